@@ -1,0 +1,1 @@
+//! Internal to maskwright: flat tables, their interpreter and token masks.

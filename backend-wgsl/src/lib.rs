@@ -1,0 +1,1 @@
+//! Internal to maskwright: the tables on a wgpu device.

@@ -1,0 +1,1 @@
+//! Benchmarks of maskwright beside its peers.

@@ -1,0 +1,1 @@
+//! The maskwright Python package.

@@ -1,0 +1,1 @@
+//! Internal to maskwright: constraints lowered to the IR.

@@ -1,0 +1,1 @@
+//! Llama-family models for maskwright, through candle.

@@ -1,0 +1,1 @@
+//! Internal to maskwright: the WGSL sources.

@@ -1,0 +1,1 @@
+//! A grammar compiler for constrained decoding.
