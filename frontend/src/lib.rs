@@ -1,1 +1,11 @@
-//! Internal to maskwright: constraints lowered to the IR.
+//! Internal to maskwright: constraints lowered to the IR. Depend on `maskwright` instead; this crate changes freely.
+//!
+//! Each frontend has a `lower` function that adds rules to a [`Context`] and returns the one that matches its source.
+
+mod context;
+mod diagnostic;
+
+pub mod choice;
+
+pub use context::Context;
+pub use diagnostic::{Diagnostic, Kind, Place};

@@ -1,1 +1,25 @@
-//! Internal to maskwright: the automaton IR.
+//! Internal to maskwright: the automaton IR. Depend on `maskwright` instead; this crate changes freely.
+//!
+//! A [`Module`] is a set of [`Rule`]s. A rule is an [`Automaton`] whose edges read a byte, call a rule or read
+//! nothing. Frontends build a module, passes rewrite it, and back ends take it as an [`Analyzed`].
+
+mod analysis;
+mod automaton;
+mod byte_set;
+mod effect;
+mod ids;
+mod leaf;
+mod lengths;
+mod limits;
+mod module;
+pub mod special;
+
+pub use analysis::Analyzed;
+pub use automaton::{Accept, Automaton, AutomatonBuilder, Edge, Label, Symbol};
+pub use byte_set::ByteSet;
+pub use effect::{Effect, FlagSet, Op};
+pub use ids::{EffectId, FilterId, RuleId, StateId};
+pub use leaf::Leaf;
+pub use lengths::{Bounds, LengthSet, Lengths};
+pub use limits::{Budget, Exceeded, Limits};
+pub use module::{Body, Interner, Module, ModuleBuilder, Rule};

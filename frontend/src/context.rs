@@ -1,0 +1,23 @@
+//! What every frontend writes into.
+
+use maskwright_ir::{Budget, ModuleBuilder};
+
+use crate::Diagnostic;
+
+/// One compile: the module so far, its budget and its warnings. Constraints compose by sharing a context.
+#[derive(Debug)]
+pub struct Context<'a> {
+    /// The rules so far.
+    pub module: ModuleBuilder,
+    /// The meter of this compile.
+    pub budget: &'a Budget,
+    /// What was narrowed, or is only an annotation.
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl<'a> Context<'a> {
+    /// An empty context.
+    pub fn new(budget: &'a Budget) -> Self {
+        Self { module: ModuleBuilder::default(), budget, warnings: Vec::new() }
+    }
+}

@@ -1,0 +1,173 @@
+//! Rules, the module that holds them, and its builder.
+
+use std::borrow::Cow;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::{Automaton, AutomatonBuilder, Bounds, ByteSet, Effect, EffectId, FilterId, Leaf, RuleId};
+
+/// The automaton of a rule.
+#[derive(Clone, Debug)]
+pub enum Body {
+    /// One that belongs to this module.
+    Own(Automaton),
+    /// One that many modules share.
+    Shared(Arc<Leaf>),
+}
+
+/// A named set of texts.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    /// For people who read the IR. It has no meaning, and need not be unique.
+    pub name: Cow<'static, str>,
+    /// The automaton.
+    pub body: Body,
+    /// A path counts only if the number of its ticking edges lies within these bounds. Without bounds, ticks mean
+    /// nothing, so one leaf serves every `maxLength` and none.
+    pub bounds: Option<Bounds>,
+}
+
+impl Rule {
+    /// A rule with an automaton of its own.
+    pub fn own(name: impl Into<Cow<'static, str>>, automaton: Automaton) -> Self {
+        Self { name: name.into(), body: Body::Own(automaton), bounds: None }
+    }
+
+    /// A rule over a shared leaf.
+    pub fn shared(name: impl Into<Cow<'static, str>>, leaf: Arc<Leaf>) -> Self {
+        Self { name: name.into(), body: Body::Shared(leaf), bounds: None }
+    }
+
+    /// This rule, counted.
+    pub fn counted(self, bounds: Bounds) -> Self {
+        Self { bounds: (bounds != Bounds::ANY).then_some(bounds), ..self }
+    }
+
+    /// The automaton, whoever owns it.
+    #[inline]
+    pub fn automaton(&self) -> &Automaton {
+        match &self.body {
+            Body::Own(automaton) => automaton,
+            Body::Shared(leaf) => leaf.automaton(),
+        }
+    }
+}
+
+/// Numbers values so that equal ones get equal numbers.
+#[derive(Clone, Debug)]
+pub struct Interner<T> {
+    values: Vec<T>,
+    numbers: HashMap<T, u32>,
+}
+
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Self { values: Vec::new(), numbers: HashMap::default() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Interner<T> {
+    /// The number of `value`.
+    pub fn intern(&mut self, value: T) -> u32 {
+        *self.numbers.entry(value).or_insert_with_key(|value| {
+            self.values.push(value.clone());
+            self.values.len() as u32 - 1
+        })
+    }
+
+    /// The values, each at its number.
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+}
+
+/// A set of rules. Its language is that of `start`.
+#[derive(Clone, Debug)]
+pub struct Module {
+    /// Indexed by [`RuleId`].
+    pub rules: Vec<Rule>,
+    /// The rule that the whole text must match.
+    pub start: RuleId,
+    /// Indexed by [`EffectId`].
+    pub effects: Interner<Effect>,
+    /// Indexed by [`FilterId`].
+    pub filters: Interner<ByteSet>,
+}
+
+impl Module {
+    /// Every rule's id, in order.
+    pub fn rule_ids(&self) -> impl DoubleEndedIterator<Item = RuleId> + ExactSizeIterator + use<> {
+        (0..self.rules.len() as u32).map(RuleId)
+    }
+
+    /// The rule `id`.
+    #[inline]
+    pub fn rule(&self, id: RuleId) -> &Rule {
+        &self.rules[id.index()]
+    }
+
+    /// The effect `id`.
+    pub fn effect(&self, id: EffectId) -> &Effect {
+        &self.effects.values()[id.index()]
+    }
+
+    /// The first bytes that a call with this filter may read.
+    #[inline]
+    pub fn filter(&self, id: Option<FilterId>) -> ByteSet {
+        id.map_or(ByteSet::ALL, |id| self.filters.values()[id.index()])
+    }
+}
+
+/// Collects rules, which may be called before they are defined.
+#[derive(Debug, Default)]
+pub struct ModuleBuilder {
+    rules: Vec<Option<Rule>>,
+    leaves: HashMap<(usize, Option<Bounds>), RuleId>,
+    effects: Interner<Effect>,
+    filters: Interner<ByteSet>,
+}
+
+impl ModuleBuilder {
+    /// Reserves an id. A rule that is never defined matches nothing.
+    pub fn declare(&mut self) -> RuleId {
+        self.rules.push(None);
+        RuleId::new(self.rules.len() - 1)
+    }
+
+    /// Gives a declared rule its meaning.
+    pub fn define(&mut self, id: RuleId, rule: Rule) {
+        self.rules[id.index()] = Some(rule);
+    }
+
+    /// Adds a rule. A leaf that was added with the same bounds before keeps its id.
+    pub fn add(&mut self, rule: Rule) -> RuleId {
+        let id = RuleId::new(self.rules.len());
+        if let Body::Shared(leaf) = &rule.body {
+            let known = *self.leaves.entry((Arc::as_ptr(leaf).addr(), rule.bounds)).or_insert(id);
+            if known != id {
+                return known;
+            }
+        }
+        self.rules.push(Some(rule));
+        id
+    }
+
+    /// The id of `effect`.
+    pub fn effect(&mut self, effect: Effect) -> EffectId {
+        EffectId(self.effects.intern(effect))
+    }
+
+    /// The id of a set of first bytes.
+    pub fn filter(&mut self, first_bytes: ByteSet) -> FilterId {
+        FilterId(self.filters.intern(first_bytes))
+    }
+
+    /// Freezes the module.
+    pub fn finish(self, start: RuleId) -> Module {
+        let nothing = || Rule::own("nothing", AutomatonBuilder::default().finish());
+        let rules = self.rules.into_iter().map(|rule| rule.unwrap_or_else(nothing)).collect();
+        Module { rules, start, effects: self.effects, filters: self.filters }
+    }
+}
