@@ -6,6 +6,8 @@ mod context;
 mod diagnostic;
 
 pub mod choice;
+pub mod json;
+pub mod json_schema;
 
 pub use context::Context;
 pub use diagnostic::{Diagnostic, Kind, Place};
