@@ -1,0 +1,185 @@
+//! A constraint as its author wrote it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::files::{self, FileError};
+use crate::{JsonSchemaOptions, LarkOptions};
+
+/// The source and the options of a constraint of any kind: all that decides what a [`Grammar`](crate::Grammar) accepts.
+///
+/// Making one checks nothing; compiling does. It is cheap to clone.
+///
+/// ```
+/// use maskwright::{Constraint, ConstraintKind};
+///
+/// let item = Constraint::json_schema(r#"{"$ref": "name.json"}"#).document("name.json", r#"{"type": "string"}"#);
+/// assert_eq!(item.kind(), ConstraintKind::JsonSchema);
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct Constraint(Arc<Parts>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Parts {
+    source: Source,
+    name: Option<Arc<str>>,
+    documents: Documents,
+}
+
+/// Texts that a source refers to, by name.
+pub(crate) type Documents = BTreeMap<String, Arc<str>>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    JsonSchema { text: Arc<str>, options: JsonSchemaOptions },
+    Choice(Vec<String>),
+    Regex(Arc<str>),
+    Lark { text: Arc<str>, options: LarkOptions },
+    Gbnf(Arc<str>),
+}
+
+/// The notation of a [`Constraint`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ConstraintKind {
+    /// A JSON Schema.
+    JsonSchema,
+    /// A list of texts.
+    Choice,
+    /// A regular expression.
+    Regex,
+    /// A Lark grammar.
+    Lark,
+    /// A grammar in llama.cpp's GBNF.
+    Gbnf,
+}
+
+impl Constraint {
+    pub(crate) fn new(source: Source) -> Self {
+        Self(Arc::new(Parts { source, name: None, documents: Documents::new() }))
+    }
+
+    /// The output is JSON that `schema`, itself JSON text, accepts.
+    pub fn json_schema(schema: impl Into<String>) -> Self {
+        Self::json_schema_with(schema, JsonSchemaOptions::default())
+    }
+
+    /// Like [`json_schema`](Self::json_schema), with options.
+    pub fn json_schema_with(schema: impl Into<String>, options: JsonSchemaOptions) -> Self {
+        Self::new(Source::JsonSchema { text: clean(schema), options })
+    }
+
+    /// The output is one of `choices`, byte for byte.
+    pub fn choice(choices: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self::new(Source::Choice(choices.into_iter().map(Into::into).collect()))
+    }
+
+    /// The whole output matches `pattern`.
+    pub fn regex(pattern: impl Into<String>) -> Self {
+        Self::new(Source::Regex(pattern.into().into()))
+    }
+
+    /// The output is a text that Python's `lark.Lark(grammar)` parses.
+    pub fn lark(grammar: impl Into<String>) -> Self {
+        Self::lark_with(grammar, LarkOptions::default())
+    }
+
+    /// Like [`lark`](Self::lark), with options.
+    pub fn lark_with(grammar: impl Into<String>, options: LarkOptions) -> Self {
+        Self::new(Source::Lark { text: clean(grammar), options })
+    }
+
+    /// The output is a text of the `root` rule of `grammar`, which is in llama.cpp's GBNF.
+    pub fn gbnf(grammar: impl Into<String>) -> Self {
+        Self::new(Source::Gbnf(clean(grammar)))
+    }
+
+    /// Reads a file as [`read_text`](crate::read_text) does. Its extension gives the kind:
+    ///
+    /// | Extension | Content |
+    /// |---|---|
+    /// | `.json` | A JSON Schema |
+    /// | `.lark`, `.gbnf` | A grammar |
+    /// | `.regex` | A pattern, without the file's final newline |
+    /// | `.choice` | One choice a line; blank lines are skipped |
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        let path = path.as_ref();
+        let make = Self::reader_for(path).ok_or_else(|| FileError::Extension { path: path.into() })?;
+        // Only the last component, so that the compiled bytes do not depend on where the file lies.
+        Ok(make(files::read_text(path)?).named(&path.file_name().unwrap_or_default().to_string_lossy()))
+    }
+
+    pub(crate) fn reader_for(path: &Path) -> Option<fn(String) -> Self> {
+        Some(match path.extension()?.to_ascii_lowercase().to_str()? {
+            "json" => Self::json_schema,
+            "lark" => Self::lark,
+            "gbnf" => Self::gbnf,
+            "regex" => |text| Self::regex(text.strip_suffix('\n').unwrap_or(&text)),
+            "choice" => |text| Self::choice(text.lines().filter(|line| !line.is_empty())),
+            _ => return None,
+        })
+    }
+
+    /// Gives the source a name, such as its file's, for errors and warnings to show.
+    pub fn named(mut self, name: &str) -> Self {
+        Arc::make_mut(&mut self.0).name = Some(name.into());
+        self
+    }
+
+    /// Adds a text that the source refers to: a schema under the URI that `$ref` names, or a Lark grammar under the
+    /// path that `%import` names, such as `lib/tokens.lark`. Nothing is ever fetched.
+    pub fn document(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        Arc::make_mut(&mut self.0).documents.insert(name.into(), clean(text));
+        self
+    }
+
+    /// The notation.
+    pub fn kind(&self) -> ConstraintKind {
+        match self.source() {
+            Source::JsonSchema { .. } => ConstraintKind::JsonSchema,
+            Source::Choice(_) => ConstraintKind::Choice,
+            Source::Regex(_) => ConstraintKind::Regex,
+            Source::Lark { .. } => ConstraintKind::Lark,
+            Source::Gbnf(_) => ConstraintKind::Gbnf,
+        }
+    }
+
+    /// The source, for the kinds that have one text.
+    pub fn text(&self) -> Option<&str> {
+        self.shared_text().map(|text| &**text)
+    }
+
+    pub(crate) fn shared_text(&self) -> Option<&Arc<str>> {
+        match self.source() {
+            Source::JsonSchema { text, .. } | Source::Regex(text) | Source::Lark { text, .. } | Source::Gbnf(text) => {
+                Some(text)
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn source(&self) -> &Source {
+        &self.0.source
+    }
+
+    pub(crate) fn name(&self) -> Option<&Arc<str>> {
+        self.0.name.as_ref()
+    }
+
+    pub(crate) fn documents(&self) -> &Documents {
+        &self.0.documents
+    }
+
+    pub(crate) fn with_documents(mut self, documents: Documents) -> Self {
+        if !documents.is_empty() {
+            Arc::make_mut(&mut self.0).documents.extend(documents);
+        }
+        self
+    }
+}
+
+fn clean(text: impl Into<String>) -> Arc<str> {
+    files::clean(text.into()).into()
+}

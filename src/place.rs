@@ -1,0 +1,134 @@
+//! Where in a source an error or a warning points.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A place in a constraint's source, or in a document that it refers to. Each part is there when it is known.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Place {
+    document: Option<Arc<str>>,
+    text: Option<Arc<str>>,
+    span: Option<Range<usize>>,
+    pointer: Option<String>,
+}
+
+/// Characters shown on each side of the mark's start, since a schema is often one line of many kilobytes.
+const CONTEXT: usize = 60;
+
+impl Place {
+    pub(crate) fn new(
+        document: Option<Arc<str>>,
+        text: Option<Arc<str>>,
+        span: Option<Range<usize>>,
+        pointer: Option<String>,
+    ) -> Self {
+        let span = text.as_ref().zip(span).map(|(text, span)| {
+            let start = text.floor_char_boundary(span.start);
+            start..text.ceil_char_boundary(span.end).max(start)
+        });
+        Self { document, text, span, pointer }
+    }
+
+    /// The name of the source, or of the other document.
+    pub fn document(&self) -> Option<&str> {
+        self.document.as_deref()
+    }
+
+    /// The whole text of that source or document.
+    pub fn text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
+
+    /// A range of bytes in [`text`](Self::text).
+    pub fn span(&self) -> Option<Range<usize>> {
+        self.span.clone()
+    }
+
+    /// The line on which the span starts, counted from 1.
+    pub fn line(&self) -> Option<usize> {
+        Some(1 + self.before()?.bytes().filter(|&byte| byte == b'\n').count())
+    }
+
+    /// The character of that line at which the span starts, counted from 1.
+    pub fn column(&self) -> Option<usize> {
+        Some(1 + self.before()?.chars().rev().take_while(|&character| character != '\n').count())
+    }
+
+    /// The JSON pointer, in a schema. That of the root is empty.
+    pub fn pointer(&self) -> Option<&str> {
+        self.pointer.as_deref()
+    }
+
+    fn before(&self) -> Option<&str> {
+        Some(&self.text()?[..self.span()?.start])
+    }
+
+    pub(crate) fn is_known(&self) -> bool {
+        self.document.is_some() || self.span.is_some() || self.pointer.is_some()
+    }
+
+    /// Writes the line of the source with the span marked below it, each line after a newline.
+    pub(crate) fn write_marked(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Some(text), Some(span), Some(line)) = (self.text(), self.span(), self.line()) else { return Ok(()) };
+        let before = text[..span.start].rsplit('\n').next().unwrap_or_default();
+        let after = text[span.start..].split('\n').next().unwrap_or_default();
+        let cut_before = before.char_indices().rev().nth(CONTEXT - 1).map_or(0, |(index, _)| index);
+        let cut_after = after.char_indices().nth(CONTEXT).map_or(after.len(), |(index, _)| index);
+        let ellipsis = |is_cut| if is_cut { "…" } else { "" };
+        let head = printable(ellipsis(cut_before > 0)) + &printable(&before[cut_before..]);
+        let tail = printable(&after[..cut_after]) + ellipsis(cut_after < after.len());
+
+        let indent = " ".repeat(head.chars().count());
+        let mark = "^".repeat(after[..span.len().min(cut_after)].chars().count().max(1));
+        let gutter = " ".repeat(line.to_string().len());
+        write!(formatter, "\n {line} | {head}{tail}\n {gutter} | {indent}{mark}")
+    }
+}
+
+/// Tabs would shift the mark, and other control characters would act on the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// For example `item.json, line 3, column 14, #/properties/name`.
+impl fmt::Display for Place {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let position = self.line().zip(self.column()).map(|(line, column)| format!("line {line}, column {column}"));
+        let parts = [self.document().map(str::to_owned), position, self.pointer().map(|pointer| format!("#{pointer}"))];
+        formatter.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    }
+}
+
+impl fmt::Debug for Place {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Place({self})")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn marked(text: &str, span: Range<usize>) -> String {
+        let place = Place::new(None, Some(text.into()), Some(span), None);
+        format!("{place}{}", fmt::from_fn(|formatter| place.write_marked(formatter)))
+    }
+
+    #[test]
+    fn columns_and_marks_count_characters() {
+        assert_eq!(marked("a\n\té: ünknown b\nc", 7..15), "line 2, column 5\n 2 |  é: ünknown b\n   |     ^^^^^^^");
+    }
+
+    #[test]
+    fn a_span_past_the_end_marks_the_end() {
+        assert_eq!(marked("ab", 7..9), "line 1, column 3\n 1 | ab\n   |   ^");
+    }
+
+    #[test]
+    fn a_long_line_is_cut_around_the_mark() {
+        let (left, right) = ("a".repeat(CONTEXT), "c".repeat(CONTEXT - 1));
+        let shown = marked(&format!("aaa{left}b{right}ccc"), CONTEXT + 3..CONTEXT + 4);
+        assert_eq!(shown, format!("line 1, column 64\n 1 | …{left}b{right}…\n   | {}^", " ".repeat(CONTEXT + 1)));
+    }
+}
