@@ -8,6 +8,7 @@ mod diagnostic;
 pub mod choice;
 pub mod json;
 pub mod json_schema;
+pub mod json_text;
 
 pub use context::Context;
 pub use diagnostic::{Diagnostic, Kind, Place};

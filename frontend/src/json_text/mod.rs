@@ -1,0 +1,3 @@
+//! The spelling of JSON values.
+
+pub mod number;
