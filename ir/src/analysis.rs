@@ -51,7 +51,8 @@ impl Analyzed {
     }
 }
 
-fn first_bytes(module: &Module) -> Vec<ByteSet> {
+/// For each rule of a module in final form, the bytes that its texts can begin with, if its registers allow.
+pub fn first_bytes(module: &Module) -> Vec<ByteSet> {
     let mut first = Vec::with_capacity(module.rules.len());
     let mut flows = Vec::new();
     for id in module.rule_ids() {

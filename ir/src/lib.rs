@@ -14,7 +14,7 @@ mod limits;
 mod module;
 pub mod special;
 
-pub use analysis::Analyzed;
+pub use analysis::{Analyzed, first_bytes};
 pub use automaton::{Accept, Automaton, AutomatonBuilder, Edge, Label, Symbol};
 pub use byte_set::ByteSet;
 pub use effect::{Effect, FlagSet, Op};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::{Automaton, AutomatonBuilder, Bounds, ByteSet, Effect, EffectId, FilterId, Leaf, RuleId};
+use crate::{Accept, Automaton, AutomatonBuilder, Bounds, ByteSet, Effect, EffectId, FilterId, Leaf, RuleId};
 
 /// The automaton of a rule.
 #[derive(Clone, Debug)]
@@ -40,6 +40,11 @@ impl Rule {
         Self { name: name.into(), body: Body::Shared(leaf), bounds: None }
     }
 
+    /// A rule that matches no text.
+    pub fn nothing() -> Self {
+        Self::own("nothing", AutomatonBuilder::default().finish())
+    }
+
     /// This rule, counted.
     pub fn counted(self, bounds: Bounds) -> Self {
         Self { bounds: (bounds != Bounds::ANY).then_some(bounds), ..self }
@@ -52,6 +57,24 @@ impl Rule {
             Body::Own(automaton) => automaton,
             Body::Shared(leaf) => leaf.automaton(),
         }
+    }
+
+    /// The automaton, unless it is a shared leaf.
+    #[inline]
+    pub fn own_automaton(&self) -> Option<&Automaton> {
+        match &self.body {
+            Body::Own(automaton) => Some(automaton),
+            Body::Shared(_) => None,
+        }
+    }
+
+    /// Whether a run of this rule keeps more than its state: it is counted, or has effects.
+    pub fn has_registers(&self) -> bool {
+        self.bounds.is_some()
+            || self.own_automaton().is_some_and(|automaton| {
+                automaton.all_edges().iter().any(|edge| edge.label.effect.is_some())
+                    || automaton.states().any(|state| matches!(automaton.accept(state), Accept::If(_)))
+            })
     }
 }
 
@@ -106,6 +129,12 @@ impl Module {
     #[inline]
     pub fn rule(&self, id: RuleId) -> &Rule {
         &self.rules[id.index()]
+    }
+
+    /// Appends a rule.
+    pub fn push(&mut self, rule: Rule) -> RuleId {
+        self.rules.push(rule);
+        RuleId::new(self.rules.len() - 1)
     }
 
     /// The effect `id`.
@@ -166,8 +195,7 @@ impl ModuleBuilder {
 
     /// Freezes the module.
     pub fn finish(self, start: RuleId) -> Module {
-        let nothing = || Rule::own("nothing", AutomatonBuilder::default().finish());
-        let rules = self.rules.into_iter().map(|rule| rule.unwrap_or_else(nothing)).collect();
+        let rules = self.rules.into_iter().map(|rule| rule.unwrap_or_else(Rule::nothing)).collect();
         Module { rules, start, effects: self.effects, filters: self.filters }
     }
 }

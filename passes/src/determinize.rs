@@ -1,0 +1,235 @@
+//! The subset construction, over labels that are opaque but for their byte ranges.
+//!
+//! Where the subsets grow past an allowance, a rule only loses its empty edges, and the machine runs its forks. Either
+//! way each state's edges come out sorted, and any two byte ranges of a state are identical or disjoint.
+
+use foldhash::HashMap;
+use maskwright_ir::{Accept, Automaton, Budget, ByteSet, Edge, Exceeded, Label, Module, StateId, Symbol};
+
+use crate::edges::own_automata;
+use crate::workspace::Workspace;
+
+/// The work that any automaton may take before it keeps its forks, and what each of its edges adds to that.
+const ALLOWANCE: usize = 1 << 20;
+const ALLOWANCE_PER_EDGE: usize = 64;
+/// The work that a new set of states stands for, in this pass and in all that follow.
+const WORK_PER_SUBSET: usize = 24;
+
+const UNNUMBERED: StateId = StateId(u32::MAX);
+
+pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<(), Exceeded> {
+    own_automata(module).try_for_each(|automaton| workspace.determinizer.determinize(automaton, workspace.budget))
+}
+
+#[derive(Default)]
+pub(crate) struct Determinizer {
+    /// The members of all subsets. New state `s` stands for `members[ends[s - 1]..ends[s]]` and their empty closure.
+    members: Vec<StateId>,
+    ends: Vec<u32>,
+    /// Most subsets have one member, and need no hashing.
+    number_of_single: Vec<StateId>,
+    number_of_subset: HashMap<Box<[StateId]>, StateId>,
+    /// For each old state, the latest new state whose closure held it.
+    visited_by: Vec<StateId>,
+    pending: Vec<StateId>,
+    moves: Vec<Edge>,
+    pieces: Vec<Edge>,
+    work: usize,
+}
+
+impl Determinizer {
+    /// Makes `automaton` deterministic or, failing that, free of empty edges.
+    pub fn determinize(&mut self, automaton: &mut Automaton, budget: &Budget) -> Result<(), Exceeded> {
+        if !automaton.states().all(|state| is_deterministic(automaton.edges(state))) {
+            *automaton = match self.attempt(automaton, budget)? {
+                Some(deterministic) => deterministic,
+                None => self.construct(automaton, None, budget)?.expect("only merging has an allowance"),
+            };
+        }
+        Ok(())
+    }
+
+    /// The deterministic form of `automaton`, if it fits the allowance.
+    pub fn attempt(&mut self, automaton: &Automaton, budget: &Budget) -> Result<Option<Automaton>, Exceeded> {
+        // Attempts that fail must leave the budget for what cannot be skipped.
+        let spare = usize::try_from(budget.limits().work.saturating_sub(budget.spent()) / 8).unwrap_or(usize::MAX);
+        let spare = if budget.spent() < budget.limits().work / 2 { spare } else { 0 };
+        let edges = automaton.all_edges().len();
+        let allowance = (ALLOWANCE + ALLOWANCE_PER_EDGE * edges).min(spare.max(8 * edges));
+        self.construct(automaton, Some(allowance), budget)
+    }
+
+    /// With an allowance, edges of one label lead to the set of their targets. Without, they stay a fork.
+    fn construct(
+        &mut self,
+        automaton: &Automaton,
+        allowance: Option<usize>,
+        budget: &Budget,
+    ) -> Result<Option<Automaton>, Exceeded> {
+        self.reset(automaton.state_count());
+        self.single(automaton, StateId::START);
+        let mut result = Automaton::with_capacity(automaton.state_count(), automaton.all_edges().len());
+        let (mut begin, mut paid) = (0, 0);
+        while let Some(&end) = self.ends.get(result.state_count()) {
+            let subset = std::mem::replace(&mut begin, end as usize)..end as usize;
+            if let [state] = self.members[subset.clone()]
+                && is_deterministic(automaton.edges(state))
+            {
+                let edges = automaton.edges(state).iter();
+                self.work += edges.len();
+                let edges = edges.map(|edge| Edge { label: edge.label, target: self.single(automaton, edge.target) });
+                result.push_state(automaton.accept(state), edges);
+                continue;
+            }
+
+            self.pending.extend_from_slice(&self.members[subset]);
+            let accept = self.gather_moves(automaton, StateId::new(result.state_count()));
+            self.sort_and_split_moves();
+            self.number_targets(automaton, allowance.is_some());
+            result.push_state(accept, self.pieces.drain(..));
+
+            budget.spend(self.work - std::mem::replace(&mut paid, self.work))?;
+            if allowance.is_some_and(|allowance| self.work > allowance || self.ends.len() > budget.limits().states) {
+                return Ok(None);
+            }
+        }
+        budget.spend(self.work - paid)?;
+        Ok(Some(result))
+    }
+
+    fn reset(&mut self, states: usize) {
+        self.members.clear();
+        self.ends.clear();
+        for table in [&mut self.number_of_single, &mut self.visited_by] {
+            table.clear();
+            table.resize(states, UNNUMBERED);
+        }
+        self.number_of_subset = HashMap::default();
+        self.work = 0;
+    }
+
+    /// Collects the edges that leave the empty closure of the pending states, and says whether it accepts.
+    fn gather_moves(&mut self, automaton: &Automaton, new_state: StateId) -> Accept {
+        self.moves.clear();
+        let mut accept = Accept::No;
+        while let Some(state) = self.pending.pop() {
+            if std::mem::replace(&mut self.visited_by[state.index()], new_state) == new_state {
+                continue;
+            }
+            // An automaton that accepts on a condition is deterministic, so no condition meets another state's.
+            accept = accept.max(automaton.accept(state));
+            self.work += 1 + automaton.edges(state).len();
+            for edge in automaton.edges(state) {
+                match edge.label.symbol {
+                    Symbol::Empty => self.pending.push(edge.target),
+                    _ => self.moves.push(Edge { label: edge.label, target: skip_relays(automaton, edge.target) }),
+                }
+            }
+        }
+        accept
+    }
+
+    fn sort_and_split_moves(&mut self) {
+        self.moves.sort_unstable();
+        self.moves.dedup();
+        if self.moves.is_sorted_by(|a, b| !overlap_in_part(a.label, b.label)) {
+            return;
+        }
+        let mut range_ends = ByteSet::EMPTY;
+        for edge in &self.moves {
+            if let Symbol::Bytes { low, high } = edge.label.symbol {
+                range_ends.insert(high);
+                range_ends.insert(low.wrapping_sub(1));
+            }
+        }
+        for edge in self.moves.drain(..) {
+            let Symbol::Bytes { mut low, high } = edge.label.symbol else {
+                self.pieces.push(edge);
+                continue;
+            };
+            for high in (range_ends & ByteSet::range(low, high)).iter() {
+                self.pieces.push(Edge { label: Label { symbol: Symbol::Bytes { low, high }, ..edge.label }, ..edge });
+                low = high.wrapping_add(1);
+            }
+        }
+        std::mem::swap(&mut self.moves, &mut self.pieces);
+        self.work += 2 * self.moves.len();
+        self.moves.sort_unstable();
+        self.moves.dedup();
+    }
+
+    /// Turns the moves into the new state's edges, in `pieces`.
+    fn number_targets(&mut self, automaton: &Automaton, merges: bool) {
+        let moves = std::mem::take(&mut self.moves);
+        for group in moves.chunk_by(|a, b| merges && a.label == b.label) {
+            let target = match group {
+                [only] => self.single(automaton, only.target),
+                _ => self.subset(group),
+            };
+            self.pieces.push(Edge { label: group[0].label, target });
+        }
+        if !merges {
+            self.pieces.sort_unstable();
+            self.pieces.dedup();
+        }
+        self.moves = moves;
+    }
+
+    #[inline]
+    fn single(&mut self, automaton: &Automaton, state: StateId) -> StateId {
+        let state = skip_relays(automaton, state);
+        let number = &mut self.number_of_single[state.index()];
+        if *number == UNNUMBERED {
+            *number = StateId::new(self.ends.len());
+            self.members.push(state);
+            self.ends.push(self.members.len() as u32);
+        }
+        *number
+    }
+
+    fn subset(&mut self, edges: &[Edge]) -> StateId {
+        let begin = self.members.len();
+        self.members.extend(edges.iter().map(|edge| edge.target));
+        self.work += edges.len();
+        if let Some(&known) = self.number_of_subset.get(&self.members[begin..]) {
+            self.members.truncate(begin);
+            return known;
+        }
+        self.work += WORK_PER_SUBSET;
+        let number = StateId::new(self.ends.len());
+        self.ends.push(self.members.len() as u32);
+        self.number_of_subset.insert(self.members[begin..].into(), number);
+        number
+    }
+}
+
+/// Goes past states that do nothing but pass on, so that the ends of many alternatives make one new state.
+#[inline]
+fn skip_relays(automaton: &Automaton, mut state: StateId) -> StateId {
+    const LONGEST_CHAIN: usize = 8;
+    for _ in 0..LONGEST_CHAIN {
+        match automaton.edges(state) {
+            [only] if only.label.symbol == Symbol::Empty && automaton.accept(state) == Accept::No => {
+                state = only.target
+            }
+            _ => break,
+        }
+    }
+    state
+}
+
+/// Whether the labels of a state are sorted, distinct and not empty, with ranges that are identical or disjoint.
+#[inline]
+fn is_deterministic(edges: &[Edge]) -> bool {
+    edges.last().is_none_or(|last| last.label.symbol != Symbol::Empty)
+        && edges.is_sorted_by(|a, b| a.label < b.label && !overlap_in_part(a.label, b.label))
+}
+
+/// Whether two labels, in order, read ranges that differ and share a byte.
+#[inline]
+fn overlap_in_part(first: Label, second: Label) -> bool {
+    match (first.symbol, second.symbol) {
+        (Symbol::Bytes { high, .. }, Symbol::Bytes { low, .. }) => low <= high && first.symbol != second.symbol,
+        _ => false,
+    }
+}

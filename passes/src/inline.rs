@@ -1,0 +1,157 @@
+//! Inlines calls that begin with the same byte as another edge of their state, so that determinizing can merge them.
+//!
+//! A union of objects becomes one trie of their common beginnings, which the machine walks with one thread. Shared
+//! leaves and rules with registers stay calls. All inlining is optional: it ends when its allowance does.
+
+use foldhash::{HashMap, HashSet};
+use maskwright_ir::{
+    Accept, Automaton, Body, ByteSet, Edge, Exceeded, Label, Module, Rule, RuleId, StateId, Symbol, first_bytes,
+};
+
+use crate::call_graph;
+use crate::edges::{empty_edge, shifted};
+use crate::workspace::Workspace;
+
+/// The edges that inlining may write in any module, and what each edge of the module adds to that.
+const ALLOWANCE: usize = 20_000;
+const ALLOWANCE_PER_EDGE: usize = 4;
+/// How many levels of calls one rule takes in.
+const MOST_ROUNDS: usize = 16;
+
+/// Says whether any call was inlined.
+pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<bool, Exceeded> {
+    let edges: usize = module.rules.iter().filter_map(Rule::own_automaton).map(|own| own.all_edges().len()).sum();
+    let mut inliner = Inliner {
+        first: first_bytes(module),
+        inlinable: module.rules.iter().map(|rule| rule.own_automaton().is_some() && !rule.has_registers()).collect(),
+        allowance: (ALLOWANCE + ALLOWANCE_PER_EDGE * edges).min(workspace.budget.limits().states.saturating_sub(edges)),
+    };
+    let mut changed = false;
+    for id in call_graph::bottom_up(module) {
+        changed |= inliner.inline_into(module, id, workspace)?;
+    }
+    Ok(changed)
+}
+
+struct Inliner {
+    first: Vec<ByteSet>,
+    inlinable: Vec<bool>,
+    allowance: usize,
+}
+
+impl Inliner {
+    fn inline_into(
+        &mut self,
+        module: &mut Module,
+        id: RuleId,
+        workspace: &mut Workspace<'_>,
+    ) -> Result<bool, Exceeded> {
+        // A callee that comes up again in a later round is likely recursive, and would come up for ever.
+        let mut taken_in = HashSet::default();
+        for _ in 0..MOST_ROUNDS {
+            let Some(caller) = module.rule(id).own_automaton() else { break };
+            let mut calls = self.forking_calls(module, caller);
+            calls.retain(|call| call.callee != id && !taken_in.contains(&call.callee));
+            let budget = workspace.budget;
+            if calls.is_empty() || budget.spent() > budget.limits().work / 2 {
+                break;
+            }
+            let Some(expanded) = self.expand(module, caller, &calls) else { break };
+            budget.spend(expanded.all_edges().len())?;
+            let Some(merged) = workspace.determinizer.attempt(&expanded, budget)? else { break };
+            let Some(left) = self.allowance.checked_sub(merged.all_edges().len()) else { break };
+            self.allowance = left;
+            module.rules[id.index()].body = Body::Own(workspace.minimizer.minimize(&merged, budget)?);
+            taken_in.extend(calls.iter().map(|call| call.callee));
+        }
+        Ok(!taken_in.is_empty())
+    }
+
+    /// The calls whose inlining may remove a fork, in the order of their states and edges.
+    fn forking_calls(&self, module: &Module, caller: &Automaton) -> Vec<Call> {
+        let inlinable_callee = |edge: &Edge| edge.label.callee().filter(|callee| self.inlinable[callee.index()]);
+        let mut calls = Vec::new();
+        for state in caller.states() {
+            let edges = caller.edges(state);
+            if edges.len() < 2 || edges.iter().all(|edge| inlinable_callee(edge).is_none()) {
+                continue;
+            }
+            let (mut once, mut twice, mut by_opaque_calls) = (caller.bytes_read(state), ByteSet::EMPTY, ByteSet::EMPTY);
+            for edge in edges {
+                let Symbol::Call { rule, filter } = edge.label.symbol else { continue };
+                let first = self.first[rule.index()] & module.filter(filter);
+                if self.inlinable[rule.index()] {
+                    twice |= once & first;
+                    once |= first;
+                } else {
+                    by_opaque_calls |= first;
+                }
+            }
+            for &edge in edges {
+                let Some(callee) = inlinable_callee(&edge) else { continue };
+                // Only a call of the same rule can merge with an opaque call.
+                let mut inner = module.rule(callee).automaton().edges(StateId::START).iter();
+                let meets_opaque_call = |inner: &Edge| {
+                    inner.label.callee().is_some_and(|rule| self.first[rule.index()].intersects(&by_opaque_calls))
+                };
+                if self.first[callee.index()].intersects(&twice) || inner.any(meets_opaque_call) {
+                    calls.push(Call { state, edge, callee });
+                }
+            }
+        }
+        calls
+    }
+
+    /// `caller` with copies of the callees in place of `calls`, if that fits the allowance.
+    fn expand(&self, module: &Module, caller: &Automaton, calls: &[Call]) -> Option<Automaton> {
+        // Calls of one rule that return to one state share a copy.
+        let mut base_of_copy: HashMap<(RuleId, StateId), usize> = HashMap::default();
+        let mut copies = Vec::new();
+        let (mut states, mut edges) = (caller.state_count(), caller.all_edges().len());
+        for call in calls {
+            let callee = module.rule(call.callee).automaton();
+            edges += callee.edges(StateId::START).len();
+            base_of_copy.entry((call.callee, call.edge.target)).or_insert_with(|| {
+                copies.push((callee, call.edge.target));
+                edges += callee.all_edges().len() + 1;
+                states += callee.state_count();
+                states - callee.state_count()
+            });
+        }
+        if edges > self.allowance {
+            return None;
+        }
+
+        let mut expanded = Automaton::with_capacity(states, edges);
+        let (mut calls, mut moves) = (calls.iter().peekable(), Vec::new());
+        for state in caller.states() {
+            for &edge in caller.edges(state) {
+                let Some(call) = calls.next_if(|call| call.state == state && call.edge == edge) else {
+                    moves.push(edge);
+                    continue;
+                };
+                // The call's tick and effect came before the callee's first byte, so its first edges take them over.
+                let base = base_of_copy[&(call.callee, edge.target)];
+                moves.extend(module.rule(call.callee).automaton().edges(StateId::START).iter().map(|first| Edge {
+                    label: Label { symbol: first.label.symbol, ..edge.label },
+                    ..shifted(first, base)
+                }));
+            }
+            expanded.push_state(caller.accept(state), moves.drain(..));
+        }
+        for (callee, return_to) in copies {
+            let base = expanded.state_count();
+            for state in callee.states() {
+                let leave = (callee.accept(state) == Accept::Yes).then(|| empty_edge(return_to));
+                expanded.push_state(Accept::No, callee.edges(state).iter().map(|e| shifted(e, base)).chain(leave));
+            }
+        }
+        Some(expanded)
+    }
+}
+
+struct Call {
+    state: StateId,
+    edge: Edge,
+    callee: RuleId,
+}

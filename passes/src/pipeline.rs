@@ -1,0 +1,68 @@
+//! The order of the passes.
+
+use maskwright_ir::{Analyzed, Budget, Exceeded, Module};
+
+use crate::workspace::Workspace;
+use crate::{
+    determinize, inline, leaves, left_recursion, merge, minimize, nullable, tail_calls, ticks, trim, unreachable,
+};
+
+/// Brings `module` to its final form, and analyses it.
+pub fn optimize(module: Module, budget: &Budget) -> Result<Analyzed, Exceeded> {
+    optimize_observed(module, budget, &mut |_, _| {})
+}
+
+/// [`optimize`], which shows `observe` the name of each pass and the module that it left.
+pub fn optimize_observed(
+    module: Module,
+    budget: &Budget,
+    observe: &mut dyn FnMut(&'static str, &Module),
+) -> Result<Analyzed, Exceeded> {
+    let mut pipeline = Pipeline { module, workspace: Workspace::new(budget), observe };
+
+    pipeline.run("leaves", leaves::run)?;
+    pipeline.run("ticks", ticks::run)?;
+    pipeline.remove_empty_moves()?;
+    // Left calls show only now that nothing can hide before them.
+    if pipeline.run("left_recursion", left_recursion::run)? {
+        pipeline.remove_empty_moves()?;
+    }
+    pipeline.run("minimize", minimize::run)?;
+    pipeline.run("tail_calls", tail_calls::run)?;
+    // Calls of equal rules become one call, which is cheaper than inlining both.
+    pipeline.run("merge", merge::run)?;
+    if pipeline.run("inline", inline::run)? {
+        pipeline.run("merge", merge::run)?;
+    }
+    pipeline.run("unreachable", unreachable::run)?;
+
+    Analyzed::new(pipeline.module, budget)
+}
+
+struct Pipeline<'a> {
+    module: Module,
+    workspace: Workspace<'a>,
+    observe: &'a mut dyn FnMut(&'static str, &Module),
+}
+
+impl Pipeline<'_> {
+    /// Afterwards every edge reads at least one byte, and leads to a state that can finish.
+    fn remove_empty_moves(&mut self) -> Result<(), Exceeded> {
+        self.run("nullable", nullable::run)?;
+        // A rule that matched the empty text alone now matches nothing.
+        self.run("trim", trim::run)?;
+        self.run("determinize", determinize::run)
+    }
+
+    fn run<T>(
+        &mut self,
+        name: &'static str,
+        pass: fn(&mut Module, &mut Workspace<'_>) -> Result<T, Exceeded>,
+    ) -> Result<T, Exceeded> {
+        let outcome = pass(&mut self.module, &mut self.workspace)?;
+        let own_states = self.module.rules.iter().filter_map(|rule| rule.own_automaton()).map(|own| own.state_count());
+        self.workspace.budget.check_states(own_states.sum())?;
+        (self.observe)(name, &self.module);
+        Ok(outcome)
+    }
+}
