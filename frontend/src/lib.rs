@@ -9,6 +9,8 @@ pub mod choice;
 pub mod json;
 pub mod json_schema;
 pub mod json_text;
+pub mod regex;
+pub mod text;
 
 pub use context::Context;
 pub use diagnostic::{Diagnostic, Kind, Place};

@@ -1,3 +1,15 @@
 //! The spelling of JSON values.
 
+mod distinct;
+mod format;
+mod key_rest;
+mod string;
+mod whitespace;
+
 pub mod number;
+
+pub use distinct::Distinct;
+pub use format::{format, format_is_narrowed, format_superset};
+pub use key_rest::KeyRest;
+pub use string::{shortest_string, spell, string};
+pub use whitespace::whitespace;

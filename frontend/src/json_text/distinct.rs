@@ -1,0 +1,195 @@
+//! Items that must all differ: the scalars of an array with `uniqueItems`, or the undeclared keys of an object.
+//!
+//! Each value gets one spelling, so that values differ exactly when their texts do. An item then claims each prefix of
+//! its text that only so many values begin with, and a prefix is closed once that many items have claimed it. So no item
+//! starts on a path whose every end is taken.
+
+use maskwright_ir::{
+    Accept, AutomatonBuilder, Bounds, Budget, Edge, Exceeded, Interner, Label, ModuleBuilder, Op, Rule, StateId, Symbol,
+};
+
+/// More values than any list can hold.
+const ENDLESS: u32 = u32::MAX;
+
+/// A set of values, as a deterministic automaton over their spellings.
+#[derive(Clone, Debug)]
+pub struct Distinct {
+    states: Vec<Prefix>,
+}
+
+#[derive(Clone, Debug)]
+struct Prefix {
+    is_whole: bool,
+    /// `(low, high, target)`.
+    edges: Vec<(u8, u8, usize)>,
+    /// How many values begin with any one text that leads here.
+    values: u32,
+}
+
+/// A thread in one of the rules: its position among them, its state, and what is left of its bounds.
+type Thread = (usize, StateId, Bounds);
+
+impl Distinct {
+    /// The values that any of `items` spells. They have no calls and no effects, and spell a string in one way only.
+    /// Of a number's spellings only the shortest without an exponent is kept.
+    pub fn new(items: &[Rule], budget: &Budget) -> Result<Self, Exceeded> {
+        let starts =
+            items.iter().enumerate().map(|(at, item)| (at, StateId::START, item.bounds.unwrap_or(Bounds::ANY)));
+        let mut subsets = Interner::default();
+        subsets.intern((Numeral::Start, closure(items, starts.collect(), budget)?));
+        let mut states = Vec::new();
+        while let Some((numeral, threads)) = subsets.values().get(states.len()).cloned() {
+            budget.check_states(states.len())?;
+            let moves = moves(items, &threads);
+            let cuts = moves.iter().flat_map(|&(low, high, _)| [u16::from(low), u16::from(high) + 1]);
+            let mut cuts: Vec<u16> = cuts.chain(numeral.cuts().iter().map(|&byte| byte.into())).collect();
+            cuts.sort_unstable();
+            cuts.dedup();
+            budget.spend(64 + cuts.len() * (16 + moves.len()))?;
+            let mut edges = Vec::new();
+            for (low, high) in cuts.windows(2).map(|cut| (cut[0] as u8, (cut[1] - 1) as u8)) {
+                let reached: Vec<Thread> = moves.iter().filter(|m| m.0 <= low && low <= m.1).map(|m| m.2).collect();
+                if let Some(numeral) = numeral.step(low).filter(|_| !reached.is_empty()) {
+                    edges.push((low, high, subsets.intern((numeral, closure(items, reached, budget)?)) as usize));
+                }
+            }
+            let finishes =
+                |&(at, state, left): &Thread| items[at].automaton().accept(state) == Accept::Yes && left.min == 0;
+            states.push(Prefix { is_whole: numeral.is_shortest() && threads.iter().any(finishes), edges, values: 0 });
+        }
+        count_values(&mut states);
+        Ok(Self { states })
+    }
+
+    /// How many values there are, or `u32::MAX` for that many or more. The list must not promise more items.
+    pub fn count(&self) -> u32 {
+        self.states[0].values
+    }
+
+    /// Adds the states of one item to the rule of its list, from `from` on. `followers` are the edges that leave the end
+    /// of the item, each of which reads something and has no effect.
+    pub fn splice(
+        &self,
+        builder: &mut AutomatonBuilder,
+        from: StateId,
+        followers: &[Edge],
+        module: &mut ModuleBuilder,
+    ) {
+        let place =
+            |(index, state): (usize, &Prefix)| if index == 0 || state.values == 0 { from } else { builder.state() };
+        let places: Vec<StateId> = self.states.iter().enumerate().map(place).collect();
+        let record = module.effect(vec![Op::RecordByte]);
+        for (index, state) in self.states.iter().enumerate() {
+            for &(low, high, target) in &state.edges {
+                let values = self.states[target].values;
+                let effect = match values {
+                    ENDLESS if index > 0 => Some(record),
+                    // A byte that leaves no value behind tells nothing.
+                    _ if index > 0 && values == state.values => None,
+                    _ => {
+                        let begin = (index == 0).then_some(Op::BeginItem);
+                        let claim = (values != ENDLESS).then_some(Op::Claim(values));
+                        Some(module.effect(begin.into_iter().chain([Op::RecordByte]).chain(claim).collect()))
+                    }
+                };
+                builder.edge(places[index], Label { effect, ..Label::range(low, high) }, places[target]);
+            }
+            if state.is_whole {
+                let effect = (state.values > 1).then(|| module.effect(vec![Op::RecordEnd, Op::Claim(1)]));
+                followers
+                    .iter()
+                    .for_each(|next| builder.edge(places[index], Label { effect, ..next.label }, next.target));
+            }
+        }
+    }
+}
+
+/// The bytes that each thread reads, and the thread that follows.
+fn moves(items: &[Rule], threads: &[Thread]) -> Vec<(u8, u8, Thread)> {
+    let of_thread = |&(at, state, left): &Thread| {
+        items[at].automaton().edges(state).iter().filter_map(move |edge| {
+            let Symbol::Bytes { low, high } = edge.label.symbol else { return None };
+            Some((low, high, (at, edge.target, if edge.label.ticks { left.tick()? } else { left })))
+        })
+    };
+    threads.iter().flat_map(of_thread).collect()
+}
+
+/// `pending` and what its empty edges reach, sorted.
+fn closure(items: &[Rule], mut pending: Vec<Thread>, budget: &Budget) -> Result<Vec<Thread>, Exceeded> {
+    let mut threads = Vec::new();
+    while let Some(thread @ (at, state, left)) = pending.pop() {
+        if let Err(position) = threads.binary_search(&thread) {
+            let edges = items[at].automaton().edges(state);
+            budget.spend(16 + edges.len() + threads.len() / 8)?;
+            threads.insert(position, thread);
+            pending.extend(edges.iter().filter(|edge| edge.label == Label::EMPTY).map(|edge| (at, edge.target, left)));
+        }
+    }
+    Ok(threads)
+}
+
+/// Drops the edges that lead to no value, and counts back from the ends. A state that reaches a cycle is never counted.
+fn count_values(states: &mut [Prefix]) {
+    let mut sources = vec![Vec::new(); states.len()];
+    for (index, state) in states.iter().enumerate() {
+        state.edges.iter().for_each(|edge| sources[edge.2].push(index));
+    }
+    let mut pending: Vec<usize> = (0..states.len()).filter(|&index| states[index].is_whole).collect();
+    while let Some(index) = pending.pop() {
+        if std::mem::replace(&mut states[index].values, ENDLESS) == 0 {
+            pending.extend(&sources[index]);
+        }
+    }
+    let live: Vec<bool> = states.iter().map(|state| state.values != 0).collect();
+    states.iter_mut().for_each(|state| state.edges.retain(|edge| live[edge.2]));
+
+    let mut uncounted: Vec<usize> = states.iter().map(|state| state.edges.len()).collect();
+    pending.extend((0..states.len()).filter(|&index| live[index] && uncounted[index] == 0));
+    while let Some(index) = pending.pop() {
+        let below =
+            |&(low, high, target): &(u8, u8, usize)| states[target].values.saturating_mul(u32::from(high - low) + 1);
+        let state = &states[index];
+        states[index].values = state.edges.iter().map(below).fold(state.is_whole.into(), u32::saturating_add);
+        for &source in &sources[index] {
+            uncounted[source] -= 1;
+            pending.extend((uncounted[source] == 0).then_some(source));
+        }
+    }
+}
+
+/// How far an item is into the shortest spelling of a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Numeral {
+    Start,
+    NotANumber,
+    Minus,
+    MinusZero,
+    Integer,
+    /// After the point, or a zero of the fraction.
+    OpenFraction,
+    Fraction,
+}
+
+impl Numeral {
+    /// The bytes at which [`step`](Self::step) changes its answer.
+    fn cuts(self) -> &'static [u8] {
+        if self == Self::NotANumber { b"" } else { b"-./01:" }
+    }
+
+    fn step(self, byte: u8) -> Option<Self> {
+        Some(match (self, byte) {
+            (Self::Start, b'-') => Self::Minus,
+            (Self::Minus, b'0') => Self::MinusZero,
+            (Self::Start | Self::Minus | Self::Integer, b'0'..=b'9') => Self::Integer,
+            (Self::Start | Self::NotANumber, _) => Self::NotANumber,
+            (Self::MinusZero | Self::Integer, b'.') | (Self::OpenFraction | Self::Fraction, b'0') => Self::OpenFraction,
+            (Self::OpenFraction | Self::Fraction, b'1'..=b'9') => Self::Fraction,
+            _ => return None,
+        })
+    }
+
+    fn is_shortest(self) -> bool {
+        matches!(self, Self::NotANumber | Self::Integer | Self::Fraction)
+    }
+}

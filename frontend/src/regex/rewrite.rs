@@ -1,0 +1,97 @@
+//! Rewrites of a tree that keep its language, though not its order of preference.
+
+use maskwright_ir::Bounds;
+
+use super::{Node, NodeId, Tree};
+use crate::text::CharSet;
+
+/// Up to this count, unrolling a repeat is as cheap as counting it.
+const SMALL_COUNT: u32 = 16;
+
+/// The nodes that `root` matches in turn, with nested sequences opened.
+pub(super) fn sequence(tree: &Tree, root: NodeId) -> Vec<NodeId> {
+    let (mut parts, mut pending) = (Vec::new(), vec![root]);
+    while let Some(id) = pending.pop() {
+        match tree.node(id) {
+            Node::Concat(children) => pending.extend(children.iter().rev()),
+            _ => parts.push(id),
+        }
+    }
+    parts
+}
+
+/// The texts in which `root` matches somewhere.
+pub(crate) fn anywhere(tree: &mut Tree, root: NodeId) -> NodeId {
+    let mut parts = sequence(tree, root);
+    let any_character = tree.class(CharSet::all());
+    let any_text = tree.repeat(any_character, 0, None);
+    match parts.first() {
+        Some(&first) if *tree.node(first) == Node::Start => _ = parts.remove(0),
+        _ => parts.insert(0, any_text),
+    }
+    match parts.last() {
+        Some(&last) if *tree.node(last) == Node::End => _ = parts.pop(),
+        _ => parts.push(any_text),
+    }
+    tree.push(Node::Concat(parts))
+}
+
+/// Turns a large count into bounds on the whole text's length, if all else has a fixed width: `a[bc]{1,99}` is
+/// `a[bc]*` with a length from 2 to 100.
+pub(crate) fn extract_length(tree: &mut Tree, root: NodeId) -> (NodeId, Bounds) {
+    let mut parts = sequence(tree, root);
+    let freedom = |&index: &usize| (tree.width(parts[index]).fixed().is_none(), tree.width(parts[index]).max);
+    let Some(widest) = (0..parts.len()).max_by_key(freedom) else { return (root, Bounds::ANY) };
+    let counted = parts.swap_remove(widest);
+    if let &Node::Repeat { body, min, max, .. } = tree.node(counted)
+        && max.unwrap_or(min) > SMALL_COUNT
+        && tree.width(body).fixed().is_some_and(|width| width > 0)
+        && parts.iter().all(|&part| tree.width(part).fixed().is_some())
+        && let Some(length) = bounds(tree.width(root).min, max.map(|_| tree.width(root).max))
+    {
+        parts.push(tree.repeat(body, 0, None));
+        let last = parts.len() - 1;
+        parts.swap(widest, last);
+        return (tree.push(Node::Concat(parts)), length);
+    }
+    (root, Bounds::ANY)
+}
+
+/// These counts as bounds, if a counter can hold them.
+pub(super) fn bounds(min: u64, max: Option<u64>) -> Option<Bounds> {
+    let fit = |count: u64| u32::try_from(count).ok().filter(|&count| count < Bounds::UNLIMITED);
+    Some(Bounds { min: fit(min)?, max: max.map_or(Some(Bounds::UNLIMITED), fit)? })
+}
+
+/// Copies the tree with each repeat of a repeat as one, where no count is skipped: `(a{1,40}){1,40}` is `a{1,1600}`.
+pub(super) fn merge_repeats(tree: &mut Tree, root: NodeId) -> NodeId {
+    let mut copies: Vec<NodeId> = Vec::with_capacity(tree.ids().len());
+    for id in tree.ids() {
+        let copy = |child: &NodeId| copies[child.index()];
+        let node = match *tree.node(id) {
+            Node::Concat(ref parts) => Node::Concat(parts.iter().map(copy).collect()),
+            Node::Alternate(ref branches) => Node::Alternate(branches.iter().map(copy).collect()),
+            Node::Look { behind, negated, body } => Node::Look { behind, negated, body: copy(&body) },
+            Node::Repeat { body, min, max, greedy } => {
+                merged(tree, copy(&body), min, max).unwrap_or(Node::Repeat { body: copy(&body), min, max, greedy })
+            }
+            ref leaf => leaf.clone(),
+        };
+        copies.push(tree.push(node));
+    }
+    copies[root.index()]
+}
+
+fn merged(tree: &Tree, inner: NodeId, min: u32, max: Option<u32>) -> Option<Node> {
+    let &Node::Repeat { body, min: inner_min, max: inner_max, .. } = tree.node(inner) else { return None };
+    let times = |count: u32, inner: Option<u32>| match (count, inner) {
+        (0, _) => Some(0),
+        (count, inner) => inner.map(|inner| u64::from(count) * u64::from(inner)),
+    };
+    // The gap between `min` rounds and one more is the widest.
+    let next_fewest = (u64::from(min) + 1) * u64::from(inner_min);
+    let gapless = max == Some(min) || times(min, inner_max).is_none_or(|most| next_fewest <= most + 1);
+    let most = if inner_max == Some(0) { Some(0) } else { max.and_then(|max| times(max, inner_max)) };
+    let Bounds { min, max } = bounds(u64::from(min) * u64::from(inner_min), most).filter(|_| gapless)?;
+    Some(Node::Repeat { body, min, max: most.map(|_| max), greedy: true })
+}

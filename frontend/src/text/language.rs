@@ -1,0 +1,322 @@
+//! Regular sets of texts, with their boolean operations.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use maskwright_ir::{Accept, Bounds, Budget, Exceeded, Label, Leaf, Lengths, Rule, StateId};
+
+use super::cache::Cache;
+use super::graph::{Graph, Operation};
+use super::{Move, Utf8Builder, lookaround};
+use crate::Diagnostic;
+use crate::regex::{self, Dialect, Flags, Nfa, NodeId, Tree};
+
+static PATTERNS: LazyLock<[Cache<String, Language>; 3]> = LazyLock::new(|| [(); 3].map(|()| Cache::new(32 << 20)));
+static PRODUCTS: LazyLock<Cache<(Language, Language, Operation), Language>> = LazyLock::new(|| Cache::new(16 << 20));
+
+/// The work spent on determinizing before a graph is kept as it is: this much, and more for each step of the graph.
+const PATIENCE: u64 = 4_000_000;
+const PATIENCE_PER_STEP: u64 = 256;
+
+/// A regular set of texts: an automaton over code points, and bounds on the length that cost no states.
+///
+/// The automaton is minimal, unless making it deterministic would explode. Equal values are equal sets, but a length
+/// that one holds in its bounds the other may hold in its states.
+#[derive(Clone, Debug)]
+pub struct Language {
+    shared: Arc<Shared>,
+    length: Bounds,
+}
+
+#[derive(Debug)]
+struct Shared {
+    graph: Graph,
+    hash: u64,
+    /// The skeleton of the graph, which keeps the lengths.
+    skeleton: OnceLock<Arc<Leaf>>,
+    /// Indexed by [`Spelling::SLOT`].
+    leaves: [OnceLock<Arc<Leaf>>; 2],
+}
+
+/// A way to write texts as bytes.
+pub(crate) trait Spelling {
+    /// Where a language keeps the leaf of this spelling.
+    const SLOT: usize;
+    /// The byte before and after the text.
+    const QUOTE: Option<u8>;
+    /// Adds edges for sorted, disjoint `moves`. The first byte of each character ticks.
+    fn read(builder: &mut Utf8Builder, from: StateId, moves: &[Move]);
+}
+
+struct PlainUtf8;
+
+impl Spelling for PlainUtf8 {
+    const SLOT: usize = 0;
+    const QUOTE: Option<u8> = None;
+
+    fn read(builder: &mut Utf8Builder, from: StateId, moves: &[Move]) {
+        builder.read(from, moves, true);
+    }
+}
+
+impl Language {
+    /// Every text.
+    pub fn any() -> Self {
+        static ANY: LazyLock<Language> = LazyLock::new(|| Language::share(Graph::constant(true)));
+        ANY.clone()
+    }
+
+    /// No text.
+    pub fn nothing() -> Self {
+        static NOTHING: LazyLock<Language> = LazyLock::new(|| Language::share(Graph::constant(false)));
+        NOTHING.clone()
+    }
+
+    /// Exactly these texts.
+    pub fn literals<'a>(texts: impl IntoIterator<Item = &'a str>, budget: &Budget) -> Result<Self, Exceeded> {
+        Self::reduce(Graph::trie(texts.into_iter().collect(), budget)?, budget)
+    }
+
+    /// The texts that `pattern` accepts: as a whole, or in [`Dialect::Search`] anywhere.
+    pub fn pattern(pattern: &str, dialect: Dialect, budget: &Budget) -> Result<Self, Diagnostic> {
+        let cache = &PATTERNS[dialect as usize];
+        if let Some(known) = cache.get(pattern) {
+            return Ok(known);
+        }
+        let mut tree = Tree::default();
+        let mut root = tree.parse(pattern, dialect, Flags::default(), budget)?;
+        if dialect == Dialect::Search {
+            root = regex::anywhere(&mut tree, root);
+        }
+        let (root, length) = regex::extract_length(&mut tree, root);
+        let language = Self::of_tree(&tree, root, budget)?.with_length(length);
+        cache.insert(pattern.to_owned(), language.clone(), pattern.len() + language.bytes());
+        Ok(language)
+    }
+
+    /// The texts that `root` matches as a whole.
+    pub fn of_tree(tree: &Tree, root: NodeId, budget: &Budget) -> Result<Self, Exceeded> {
+        Self::reduce(lookaround::fold(&Nfa::new(tree, root, budget)?, tree, budget)?, budget)
+    }
+
+    fn reduce(graph: Graph, budget: &Budget) -> Result<Self, Exceeded> {
+        let graph = graph.trim();
+        if graph.is_deterministic() {
+            return Ok(Self::share(graph.minimize(budget)?));
+        }
+        Ok(Self::share(match graph.determinize(PATIENCE + PATIENCE_PER_STEP * graph.steps.len() as u64, budget)? {
+            Some(deterministic) => deterministic.minimize(budget)?,
+            None => graph,
+        }))
+    }
+
+    fn share(graph: Graph) -> Self {
+        let hash = foldhash::fast::FixedState::default().hash_one(&graph);
+        let shared = Shared { graph, hash, skeleton: OnceLock::new(), leaves: Default::default() };
+        Self { shared: Arc::new(shared), length: Bounds::ANY }
+    }
+
+    fn graph(&self) -> &Graph {
+        &self.shared.graph
+    }
+
+    /// An estimate of the memory that this language holds once it is lowered, with what later stages keep in its leaf.
+    fn bytes(&self) -> usize {
+        1024 + self.graph().state_count() * (512 + 32 * self.graph().alphabet.runs().len())
+    }
+
+    /// The texts of this language whose number of code points is within `length`.
+    pub fn with_length(&self, length: Bounds) -> Self {
+        let length = Bounds { min: self.length.min.max(length.min), max: self.length.max.min(length.max) };
+        if length.min > length.max { Self::nothing() } else { Self { shared: self.shared.clone(), length } }
+    }
+
+    /// The bounds that are kept beside the automaton.
+    pub fn length(&self) -> Bounds {
+        self.length
+    }
+
+    /// Whether the automaton takes every text, so that only [`length`](Self::length) constrains.
+    pub fn limits_only_length(&self) -> bool {
+        let graph = self.graph();
+        graph.accepts == [true] && graph.steps.len() == graph.alphabet.len()
+    }
+
+    /// Whether this is plainly every text.
+    pub fn is_any(&self) -> bool {
+        self.limits_only_length() && self.length == Bounds::ANY
+    }
+
+    fn has_empty_graph(&self) -> bool {
+        self.graph().accepts == [false]
+    }
+
+    /// Whether there is no text.
+    pub fn is_empty(&self, budget: &Budget) -> Result<bool, Exceeded> {
+        if self.length == Bounds::ANY || self.limits_only_length() {
+            return Ok(self.has_empty_graph());
+        }
+        Ok(self.lengths(budget)?.of_state(StateId::START).least_within(self.length).is_none())
+    }
+
+    fn lengths(&self, budget: &Budget) -> Result<Arc<Lengths>, Exceeded> {
+        self.shared.skeleton.get_or_init(|| Leaf::new(self.graph().skeleton())).lengths(budget)
+    }
+
+    /// Whether `text` is a member.
+    pub fn contains(&self, text: &str) -> bool {
+        let length = u32::try_from(text.chars().count()).unwrap_or(Bounds::UNLIMITED);
+        (self.length.min..=self.length.max).contains(&length) && self.graph().contains(text)
+    }
+
+    /// The texts in both languages.
+    pub fn intersect(&self, other: &Self, budget: &Budget) -> Result<Self, Exceeded> {
+        let both = match (self.limits_only_length(), other.limits_only_length()) {
+            (true, _) => other.clone(),
+            (_, true) => self.clone(),
+            _ => self.without_length().product(&other.without_length(), Operation::Intersect, budget)?,
+        };
+        Ok(both.with_length(self.length).with_length(other.length))
+    }
+
+    /// The texts in either language.
+    pub fn union(&self, other: &Self, budget: &Budget) -> Result<Self, Exceeded> {
+        if self.is_any() || other.has_empty_graph() || self == other {
+            Ok(self.clone())
+        } else if other.is_any() || self.has_empty_graph() {
+            Ok(other.clone())
+        } else if self.length == other.length {
+            let either = self.without_length().product(&other.without_length(), Operation::Union, budget)?;
+            Ok(either.with_length(self.length))
+        } else {
+            self.product(other, Operation::Union, budget)
+        }
+    }
+
+    /// The texts of this language that are not in `other`.
+    pub fn subtract(&self, other: &Self, budget: &Budget) -> Result<Self, Exceeded> {
+        // A bound of `other` that this language already obeys need not be unrolled.
+        let min = if other.length.min <= self.length.min { 0 } else { other.length.min };
+        let max = if other.length.max >= self.length.max { Bounds::UNLIMITED } else { other.length.max };
+        Ok(match (other.limits_only_length(), min, max) {
+            _ if other.has_empty_graph() => self.clone(),
+            (true, 0, Bounds::UNLIMITED) => Self::nothing(),
+            (true, 0, max) => self.with_length(Bounds { min: max + 1, ..Bounds::ANY }),
+            (true, min, Bounds::UNLIMITED) => self.with_length(Bounds { max: min - 1, ..Bounds::ANY }),
+            _ => {
+                let other = other.without_length().with_length(Bounds { min, max });
+                self.without_length().product(&other, Operation::Subtract, budget)?.with_length(self.length)
+            }
+        })
+    }
+
+    /// The texts outside this language.
+    pub fn complement(&self, budget: &Budget) -> Result<Self, Exceeded> {
+        Self::any().subtract(self, budget)
+    }
+
+    /// The same texts, with the bounds on the length counted in the states.
+    pub fn unrolled(&self, budget: &Budget) -> Result<Self, Exceeded> {
+        match self.length {
+            Bounds::ANY => Ok(self.clone()),
+            length => Self::reduce(self.graph().unroll(length, budget)?, budget),
+        }
+    }
+
+    fn without_length(&self) -> Self {
+        Self { shared: self.shared.clone(), length: Bounds::ANY }
+    }
+
+    fn product(&self, other: &Self, operation: Operation, budget: &Budget) -> Result<Self, Exceeded> {
+        let key = (self.clone(), other.clone(), operation);
+        if let Some(known) = PRODUCTS.get(&key) {
+            return Ok(known);
+        }
+        let (left, right) = (self.unrolled(budget)?, other.unrolled(budget)?);
+        let deterministic = match operation == Operation::Subtract && !right.graph().is_deterministic() {
+            true => right.graph().determinize(u64::MAX, budget)?,
+            false => None,
+        };
+        let right = deterministic.as_ref().unwrap_or(right.graph());
+        let product = Self::reduce(left.graph().product(right, operation, budget)?, budget)?;
+        PRODUCTS.insert(key, product.clone(), self.bytes() + other.bytes() + product.bytes());
+        Ok(product)
+    }
+
+    /// A rule for the UTF-8 of these texts. The first byte of each character ticks.
+    pub fn utf8(&self, budget: &Budget) -> Result<Rule, Exceeded> {
+        Ok(Rule::shared("text", self.leaf::<PlainUtf8>(budget)?).counted(self.length))
+    }
+
+    /// The automaton in a spelling, without the bounds on the length.
+    pub(crate) fn leaf<S: Spelling>(&self, budget: &Budget) -> Result<Arc<Leaf>, Exceeded> {
+        let slot = &self.shared.leaves[S::SLOT];
+        if let Some(known) = slot.get() {
+            return Ok(known.clone());
+        }
+        let spelled = self.spell::<S>(budget)?;
+        Ok(slot.get_or_init(|| spelled).clone())
+    }
+
+    fn spell<S: Spelling>(&self, budget: &Budget) -> Result<Arc<Leaf>, Exceeded> {
+        let (graph, mut builder) = (self.graph(), Utf8Builder::default());
+        let first = S::QUOTE.map_or(StateId::START, |quote| builder.automaton.literal(StateId::START, &[quote]));
+        (1..graph.state_count()).for_each(|_| _ = builder.automaton.state());
+        let closing = S::QUOTE.map(|quote| (quote, builder.automaton.state()));
+        let mut runs_of_class = vec![Vec::new(); graph.alphabet.len()];
+        graph.alphabet.runs().for_each(|(first, last, class)| runs_of_class[class as usize].push((first, last)));
+
+        let (mut moves, mut overlapping) = (Vec::new(), Vec::new());
+        for state in graph.states() {
+            let from = StateId(first.0 + state);
+            for step in graph.steps(state) {
+                let target = StateId(first.0 + step.target);
+                moves.extend(runs_of_class[step.class as usize].iter().map(|&(first, last)| Move {
+                    first,
+                    last,
+                    target,
+                }));
+            }
+            budget.spend(32 + 16 * moves.len())?;
+            moves.sort_by_key(|step| step.first);
+            // A graph that is not deterministic takes several rounds.
+            while !moves.is_empty() {
+                moves.dedup_by(|next, kept| {
+                    if next.first <= kept.last {
+                        overlapping.push(*next);
+                    } else if next.first == kept.last + 1 && next.target == kept.target {
+                        kept.last = next.last;
+                    } else {
+                        return false;
+                    }
+                    true
+                });
+                S::read(&mut builder, from, &moves);
+                budget.spend(overlapping.len())?;
+                moves.clear();
+                moves.append(&mut overlapping);
+            }
+            if graph.accepts(state) {
+                closing.inspect(|&(quote, end)| builder.automaton.edge(from, Label::byte(quote), end));
+                builder.automaton.set_accept(closing.map_or(from, |(_, end)| end), Accept::Yes);
+            }
+            budget.check_states(builder.automaton.state_count())?;
+        }
+        Ok(Leaf::new(builder.automaton.finish()))
+    }
+}
+
+impl PartialEq for Language {
+    fn eq(&self, other: &Self) -> bool {
+        let same_graph = || Arc::ptr_eq(&self.shared, &other.shared) || self.graph() == other.graph();
+        self.length == other.length && self.shared.hash == other.shared.hash && same_graph()
+    }
+}
+
+impl Eq for Language {}
+
+impl Hash for Language {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.shared.hash, self.length).hash(hasher);
+    }
+}
