@@ -22,11 +22,7 @@ impl Analyzed {
     pub fn new(module: Module, budget: &Budget) -> Result<Self, Exceeded> {
         let first = first_bytes(&module);
         let follow = follow_bytes(&module, &first);
-        let lengths = module.rules.iter().map(|rule| match (&rule.body, rule.bounds) {
-            (_, None) => Ok(None),
-            (Body::Shared(leaf), _) => leaf.lengths(budget).map(Some),
-            (Body::Own(automaton), _) => Lengths::of(automaton, budget).map(Arc::new).map(Some),
-        });
+        let lengths = module.rules.iter().map(|rule| rule.bounds.map(|_| rule.lengths(budget)).transpose());
         Ok(Self { lengths: lengths.collect::<Result<_, _>>()?, module, first, follow })
     }
 

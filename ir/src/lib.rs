@@ -6,20 +6,30 @@
 mod analysis;
 mod automaton;
 mod byte_set;
+mod dot;
 mod effect;
 mod ids;
 mod leaf;
 mod lengths;
 mod limits;
 mod module;
+#[cfg(feature = "testing")]
+pub mod random;
+pub mod reference;
 pub mod special;
+mod statistics;
+pub mod text;
+mod verify;
 
 pub use analysis::{Analyzed, first_bytes};
 pub use automaton::{Accept, Automaton, AutomatonBuilder, Edge, Label, Symbol};
 pub use byte_set::ByteSet;
+pub use dot::dot;
 pub use effect::{Effect, FlagSet, Op};
 pub use ids::{EffectId, FilterId, RuleId, StateId};
 pub use leaf::Leaf;
 pub use lengths::{Bounds, LengthSet, Lengths};
 pub use limits::{Budget, Exceeded, Limits};
 pub use module::{Body, Interner, Module, ModuleBuilder, Rule};
+pub use statistics::Statistics;
+pub use verify::{Violation, verify, verify_final};

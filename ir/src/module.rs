@@ -6,7 +6,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::{Accept, Automaton, AutomatonBuilder, Bounds, ByteSet, Effect, EffectId, FilterId, Leaf, RuleId};
+use crate::{
+    Accept, Automaton, AutomatonBuilder, Bounds, Budget, ByteSet, Effect, EffectId, Exceeded, FilterId, Leaf, Lengths,
+    RuleId,
+};
 
 /// The automaton of a rule.
 #[derive(Clone, Debug)]
@@ -65,6 +68,14 @@ impl Rule {
         match &self.body {
             Body::Own(automaton) => Some(automaton),
             Body::Shared(_) => None,
+        }
+    }
+
+    /// The counts with which each state can finish.
+    pub fn lengths(&self, budget: &Budget) -> Result<Arc<Lengths>, Exceeded> {
+        match &self.body {
+            Body::Own(automaton) => Lengths::of(automaton, budget).map(Arc::new),
+            Body::Shared(leaf) => leaf.lengths(budget),
         }
     }
 

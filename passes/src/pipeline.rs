@@ -1,6 +1,6 @@
 //! The order of the passes.
 
-use maskwright_ir::{Analyzed, Budget, Exceeded, Module};
+use maskwright_ir::{Analyzed, Budget, Exceeded, Module, Violation, verify, verify_final};
 
 use crate::workspace::Workspace;
 use crate::{
@@ -19,6 +19,7 @@ pub fn optimize_observed(
     observe: &mut dyn FnMut(&'static str, &Module),
 ) -> Result<Analyzed, Exceeded> {
     let mut pipeline = Pipeline { module, workspace: Workspace::new(budget), observe };
+    pipeline.check("the frontend", verify);
 
     pipeline.run("leaves", leaves::run)?;
     pipeline.run("ticks", ticks::run)?;
@@ -36,6 +37,7 @@ pub fn optimize_observed(
     }
     pipeline.run("unreachable", unreachable::run)?;
 
+    pipeline.check("the last pass", verify_final);
     Analyzed::new(pipeline.module, budget)
 }
 
@@ -62,7 +64,16 @@ impl Pipeline<'_> {
         let outcome = pass(&mut self.module, &mut self.workspace)?;
         let own_states = self.module.rules.iter().filter_map(|rule| rule.own_automaton()).map(|own| own.state_count());
         self.workspace.budget.check_states(own_states.sum())?;
+        self.check(name, verify);
         (self.observe)(name, &self.module);
         Ok(outcome)
+    }
+
+    fn check(&self, suspect: &str, verifier: fn(&Module) -> Result<(), Violation>) {
+        if cfg!(debug_assertions)
+            && let Err(violation) = verifier(&self.module)
+        {
+            panic!("{suspect} left a broken module: {violation}");
+        }
     }
 }

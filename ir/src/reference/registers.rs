@@ -1,0 +1,51 @@
+//! The registers of one run of a rule, and the meaning of each operation.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{Effect, Op};
+
+/// The bytes of an item, with `None` for an end mark.
+type ItemText = Vec<Option<u8>>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Registers {
+    flags: BTreeSet<u32>,
+    remainder: u64,
+    item: ItemText,
+    claims: BTreeMap<ItemText, u32>,
+}
+
+impl Registers {
+    /// The registers after `effect` on `byte`, unless one of its tests fails.
+    pub fn after(mut self, effect: &Effect, byte: u8) -> Option<Self> {
+        effect.iter().all(|op| self.apply(op, byte)).then_some(self)
+    }
+
+    fn apply(&mut self, op: &Op, byte: u8) -> bool {
+        match *op {
+            Op::AnyClear(ref flags) => return flags.iter().any(|flag| !self.flags.contains(&flag)),
+            Op::AllSet(ref flags) => return flags.iter().all(|flag| self.flags.contains(&flag)),
+            Op::Set(flag) => self.flags.extend([flag]),
+            Op::Digit { modulus } => {
+                self.remainder = (10 * self.remainder + u64::from(byte.wrapping_sub(b'0'))) % u64::from(modulus);
+            }
+            Op::Reaches { modulus, fewest, most } => {
+                // Ten digits reach any modulus.
+                return fewest <= most
+                    && (fewest.min(10)..=most.min(10)).any(|digits| {
+                        let lowest = u128::from(self.remainder) * 10u128.pow(digits);
+                        lowest.next_multiple_of(modulus.into()) < lowest + 10u128.pow(digits)
+                    });
+            }
+            Op::BeginItem => self.item.clear(),
+            Op::RecordByte => self.item.push(Some(byte)),
+            Op::RecordEnd => self.item.push(None),
+            Op::Claim(room) => {
+                let claims = self.claims.entry(self.item.clone()).or_default();
+                *claims += 1;
+                return *claims <= room;
+            }
+        }
+        true
+    }
+}

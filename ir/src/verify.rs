@@ -1,0 +1,190 @@
+//! Checks the invariants of a module, and names the rule that breaks one.
+//!
+//! [`verify`], for any module:
+//! - every id is in range, every rule has a state, and ranges and moduli are well formed;
+//! - an empty edge neither ticks nor has an effect;
+//! - a filtered call goes to an uncounted leaf;
+//! - a conditional accept holds only tests, is not the start, and lies in an automaton of byte edges alone.
+//!
+//! [`verify_final`], for what back ends take, adds:
+//! - no edge is empty, and no called rule matches the empty text;
+//! - the edges of a state are sorted and distinct, and their byte ranges are identical or disjoint;
+//! - no rule reaches itself without reading a byte;
+//! - every rule matches something within its bounds, and every state can finish, unless the module is one empty rule.
+
+use crate::{Accept, Automaton, Body, Budget, Edge, EffectId, Limits, Module, Op, Rule, RuleId, StateId, Symbol};
+
+/// A broken invariant.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("rule {} `{name}`: {problem}", rule.0)]
+pub struct Violation {
+    /// The offender.
+    pub rule: RuleId,
+    /// Its name.
+    pub name: String,
+    /// What is wrong with it.
+    pub problem: String,
+}
+
+type Check = Result<(), String>;
+
+fn require(holds: bool, problem: &str) -> Check {
+    if holds { Ok(()) } else { Err(problem.to_owned()) }
+}
+
+fn each_rule(module: &Module, mut check: impl FnMut(RuleId, &Rule) -> Check) -> Result<(), Violation> {
+    module.rule_ids().zip(&module.rules).try_for_each(|(id, rule)| {
+        check(id, rule).map_err(|problem| Violation { rule: id, name: rule.name.to_string(), problem })
+    })
+}
+
+fn each_state(automaton: &Automaton, mut check: impl FnMut(StateId) -> Check) -> Check {
+    automaton.states().try_for_each(|state| check(state).map_err(|problem| format!("state {}: {problem}", state.0)))
+}
+
+/// Checks what holds of every module, from a frontend's to the final one.
+pub fn verify(module: &Module) -> Result<(), Violation> {
+    if module.start.index() >= module.rules.len() {
+        let problem = "the start rule does not exist".to_owned();
+        return Err(Violation { rule: module.start, name: String::new(), problem });
+    }
+    each_rule(module, |_, rule| {
+        let automaton = rule.automaton();
+        require(automaton.state_count() > 0, "it has no state")?;
+        let reads_only_bytes = automaton.all_edges().iter().all(|e| matches!(e.label.symbol, Symbol::Bytes { .. }));
+        each_state(automaton, |state| {
+            if let Accept::If(effect) = automaton.accept(state) {
+                require(state != StateId::START, "the start accepts on a condition")?;
+                require(reads_only_bytes, "a conditional accept lies among edges that are not bytes")?;
+                let is_test = |op: &Op| matches!(op, Op::AnyClear(_) | Op::AllSet(_) | Op::Reaches { .. });
+                require(operations(module, effect)?.iter().all(is_test), "a conditional accept updates a register")?;
+            }
+            automaton.edges(state).iter().try_for_each(|edge| check_edge(module, automaton, edge))
+        })
+    })
+}
+
+fn operations(module: &Module, effect: EffectId) -> Result<&[Op], String> {
+    let operations = module.effects.values().get(effect.index()).ok_or("an effect does not exist")?;
+    for op in operations {
+        if let Op::Digit { modulus } | Op::Reaches { modulus, .. } = op {
+            require((1..=Op::MAX_MODULUS).contains(modulus), "a modulus is out of range")?;
+        }
+    }
+    Ok(operations)
+}
+
+fn check_edge(module: &Module, automaton: &Automaton, &Edge { label, target }: &Edge) -> Check {
+    require(target.index() < automaton.state_count(), "an edge leads to a state that does not exist")?;
+    if let Some(effect) = label.effect {
+        operations(module, effect)?;
+    }
+    match label.symbol {
+        Symbol::Empty => require(!label.ticks && label.effect.is_none(), "an empty edge ticks or has an effect"),
+        Symbol::Bytes { low, high } => require(low <= high, "a byte range runs backwards"),
+        Symbol::Call { rule, filter } => {
+            let callee = module.rules.get(rule.index()).ok_or("a callee does not exist")?;
+            let Some(filter) = filter else { return Ok(()) };
+            require(filter.index() < module.filters.values().len(), "a filter does not exist")?;
+            let is_plain_leaf = matches!(callee.body, Body::Shared(_)) && callee.bounds.is_none();
+            require(is_plain_leaf, "a filtered call goes to a rule that is not an uncounted leaf")
+        }
+    }
+}
+
+/// Checks the final form, which is described at [`Analyzed`](crate::Analyzed).
+pub fn verify_final(module: &Module) -> Result<(), Violation> {
+    verify(module)?;
+    if let [only] = &module.rules[..]
+        && only.bounds.is_none()
+        && only.automaton() == Rule::nothing().automaton()
+    {
+        return Ok(());
+    }
+    each_rule(module, |_, rule| {
+        let automaton = rule.automaton();
+        let finishes = finishing_states(automaton, |_| true);
+        each_state(automaton, |state| {
+            require(finishes[state.index()], "it cannot finish")?;
+            check_final_edges(module, automaton.edges(state))
+        })?;
+        let Some(bounds) = rule.bounds else { return Ok(()) };
+        let unlimited = Budget::new(Limits { work: u64::MAX, ..Limits::default() }, None);
+        let lengths = rule.lengths(&unlimited).map_err(|exceeded| exceeded.to_string())?;
+        require(lengths.of_state(StateId::START).least_within(bounds).is_some(), "its bounds cannot be met")
+    })?;
+
+    let grounded = least_fixed_point(module, |automaton, grounded| {
+        automaton.edges(StateId::START).iter().filter_map(|edge| edge.label.callee()).all(|id| grounded[id.index()])
+    });
+    let productive = least_fixed_point(module, |automaton, productive| {
+        finishing_states(automaton, |callee| productive[callee.index()])[0]
+    });
+    each_rule(module, |id, _| {
+        require(grounded[id.index()], "it leads into left recursion")?;
+        require(productive[id.index()], "it matches nothing")
+    })
+}
+
+fn check_final_edges(module: &Module, edges: &[Edge]) -> Check {
+    require(edges.is_sorted_by(|a, b| a < b), "the edges are not sorted and distinct")?;
+    for pair in edges.windows(2) {
+        if let [first @ Symbol::Bytes { high, .. }, second @ Symbol::Bytes { low, .. }] =
+            [pair[0].label.symbol, pair[1].label.symbol]
+        {
+            require(first == second || high < low, "two byte ranges overlap in part")?;
+        }
+    }
+    edges.iter().try_for_each(|edge| match edge.label.symbol {
+        Symbol::Empty => require(false, "an edge is empty"),
+        Symbol::Bytes { .. } => Ok(()),
+        Symbol::Call { rule, filter } => {
+            let callee = module.rule(rule);
+            let is_nullable = callee.automaton().accept(StateId::START) != Accept::No
+                && callee.bounds.is_none_or(|bounds| bounds.min == 0);
+            require(!is_nullable, "a callee matches the empty text")?;
+            let passes = || callee.automaton().bytes_read(StateId::START).intersects(&module.filter(filter));
+            require(filter.is_none() || passes(), "a filter leaves nothing")
+        }
+    })
+}
+
+/// The states that reach an accepting one, through calls that `passes` allows.
+fn finishing_states(automaton: &Automaton, passes: impl Fn(RuleId) -> bool) -> Vec<bool> {
+    let mut sources = vec![Vec::new(); automaton.state_count()];
+    for state in automaton.states() {
+        for edge in automaton.edges(state).iter().filter(|edge| edge.label.callee().is_none_or(&passes)) {
+            sources[edge.target.index()].push(state);
+        }
+    }
+    let mut finishes = vec![false; automaton.state_count()];
+    let mut pending: Vec<StateId> = automaton.states().filter(|&s| automaton.accept(s) != Accept::No).collect();
+    while let Some(state) = pending.pop() {
+        finishes[state.index()] = true;
+        pending.append(&mut sources[state.index()]);
+    }
+    finishes
+}
+
+/// The rules of which `holds` is true, given those of which it is already known to be. It holds of all leaves.
+fn least_fixed_point(module: &Module, holds: impl Fn(&Automaton, &[bool]) -> bool) -> Vec<bool> {
+    let mut callers = vec![Vec::new(); module.rules.len()];
+    for id in module.rule_ids() {
+        for callee in module.rule(id).automaton().all_edges().iter().filter_map(|edge| edge.label.callee()) {
+            callers[callee.index()].push(id);
+        }
+    }
+    let mut known = vec![false; module.rules.len()];
+    let mut round: Vec<RuleId> = module.rule_ids().collect();
+    while !round.is_empty() {
+        for id in std::mem::take(&mut round) {
+            if !known[id.index()] && module.rule(id).own_automaton().is_none_or(|own| holds(own, &known)) {
+                known[id.index()] = true;
+                round.append(&mut callers[id.index()]);
+            }
+        }
+        round.sort_unstable();
+        round.dedup();
+    }
+    known
+}
