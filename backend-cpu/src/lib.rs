@@ -1,1 +1,21 @@
-//! Internal to maskwright: flat tables, their interpreter and token masks.
+//! Internal to maskwright: flat tables, their interpreter and token masks. Depend on `maskwright` instead; this crate
+//! changes freely.
+//!
+//! [`Tables::emit`] lays a module out as words. A [`Machine`] reads bytes under them, and a [`Matcher`] reads the
+//! tokens of a [`Vocabulary`] and gives masks.
+
+pub mod effect;
+mod emit;
+pub mod layout;
+mod machine;
+mod mask;
+mod matcher;
+mod seen;
+pub mod tables;
+mod vocabulary;
+
+pub use machine::{Machine, Thread};
+pub use mask::{bits, warm_up};
+pub use matcher::Matcher;
+pub use tables::Tables;
+pub use vocabulary::{Unspellable, Vocabulary};

@@ -1,0 +1,167 @@
+//! The interpreter: threads over a graph-structured stack, with every earlier step kept for rollback.
+
+mod arena;
+mod step;
+
+use std::sync::Arc;
+
+use maskwright_ir::ByteSet;
+use smallvec::SmallVec;
+
+pub use self::arena::Thread;
+use self::arena::{Arena, BOTTOM, Extent};
+use self::step::Stepper;
+use crate::Tables;
+use crate::layout::END;
+use crate::seen::Seen;
+
+/// The state of one text under one grammar. Every text that it has taken can still be finished.
+#[derive(Clone, Debug)]
+pub struct Machine {
+    tables: Arc<Tables>,
+    arena: Arena,
+    /// The threads after each step, one list behind the other.
+    threads: Vec<Thread>,
+    /// Where the latest list begins.
+    current: u32,
+    /// How things stood before each step.
+    history: Vec<Mark>,
+    stepper: Stepper,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Mark {
+    current: u32,
+    threads: u32,
+    arena: Extent,
+}
+
+impl Machine {
+    /// A machine at the empty text.
+    pub fn new(tables: Arc<Tables>) -> Self {
+        const USUAL_STEPS: usize = 128;
+        let mut threads = Vec::with_capacity(USUAL_STEPS);
+        threads.push(Thread::starting(tables.start().address, tables.start_bounds(), BOTTOM));
+        let history = Vec::with_capacity(USUAL_STEPS);
+        Self { tables, arena: Arena::new(), threads, current: 0, history, stepper: Stepper::default() }
+    }
+
+    /// The grammar.
+    #[inline]
+    pub fn tables(&self) -> &Arc<Tables> {
+        &self.tables
+    }
+
+    /// The ways to read the text so far.
+    #[inline]
+    pub fn threads(&self) -> &[Thread] {
+        &self.threads[self.current as usize..]
+    }
+
+    /// The threads that resume when a rule running on `stack` finishes. One in state [`END`] ends the text.
+    #[inline]
+    pub fn returns(&self, stack: u32) -> impl Iterator<Item = Thread> {
+        self.arena.returns(stack)
+    }
+
+    /// The [registers](crate::layout::register) of `thread`. Words past the end are zero.
+    pub fn registers(&self, thread: &Thread) -> &[u32] {
+        self.arena.registers(thread.registers)
+    }
+
+    /// Takes `byte` as one step, or returns false and stays as it was.
+    pub fn step_byte(&mut self, byte: u8) -> bool {
+        self.step_bytes(&[byte])
+    }
+
+    /// Takes all of `bytes` as one step, or returns false and stays as it was.
+    pub fn step_bytes(&mut self, mut bytes: &[u8]) -> bool {
+        let mark = Mark { current: self.current, threads: self.threads.len() as u32, arena: self.arena.extent() };
+        let Self { tables, arena, stepper, .. } = self;
+        stepper.threads.clear();
+        stepper.threads.extend(self.threads[mark.current as usize..].iter().copied());
+        loop {
+            if let [only] = &mut stepper.threads[..] {
+                bytes = step::run_straight(tables, only, bytes);
+            }
+            let Some(&byte) = bytes.split_off_first() else { break };
+            stepper.step(tables, arena, byte);
+            if stepper.threads.is_empty() {
+                arena.truncate(mark.arena);
+                return false;
+            }
+        }
+        self.threads.extend(stepper.threads.iter().copied());
+        self.current = mark.threads;
+        self.history.push(mark);
+        true
+    }
+
+    /// Whether the machine would take `bytes`. It stays as it was.
+    pub fn allows(&mut self, bytes: &[u8]) -> bool {
+        let depth = self.depth();
+        let allowed = self.step_bytes(bytes);
+        self.rewind_to(depth);
+        allowed
+    }
+
+    /// How many steps were taken.
+    #[inline]
+    pub fn depth(&self) -> usize {
+        self.history.len()
+    }
+
+    /// Undoes all but the first `depth` steps.
+    #[inline]
+    pub fn rewind_to(&mut self, depth: usize) {
+        if let Some(&mark) = self.history.get(depth) {
+            self.history.truncate(depth);
+            self.threads.truncate(mark.threads as usize);
+            self.current = mark.current;
+            self.arena.truncate(mark.arena);
+        }
+    }
+
+    /// Whether the text may end here.
+    #[inline]
+    pub fn is_complete(&self) -> bool {
+        self.threads().iter().any(|thread| self.tables.state(thread.state).accepts())
+            && self.resumable().any(|thread| thread.state == END)
+    }
+
+    /// The bytes that may come next.
+    pub fn allowed_bytes(&mut self) -> ByteSet {
+        self.candidate_bytes().iter().filter(|&byte| self.allows(&[byte])).collect()
+    }
+
+    /// The byte that must come next, if the text can neither end here nor go on in another way.
+    pub fn forced_byte(&mut self) -> Option<u8> {
+        if self.is_complete() {
+            return None;
+        }
+        let mut allowed = self.candidate_bytes().iter().filter(|&byte| self.allows(&[byte]));
+        allowed.next().filter(|_| allowed.next().is_none())
+    }
+
+    /// The bytes that may come next, and those that only a count or a register forbids.
+    pub(crate) fn candidate_bytes(&self) -> ByteSet {
+        let running = self.resumable().filter(|thread| thread.state != END);
+        running.fold(ByteSet::EMPTY, |bytes, thread| bytes | self.tables.state(thread.state).first_bytes())
+    }
+
+    /// The threads, and those that resume when rules finish without another byte.
+    fn resumable(&self) -> impl Iterator<Item = Thread> {
+        let mut pending = SmallVec::<[Thread; 8]>::from_slice(self.threads());
+        let mut seen = Seen::after(32);
+        std::iter::from_fn(move || {
+            let thread = pending.pop()?;
+            if thread.state != END
+                && self.arena.may_finish(&self.tables, thread, self.tables.state(thread.state))
+                && seen.admits(thread.stack)
+            {
+                pending.extend(self.returns(thread.stack));
+            }
+            Some(thread)
+        })
+    }
+}

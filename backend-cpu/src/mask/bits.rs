@@ -1,0 +1,72 @@
+//! Masks as words: token `t` is bit `t % 32` of word `t / 32`.
+
+/// Sets the bit of `token`.
+#[inline]
+pub fn insert(mask: &mut [u32], token: u32) {
+    mask[token as usize / 32] |= 1 << (token % 32);
+}
+
+/// Whether the bit of `token` is set.
+#[inline]
+pub fn contains(mask: &[u32], token: u32) -> bool {
+    mask[token as usize / 32] >> (token % 32) & 1 != 0
+}
+
+/// The tokens of `mask`, in rising order.
+pub fn tokens(mask: &[u32]) -> impl Iterator<Item = u32> {
+    (0..).zip(mask).filter(|&(_, &word)| word != 0).flat_map(|(index, &word)| {
+        let rest = std::iter::successors(Some(word), |&rest| Some(rest & (rest - 1)).filter(|&rest| rest != 0));
+        rest.map(move |rest| 32 * index + rest.trailing_zeros())
+    })
+}
+
+/// Adds the tokens of `other`.
+pub fn unite(mask: &mut [u32], other: &[u32]) {
+    combine(mask, other, |word, other| word | other);
+}
+
+/// Removes the tokens of `other`.
+pub fn subtract(mask: &mut [u32], other: &[u32]) {
+    combine(mask, other, |word, other| word & !other);
+}
+
+#[inline]
+fn combine(mask: &mut [u32], other: &[u32], operation: impl Fn(u32, u32) -> u32) {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn combine_avx2(mask: &mut [u32], other: &[u32], operation: impl Fn(u32, u32) -> u32) {
+            combine_portably(mask, other, operation);
+        }
+        #[allow(unsafe_code, reason = "vectors twice as wide, in the hottest loop")]
+        // SAFETY: the processor was just seen to have AVX2.
+        return unsafe { combine_avx2(mask, other, operation) };
+    }
+    combine_portably(mask, other, operation);
+}
+
+#[inline(always)]
+fn combine_portably(mask: &mut [u32], other: &[u32], operation: impl Fn(u32, u32) -> u32) {
+    for (word, &other) in mask.iter_mut().zip(other) {
+        *word = operation(*word, other);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_vector_path_agrees_with_the_portable_one_at_every_length() {
+        for length in 0..100u32 {
+            let words = |seed: u32| (1..=length).map(|at| at.wrapping_mul(seed)).collect::<Vec<_>>();
+            let (mut chosen, mut portable) = (words(0x9E37_79B1), words(0x9E37_79B1));
+            unite(&mut chosen, &words(0x85EB_CA6B));
+            subtract(&mut chosen, &words(0xC2B2_AE35));
+            combine_portably(&mut portable, &words(0x85EB_CA6B), |word, other| word | other);
+            combine_portably(&mut portable, &words(0xC2B2_AE35), |word, other| word & !other);
+            assert_eq!(chosen, portable);
+            assert!(tokens(&chosen).eq((0..32 * length).filter(|&token| contains(&portable, token))));
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! The splits of one grammar under one vocabulary. It only grows, so a hit takes no lock and writes nothing.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+
+use maskwright_ir::Bounds;
+
+use super::split::Split;
+use crate::{Tables, Unspellable, Vocabulary};
+
+/// Which of the tokens below a node a split is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Scope {
+    All,
+    /// Those that begin with a byte of the set at this address.
+    Beginning(u32),
+    /// All, but those that reach the end of the rule are set aside whole, as the one exit.
+    ShortOfFinish,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Key {
+    pub node: u64,
+    pub state: u32,
+    pub bounds: Bounds,
+    pub scope: Scope,
+}
+
+#[derive(Debug)]
+pub(super) enum Stored {
+    Own(Split),
+    Shared(Arc<Split>),
+}
+
+type Chain = OnceLock<Box<Entry>>;
+
+#[derive(Debug)]
+struct Entry {
+    key: Key,
+    split: Stored,
+    next: Chain,
+}
+
+impl Entry {
+    #[inline]
+    fn split(&self) -> &Split {
+        match &self.split {
+            Stored::Own(split) => split,
+            Stored::Shared(split) => split,
+        }
+    }
+}
+
+/// With this many entries to a chain, a cache makes way for a wider one.
+const CROWDED: usize = 8;
+
+#[derive(Debug)]
+pub(crate) struct Cache {
+    chains: Box<[Chain]>,
+    /// For each body, its number in the vocabulary's memo.
+    pub(super) leaf_numbers: Box<[OnceLock<u64>]>,
+    entries: AtomicUsize,
+    /// Its part of `used`.
+    bytes: AtomicUsize,
+    used: Arc<AtomicUsize>,
+    retired: AtomicBool,
+}
+
+impl Cache {
+    fn new(tables: &Tables, vocabulary: &Vocabulary, chains: usize) -> Self {
+        let cache = Self {
+            chains: std::iter::repeat_with(Chain::new).take(chains).collect(),
+            leaf_numbers: std::iter::repeat_with(OnceLock::new).take(tables.body_count()).collect(),
+            entries: AtomicUsize::new(0),
+            bytes: AtomicUsize::new(0),
+            used: Arc::clone(&vocabulary.memo.used),
+            retired: AtomicBool::new(false),
+        };
+        cache.record(0, size_of_val(&*cache.chains) + size_of_val(&*cache.leaf_numbers));
+        cache
+    }
+
+    /// The cache of `tables` under `vocabulary`, if that can spell them.
+    pub fn of(tables: &Tables, vocabulary: &Vocabulary) -> Result<Arc<Self>, Unspellable> {
+        let slot = tables.caches.slot(vocabulary);
+        slot.verdict.get_or_init(|| vocabulary.alphabet.check(tables)).clone()?;
+        Ok(slot.cache(tables, vocabulary))
+    }
+
+    /// Swaps a retired cache for its successor.
+    #[inline]
+    pub fn renew(cache: &mut Arc<Self>, tables: &Tables, vocabulary: &Vocabulary) {
+        if cache.retired.load(Ordering::Relaxed) {
+            *cache = tables.caches.slot(vocabulary).cache(tables, vocabulary);
+        }
+    }
+
+    #[inline]
+    fn chain(&self, key: &Key) -> &Chain {
+        let scope = if let Scope::Beginning(address) = key.scope { address } else { 0 };
+        let counts = key.bounds.max.wrapping_mul(0x0101_0101) ^ key.bounds.min.rotate_left(13) ^ scope.rotate_left(7);
+        let mixed = (key.node.wrapping_mul(0xD6E8_FEB8_6659_FD93) ^ u64::from(key.state) ^ u64::from(counts) << 24)
+            .wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        &self.chains[(mixed >> 40) as usize & (self.chains.len() - 1)]
+    }
+
+    #[inline]
+    pub(super) fn get(&self, key: &Key) -> Option<&Split> {
+        let mut entries = std::iter::successors(self.chain(key).get(), |entry| entry.next.get());
+        entries.find(|entry| entry.key == *key).map(|entry| entry.split())
+    }
+
+    /// Keeps `split`, unless another thread was quicker.
+    pub(super) fn insert(&self, key: Key, split: Stored) -> &Split {
+        let mut chain = self.chain(&key);
+        let mut new = Some(split);
+        loop {
+            let entry = chain.get_or_init(|| {
+                let split = new.take().expect("an entry with this key ends the loop");
+                Box::new(Entry { key, split, next: Chain::new() })
+            });
+            if entry.key == key {
+                return entry.split();
+            }
+            chain = &entry.next;
+        }
+    }
+
+    /// Books new entries, and the `bytes` that they point to.
+    pub(super) fn record(&self, entries: usize, bytes: usize) {
+        if !self.retired.load(Ordering::Relaxed) {
+            let bytes = bytes + entries * size_of::<Entry>();
+            self.used.fetch_add(bytes, Ordering::Relaxed);
+            self.bytes.fetch_add(bytes, Ordering::Relaxed);
+        }
+        self.entries.fetch_add(entries, Ordering::Relaxed);
+        if self.is_crowded() {
+            self.retire();
+        }
+    }
+
+    pub(super) fn is_crowded(&self) -> bool {
+        self.entries.load(Ordering::Relaxed) > CROWDED * self.chains.len()
+    }
+
+    /// Tells the matchers to let go of it at their next mask.
+    fn retire(&self) {
+        self.retired.store(true, Ordering::Relaxed);
+        self.used.fetch_sub(self.bytes.swap(0, Ordering::Relaxed), Ordering::Relaxed);
+    }
+}
+
+impl Drop for Cache {
+    fn drop(&mut self) {
+        self.retire();
+        // Entry by entry, since dropping a chain whole would recurse.
+        for chain in &mut self.chains {
+            let mut next = chain.take();
+            while let Some(mut entry) = next {
+                next = entry.next.take();
+            }
+        }
+    }
+}
+
+/// Where a grammar keeps its cache for one vocabulary.
+#[derive(Debug, Default)]
+pub(super) struct Slot {
+    verdict: OnceLock<Result<(), Unspellable>>,
+    cache: Mutex<Option<Arc<Cache>>>,
+}
+
+impl Slot {
+    fn cache(&self, tables: &Tables, vocabulary: &Vocabulary) -> Arc<Cache> {
+        let mut held = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let chains = match &*held {
+            Some(cache) if !cache.retired.load(Ordering::Relaxed) => return Arc::clone(cache),
+            Some(crowded) => crowded.chains.len() * CROWDED,
+            None => (tables.state_count() / 2).clamp(512, 1 << 16).next_power_of_two(),
+        };
+        Arc::clone(held.insert(Arc::new(Cache::new(tables, vocabulary, chains))))
+    }
+
+    pub(super) fn empty(&self) {
+        let cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner).take();
+        cache.inspect(|cache| cache.retire());
+    }
+}
+
+/// A grammar's slots, each with the counter of its vocabulary's memo, which tells the vocabularies apart.
+#[derive(Debug, Default)]
+pub(crate) struct CacheSlots(Mutex<Vec<(Weak<AtomicUsize>, Arc<Slot>)>>);
+
+impl CacheSlots {
+    fn slot(&self, vocabulary: &Vocabulary) -> Arc<Slot> {
+        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let memo = &vocabulary.memo;
+        if let Some((_, slot)) = slots.iter().find(|(owner, _)| owner.as_ptr() == Arc::as_ptr(&memo.used)) {
+            return Arc::clone(slot);
+        }
+        let slot = Arc::default();
+        memo.watch(&slot);
+        slots.retain(|(owner, _)| owner.strong_count() > 0);
+        slots.push((Arc::downgrade(&memo.used), Arc::clone(&slot)));
+        slot
+    }
+}

@@ -1,0 +1,128 @@
+//! Puts a mask together from the splits down the stack.
+
+use maskwright_ir::Bounds;
+use smallvec::SmallVec;
+
+use super::bits;
+use super::cache::Cache;
+use super::split::TokenSet;
+use super::splitter::{Part, Splitter};
+use super::walk::Position;
+use crate::layout::END;
+use crate::seen::Seen;
+use crate::vocabulary::trie::Node;
+use crate::{Machine, Tables, Vocabulary};
+
+/// The interpreter tries this many unsure tokens one by one. With more, it takes their next byte for them all.
+const MOST_TRIED: usize = 1500;
+const DEEPEST_DESCENT: u32 = 6;
+
+/// Writes the tokens whose bytes `machine` allows. `mask` has the vocabulary's width.
+#[inline]
+pub(crate) fn fill(machine: &mut Machine, tables: &Tables, vocabulary: &Vocabulary, cache: &Cache, mask: &mut [u32]) {
+    let splitter = Splitter::new(vocabulary, cache);
+    Filler { machine, tables, splitter: &splitter, mask, is_written: false }.fill_below(vocabulary.root(), 0);
+}
+
+struct Filler<'a, 'f> {
+    machine: &'f mut Machine,
+    tables: &'a Tables,
+    splitter: &'f Splitter<'a>,
+    mask: &'f mut [u32],
+    /// Until then the mask holds what the caller left in it.
+    is_written: bool,
+}
+
+/// Tokens that are still to be split by a thread, which may be a return point.
+struct Task<'a> {
+    node: Node<'a>,
+    state: u32,
+    bounds: Bounds,
+    stack: u32,
+    unsure: bool,
+}
+
+impl<'a> Filler<'a, '_> {
+    /// Adds the tokens below `node`, whose first `depth` bytes the machine has just taken.
+    fn fill_below(&mut self, node: Node<'a>, depth: u32) {
+        let mut unsure_sets = SmallVec::<[&TokenSet; 4]>::new();
+        let mut tasks = SmallVec::<[Task<'a>; 16]>::new();
+        let mut seen = Seen::after(48);
+        for thread in self.machine.threads() {
+            tasks.push(Task { node, state: thread.state, bounds: thread.bounds, stack: thread.stack, unsure: false });
+        }
+        while let Some(Task { node, state, bounds, stack, unsure }) = tasks.pop() {
+            let split = self.splitter.split(Position { node, state: self.tables.state(state), bounds }, Part::All);
+            if unsure {
+                unsure_sets.push(&split.accepted);
+            } else {
+                self.add(&split.accepted);
+            }
+            if split.unsure.bitmap.is_some() || !split.unsure.list.is_empty() {
+                unsure_sets.push(&split.unsure);
+            }
+            for exit in &split.exits {
+                let (node, unsure) = (exit.node(), unsure || exit.unsure);
+                if seen.admits((node.id(), stack, unsure)) {
+                    for next in self.machine.returns(stack).filter(|next| next.state != END) {
+                        tasks.push(Task { node, state: next.state, bounds: next.bounds, stack: next.stack, unsure });
+                    }
+                }
+            }
+        }
+        self.start_empty();
+        if !unsure_sets.is_empty() {
+            self.settle(&unsure_sets, node, depth);
+        }
+    }
+
+    #[inline]
+    fn start_empty(&mut self) {
+        if !std::mem::replace(&mut self.is_written, true) {
+            self.mask.fill(0);
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, set: &TokenSet) {
+        match &set.bitmap {
+            Some(bitmap) if self.is_written => bits::unite(self.mask, &bitmap.words),
+            Some(bitmap) => {
+                self.mask.copy_from_slice(&bitmap.words);
+                self.is_written = true;
+            }
+            None => {}
+        }
+        if !set.list.is_empty() {
+            self.start_empty();
+            set.list.iter().for_each(|&token| bits::insert(self.mask, token));
+        }
+    }
+
+    /// Asks the interpreter about the tokens that depend on registers.
+    #[inline(never)]
+    fn settle(&mut self, sets: &[&TokenSet], node: Node<'a>, depth: u32) {
+        let tokens = || {
+            sets.iter().flat_map(|set| {
+                set.bitmap.iter().flat_map(|bitmap| bits::tokens(&bitmap.words)).chain(set.list.iter().copied())
+            })
+        };
+        if depth < DEEPEST_DESCENT && tokens().nth(MOST_TRIED).is_some() {
+            let (steps, candidates) = (self.machine.depth(), self.machine.candidate_bytes());
+            for (byte, child) in node.children().filter(|&(byte, _)| candidates.contains(byte)) {
+                if self.machine.step_byte(byte) {
+                    child.tokens_here().iter().for_each(|&token| bits::insert(self.mask, token));
+                    self.fill_below(child, depth + 1);
+                    self.machine.rewind_to(steps);
+                }
+            }
+            return;
+        }
+        for token in tokens() {
+            let left = &self.splitter.vocabulary.spelling(token)[depth as usize..];
+            if !bits::contains(self.mask, token) && self.machine.allows(left) {
+                bits::insert(self.mask, token);
+            }
+        }
+    }
+}

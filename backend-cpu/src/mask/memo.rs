@@ -1,0 +1,151 @@
+//! What a vocabulary remembers for all its grammars, and the bound on all its memos.
+
+use std::hash::Hash;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
+
+use foldhash::HashMap;
+use maskwright_ir::{Bounds, ByteSet};
+use smallvec::SmallVec;
+
+use super::bits;
+use super::cache::Slot;
+use super::split::{Bitmap, Split};
+
+/// Names a split of a body without calls, whatever grammar it lies in.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct LeafKey {
+    pub node: u64,
+    pub leaf: u64,
+    /// The distance of the state from its body.
+    pub state: u32,
+    pub bounds: Bounds,
+    /// The first bytes taken, among those that the node has.
+    pub first: ByteSet,
+    /// Bytes with which no leftover need begin, since nothing in the grammar reads them after the leaf.
+    pub blocked: ByteSet,
+    pub stops_at_finish: bool,
+}
+
+struct SharedMap<K, V>(RwLock<HashMap<K, V>>);
+
+impl<K: Eq + Hash, V: Clone> SharedMap<K, V> {
+    fn new() -> Self {
+        Self(RwLock::default())
+    }
+
+    /// Makes the value outside the lock. Where two threads do so at once, both get the first one's.
+    fn get_or_make(&self, key: K, make: impl FnOnce() -> V) -> V {
+        if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+            return known.clone();
+        }
+        let made = make();
+        self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(made).clone()
+    }
+
+    fn take(&self) -> HashMap<K, V> {
+        std::mem::take(&mut self.0.write().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+pub(crate) struct Memo {
+    limit: usize,
+    /// The bytes of this memo and of the grammars' caches.
+    pub(super) used: Arc<AtomicUsize>,
+    /// This memo's part of them.
+    own: AtomicUsize,
+    /// By fingerprint, a leaf's number and its words.
+    leaves: SharedMap<u32, (u64, Arc<[u32]>)>,
+    splits: SharedMap<LeafKey, Arc<Split>>,
+    unions: SharedMap<SmallVec<[u64; 6]>, Arc<Bitmap>>,
+    caches: Mutex<Vec<Weak<Slot>>>,
+}
+
+impl Memo {
+    pub fn new(limit: usize) -> Self {
+        Self {
+            limit,
+            used: Arc::default(),
+            own: AtomicUsize::new(0),
+            leaves: SharedMap::new(),
+            splits: SharedMap::new(),
+            unions: SharedMap::new(),
+            caches: Mutex::default(),
+        }
+    }
+
+    pub fn used_bytes(&self) -> usize {
+        self.used.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn is_half_full(&self) -> bool {
+        self.used_bytes() > self.limit / 2
+    }
+
+    pub(super) fn charge(&self, bytes: usize) {
+        self.used.fetch_add(bytes, Ordering::Relaxed);
+        self.own.fetch_add(bytes, Ordering::Relaxed);
+    }
+
+    /// A number that only leaves with the same `content` get.
+    pub(super) fn leaf_number(&self, fingerprint: u32, content: &[u32]) -> u64 {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let fresh = || NEXT.fetch_add(1, Ordering::Relaxed);
+        let (number, known) = self.leaves.get_or_make(fingerprint, || {
+            self.charge(size_of_val(content));
+            (fresh(), content.into())
+        });
+        if *known == *content { number } else { fresh() }
+    }
+
+    pub(super) fn split(&self, key: LeafKey, make: impl FnOnce() -> Split) -> Arc<Split> {
+        self.splits.get_or_make(key, || {
+            let split = make();
+            self.charge(2 * size_of::<LeafKey>() + split.own_bytes());
+            Arc::new(split)
+        })
+    }
+
+    /// The union of `bitmaps`, which are sorted and not none. The same few meet in grammar after grammar.
+    pub(super) fn union(&self, bitmaps: &[&Arc<Bitmap>]) -> Arc<Bitmap> {
+        self.unions.get_or_make(bitmaps.iter().map(|bitmap| bitmap.id).collect(), || {
+            let mut words = bitmaps[0].words.clone();
+            bitmaps[1..].iter().for_each(|other| bits::unite(&mut words, &other.words));
+            self.charge(size_of_val(&*words));
+            Bitmap::new(words)
+        })
+    }
+
+    /// Lets this memo empty the cache of a grammar.
+    pub(super) fn watch(&self, slot: &Arc<Slot>) {
+        let mut caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner);
+        if caches.len() == caches.capacity() {
+            caches.retain(|cache| cache.strong_count() > 0);
+            let alive = caches.len();
+            caches.reserve(alive);
+        }
+        caches.push(Arc::downgrade(slot));
+    }
+
+    /// Past the limit, forgets everything: what is popular comes back within milliseconds, and a hit keeps no books.
+    #[inline]
+    pub(super) fn enforce_limit(&self) {
+        if self.used_bytes() > self.limit {
+            self.clear();
+        }
+    }
+
+    fn clear(&self) {
+        self.used.fetch_sub(self.own.swap(0, Ordering::Relaxed), Ordering::Relaxed);
+        drop((self.leaves.take(), self.splits.take(), self.unions.take()));
+        let caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        caches.iter().filter_map(Weak::upgrade).for_each(|slot| slot.empty());
+    }
+}
+
+impl Drop for Memo {
+    /// A grammar may outlive the vocabulary.
+    fn drop(&mut self) {
+        self.clear();
+    }
+}

@@ -1,0 +1,205 @@
+//! Finds characters that a state reads in any order, so that the tokens made of them need no walk.
+
+use maskwright_ir::{Bounds, ByteSet};
+
+use crate::Vocabulary;
+use crate::tables::{Edge, State};
+use crate::vocabulary::classes::{ClassIndex, Classes, LONGEST_COUNTED};
+use crate::vocabulary::trie::Node;
+
+/// A walk is quick where no edge is as wide as this, or fewer characters are free, or for fewer steps.
+const NARROWEST_RANGE: u8 = 12;
+const FEWEST_CHARACTERS: usize = 24;
+const SHORTEST: u32 = 2;
+/// The search gives up after this many states.
+const MOST_STATES: usize = 256;
+
+/// A state accepts every token that is made of `classes` and is short enough.
+pub(super) struct Reach {
+    classes: Classes,
+    /// The most characters, if there is a limit.
+    characters: Option<u32>,
+    /// Longer tokens of the classes neither end in the rule nor leave it.
+    is_exact: bool,
+}
+
+/// A state and its count, reached by a character that begins with one of `by`.
+#[derive(Clone, Copy)]
+struct Arrival<'a> {
+    state: State<'a>,
+    bounds: Bounds,
+    by: ByteSet,
+}
+
+impl Arrival<'_> {
+    fn key(&self) -> (u32, Bounds) {
+        (self.state.address, self.bounds)
+    }
+}
+
+/// What one arrival does with the next character.
+struct Onward<'a> {
+    by: ByteSet,
+    /// It surely reads every character that begins with one of these.
+    reads: ByteSet,
+    /// It may read something that begins with one of these.
+    touches: ByteSet,
+    /// With these it may also go a way that is not among `arrivals`: a call, a test or the end of the rule.
+    strays: ByteSet,
+    arrivals: Vec<Arrival<'a>>,
+}
+
+impl Reach {
+    /// Steps from `state` a character at a time, giving up the characters that keep the others from going on.
+    pub fn of(
+        state: State<'_>,
+        bounds: Bounds,
+        first: ByteSet,
+        follow: ByteSet,
+        stops_at_finish: bool,
+    ) -> Option<Self> {
+        if !state.edges().any(|edge| edge.high() - edge.low() >= NARROWEST_RANGE) {
+            return None;
+        }
+        let onward = |arrival: &Arrival<'_>| Onward::of(*arrival, follow, stops_at_finish).reads;
+        let start = Arrival { state, bounds, by: ByteSet::ALL };
+        let (mut free, mut strays) = (first & onward(&start), ByteSet::EMPTY);
+        let (mut layer, mut seen) = (vec![start], Vec::new());
+        let (mut characters, mut is_whole_layer) = (0, true);
+
+        let (characters, is_exact) = loop {
+            let mut onwards: Vec<Onward<'_>> =
+                layer.iter().map(|&at| Onward::of(at, follow, stops_at_finish)).collect();
+            strays = onwards.iter().fold(strays, |all, onward| all | onward.strays);
+            if onwards.iter().all(|onward| !onward.touches.intersects(&free)) {
+                break (Some(characters), is_whole_layer && !strays.intersects(&free));
+            }
+            if characters == LONGEST_COUNTED || seen.len() > MOST_STATES || !narrow(&mut free, &mut onwards) {
+                break (Some(characters), false);
+            }
+            characters += 1;
+            seen.extend(layer.iter().filter(|arrival| arrival.by.intersects(&free)).map(Arrival::key));
+            layer = next_layer(&onwards, free);
+            let reached = layer.len();
+            layer.retain(|arrival| !seen.contains(&arrival.key()));
+            is_whole_layer &= layer.len() == reached;
+            if layer.is_empty() {
+                break (None, false);
+            }
+        };
+        (free.len() >= FEWEST_CHARACTERS && (is_exact || characters.is_none_or(|most| most >= SHORTEST)))
+            .then(|| Self { classes: ClassIndex::classes_within(free), characters, is_exact })
+    }
+
+    /// A mask of the tokens within reach.
+    pub fn tokens(&self, vocabulary: &Vocabulary) -> Box<[u32]> {
+        vocabulary.classes.tokens_within(self.classes, self.characters)
+    }
+
+    /// Whether [`tokens`](Self::tokens) is all there is to say about the subtree of `node`.
+    #[inline]
+    pub fn settles(&self, node: Node<'_>, vocabulary: &Vocabulary) -> bool {
+        std::sync::Arc::ptr_eq(node.trie, vocabulary.root().trie)
+            && vocabulary.classes.is_within(node.index, self.classes, self.characters.filter(|_| !self.is_exact))
+    }
+}
+
+/// Shrinks `free` until every arrival by it reads all of it. Where that would cost too much, returns false.
+fn narrow(free: &mut ByteSet, onwards: &mut [Onward<'_>]) -> bool {
+    let mut narrowed = *free;
+    // The poorest first: once a backslash is given up, what its escapes lack no longer counts.
+    onwards.sort_by_key(|onward| (onward.reads & narrowed).len());
+    for onward in onwards.iter() {
+        let (leading_here, lacking) = (onward.by & narrowed, narrowed - onward.reads);
+        narrowed = narrowed - if weight(leading_here) <= weight(lacking) { leading_here } else { lacking };
+    }
+    let is_worthwhile = 2 * weight(narrowed) > weight(*free);
+    if is_worthwhile {
+        *free = narrowed;
+    }
+    is_worthwhile
+}
+
+/// Roughly how much of a vocabulary holds these bytes.
+fn weight(bytes: ByteSet) -> usize {
+    bytes.len() + 8 * (bytes & ByteSet::range(b'a', b'z')).len() + 64 * usize::from(bytes.contains(b' '))
+}
+
+fn next_layer<'a>(onwards: &[Onward<'a>], free: ByteSet) -> Vec<Arrival<'a>> {
+    let mut layer: Vec<Arrival<'a>> = Vec::new();
+    let live = onwards.iter().filter(|onward| onward.by.intersects(&free));
+    for arrival in live.flat_map(|onward| &onward.arrivals).filter(|arrival| arrival.by.intersects(&free)) {
+        match layer.iter_mut().find(|known| known.key() == arrival.key()) {
+            Some(known) => known.by |= arrival.by,
+            None => layer.push(*arrival),
+        }
+    }
+    layer
+}
+
+impl<'a> Onward<'a> {
+    fn of(Arrival { state, bounds, by }: Arrival<'a>, follow: ByteSet, stops_at_finish: bool) -> Self {
+        let called = state.calls().fold(ByteSet::EMPTY, |all, call| all | call.first());
+        let strays = if state.accepts() { called | follow } else { called };
+        let mut onward = Self { by, reads: ByteSet::EMPTY, touches: called, strays, arrivals: Vec::new() };
+        for edge in state.edges().filter(|edge| edge.count(bounds).is_some()) {
+            let known = onward.arrivals.len();
+            let completes = continuation(edge).is_some_and(|(second, left)| {
+                complete_character(edge, bounds, second, left, edge.bytes(), &mut onward.arrivals)
+            });
+            let finishes = stops_at_finish && onward.arrivals[known..].iter().any(|arrival| arrival.state.accepts());
+            onward.touches |= edge.bytes();
+            if completes && !finishes {
+                onward.reads |= edge.bytes();
+            } else {
+                onward.strays |= edge.bytes();
+                onward.arrivals.truncate(known);
+            }
+        }
+        onward
+    }
+}
+
+/// The range of the second byte of the characters that `edge` begins, and how many bytes they have after the first.
+fn continuation(edge: Edge<'_>) -> Option<((u8, u8), u32)> {
+    const ANY: (u8, u8) = (0x80, 0xBF);
+    match (edge.low(), edge.high()) {
+        (_, ..=0x7F) => Some((ANY, 0)),
+        (0xC2.., ..=0xDF) => Some((ANY, 1)),
+        (0xE0, 0xE0) => Some(((0xA0, 0xBF), 2)),
+        (0xED, 0xED) => Some(((0x80, 0x9F), 2)),
+        (0xE0.., ..=0xEF) => Some((ANY, 2)),
+        (0xF0, 0xF0) => Some(((0x90, 0xBF), 3)),
+        (0xF4, 0xF4) => Some(((0x80, 0x8F), 3)),
+        (0xF0.., ..=0xF4) => Some((ANY, 3)),
+        _ => None,
+    }
+}
+
+/// Whether `edge` and then any `left` continuation bytes, the first within `range`, are surely read in just one way.
+fn complete_character<'a>(
+    edge: Edge<'a>,
+    bounds: Bounds,
+    range: (u8, u8),
+    left: u32,
+    by: ByteSet,
+    arrivals: &mut Vec<Arrival<'a>>,
+) -> bool {
+    let Some(bounds) = edge.count(bounds).filter(|_| !edge.tests()) else { return false };
+    let state = edge.target();
+    if left == 0 {
+        match arrivals.last_mut() {
+            Some(last) if last.key() == (state.address, bounds) && last.by == by => {}
+            _ => arrivals.push(Arrival { state, bounds, by }),
+        }
+        return true;
+    }
+    let mut next = range.0;
+    for edge in state.edges().filter(|edge| edge.high() >= range.0 && edge.low() <= range.1) {
+        if edge.low() > next || !complete_character(edge, bounds, (0x80, 0xBF), left - 1, by, arrivals) {
+            return false;
+        }
+        next = edge.high().saturating_add(1);
+    }
+    next > range.1 && !state.accepts() && !state.forks() && state.call_count() == 0
+}

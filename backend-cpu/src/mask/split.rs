@@ -1,0 +1,69 @@
+//! What a state does with the tokens below a trie node.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::vocabulary::trie::{Node, Trie};
+
+/// Many tokens, as a whole mask.
+#[derive(Debug)]
+pub(crate) struct Bitmap {
+    /// No other bitmap has it.
+    pub id: u64,
+    pub words: Box<[u32]>,
+}
+
+impl Bitmap {
+    pub fn new(words: Box<[u32]>) -> Arc<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Arc::new(Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), words })
+    }
+}
+
+/// The union of a bitmap and a short list, which may repeat tokens.
+#[derive(Debug, Default)]
+pub(crate) struct TokenSet {
+    pub bitmap: Option<Arc<Bitmap>>,
+    pub list: Box<[u32]>,
+}
+
+/// The tokens below a node may leave the rule there.
+#[derive(Debug)]
+pub(crate) struct Exit {
+    trie: Arc<Trie>,
+    index: u32,
+    /// They passed a test of registers on the way, or must pass one to leave.
+    pub unsure: bool,
+}
+
+impl Exit {
+    pub fn new(node: Node<'_>, unsure: bool) -> Self {
+        Self { trie: Arc::clone(node.trie), index: node.index, unsure }
+    }
+
+    #[inline]
+    pub fn node(&self) -> Node<'_> {
+        Node { trie: &self.trie, index: self.index }
+    }
+}
+
+/// Tokens, split by one state and its count. It holds for any stack and any registers.
+#[derive(Debug, Default)]
+pub(crate) struct Split {
+    /// The tokens that end inside the rule.
+    pub accepted: TokenSet,
+    /// Those that do if the registers allow, which only the interpreter can tell.
+    pub unsure: TokenSet,
+    /// What is left of the tokens that leave the rule, to be split again at its return points.
+    pub exits: Box<[Exit]>,
+}
+
+impl Split {
+    /// Its size without bitmaps and tries, which are counted where they are made.
+    pub fn own_bytes(&self) -> usize {
+        size_of::<Self>()
+            + size_of_val(&*self.accepted.list)
+            + size_of_val(&*self.unsure.list)
+            + size_of_val(&*self.exits)
+    }
+}

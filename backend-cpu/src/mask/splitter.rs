@@ -1,0 +1,190 @@
+//! Finds a split in the grammar's cache or the vocabulary's memo, or has it walked.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use maskwright_ir::{Bounds, ByteSet};
+use smallvec::SmallVec;
+
+use super::bits;
+use super::cache::{Cache, Key, Scope, Stored};
+use super::memo::LeafKey;
+use super::split::{Bitmap, Exit, Split, TokenSet};
+use super::walk::{Gathered, Outcome, Position, Walk};
+use crate::Vocabulary;
+use crate::tables::Call;
+use crate::vocabulary::trie::{Node, Suffix, Trie};
+
+/// A shared split is made once and applied often, so it turns to a bitmap sooner than a grammar's own.
+const LONGEST_SHARED_LIST: usize = 192;
+const LONGEST_OWN_LIST: usize = 1024;
+/// An exit with more tokens than this stays a node of its trie. Smaller ones merge into one trie of leftovers.
+const LARGEST_MERGED_EXIT: usize = 1024;
+
+/// The part of a node's tokens that a walk is about.
+#[derive(Clone, Copy)]
+pub(super) enum Part<'a> {
+    All,
+    /// Those for which this filtered call is made.
+    Called(Call<'a>),
+    /// See [`Scope::ShortOfFinish`].
+    ShortOfFinish,
+}
+
+pub(super) struct Splitter<'a> {
+    pub vocabulary: &'a Vocabulary,
+    cache: &'a Cache,
+    /// How many walks wait for the current one.
+    pub nesting: Cell<u32>,
+    new_entries: Cell<usize>,
+    new_bytes: Cell<usize>,
+}
+
+impl<'a> Splitter<'a> {
+    #[inline]
+    pub fn new(vocabulary: &'a Vocabulary, cache: &'a Cache) -> Self {
+        Self { vocabulary, cache, nesting: Cell::new(0), new_entries: Cell::new(0), new_bytes: Cell::new(0) }
+    }
+
+    #[inline]
+    pub fn split(&self, mut from: Position<'a>, part: Part<'a>) -> &'a Split {
+        if from.bounds != Bounds::ANY {
+            from.bounds = from.state.body().clamp(from.bounds, from.node.height());
+        }
+        let scope = match part {
+            Part::All => Scope::All,
+            Part::Called(call) => Scope::Beginning(call.first_address()),
+            Part::ShortOfFinish => Scope::ShortOfFinish,
+        };
+        let key = Key { node: from.node.id(), state: from.state.address, bounds: from.bounds, scope };
+        self.cache.get(&key).unwrap_or_else(|| self.make(key, from, part))
+    }
+
+    #[inline(never)]
+    fn make(&self, key: Key, from: Position<'a>, part: Part<'a>) -> &'a Split {
+        let body = from.state.body();
+        let stored = match body.fingerprint() {
+            Some(fingerprint) => Stored::Shared(self.shared_split(fingerprint, from, part)),
+            None => Stored::Own(self.own_split(from, part)),
+        };
+        self.new_entries.update(|entries| entries + 1);
+        self.cache.insert(key, stored)
+    }
+
+    fn own_split(&self, from: Position<'a>, part: Part<'a>) -> Split {
+        let charge = |bytes| self.new_bytes.update(|total| total + bytes);
+        let mut outcome = Outcome::default();
+        Walk::run(self, from, part, from.state.body().follow(), &mut outcome);
+        let exits = match part {
+            Part::ShortOfFinish => self.finishers(from.node, &outcome, &charge),
+            _ => outcome.exits.iter().map(|&(node, unsure)| Exit::new(node, unsure)).collect(),
+        };
+        let split = Split {
+            accepted: self.freeze(&mut outcome.accepted, LONGEST_OWN_LIST, &charge),
+            unsure: self.freeze(&mut outcome.unsure, LONGEST_OWN_LIST, &charge),
+            exits,
+        };
+        charge(split.own_bytes());
+        split
+    }
+
+    fn shared_split(&self, fingerprint: u32, from: Position<'a>, part: Part<'a>) -> Arc<Split> {
+        let (memo, body) = (&self.vocabulary.memo, from.state.body());
+        let key = LeafKey {
+            node: from.node.id(),
+            leaf: *self.cache.leaf_numbers[body.number()].get_or_init(|| memo.leaf_number(fingerprint, body.content())),
+            state: from.state.address - body.address,
+            bounds: from.bounds,
+            first: if let Part::Called(call) = part { call.first() & from.node.child_bytes() } else { ByteSet::ALL },
+            // The whole follow set would differ from grammar to grammar. This part of it seldom does, and it is the
+            // part that matters: a leaf that may end at any letter would else leave the suffixes of every word.
+            blocked: body.continues() - body.follow(),
+            stops_at_finish: matches!(part, Part::ShortOfFinish),
+        };
+        memo.split(key, || {
+            let charge = |bytes| memo.charge(bytes);
+            let mut outcome = Outcome::default();
+            Walk::run(self, from, part, !key.blocked, &mut outcome);
+            let accepted = self.freeze(&mut outcome.accepted, LONGEST_SHARED_LIST, &charge);
+            let unsure = self.freeze(&mut outcome.unsure, LONGEST_SHARED_LIST, &charge);
+            let exits = match part {
+                Part::ShortOfFinish => self.finishers(from.node, &outcome, &charge),
+                _ => self.merge_exits(&outcome, &accepted, key.blocked, &charge),
+            };
+            Split { accepted, unsure, exits }
+        })
+    }
+
+    fn freeze(&self, gathered: &mut Gathered<'a>, longest_list: usize, charge: &impl Fn(usize)) -> TokenSet {
+        let Gathered { fresh, bitmaps, list } = gathered;
+        bitmaps.sort_unstable_by_key(|bitmap| bitmap.id);
+        bitmaps.dedup_by_key(|bitmap| bitmap.id);
+        if fresh.is_none() && list.len() <= longest_list {
+            let bitmap = match bitmaps[..] {
+                [] => None,
+                [only] => Some(Arc::clone(only)),
+                _ => Some(self.vocabulary.memo.union(bitmaps)),
+            };
+            return TokenSet { bitmap, list: list[..].into() };
+        }
+        let mut words = fresh.take().unwrap_or_else(|| vec![0; self.vocabulary.mask_words()].into());
+        bitmaps.iter().for_each(|bitmap| bits::unite(&mut words, &bitmap.words));
+        list.iter().for_each(|&token| bits::insert(&mut words, token));
+        charge(size_of_val(&*words));
+        TokenSet { bitmap: Some(Bitmap::new(words)), list: Box::default() }
+    }
+
+    /// Turns the many places where tokens leave a leaf into a few, so that each return point has little to walk.
+    fn merge_exits(
+        &self,
+        outcome: &Outcome<'a>,
+        accepted: &TokenSet,
+        blocked: ByteSet,
+        charge: &impl Fn(usize),
+    ) -> Box<[Exit]> {
+        if let [(node, unsure)] = outcome.exits[..] {
+            return [Exit::new(node, unsure)].into();
+        }
+        let is_accepted = |token| accepted.bitmap.as_ref().is_some_and(|bitmap| bits::contains(&bitmap.words, token));
+        let mut exits = SmallVec::<[Exit; 4]>::new();
+        let mut leftovers = [Vec::new(), Vec::new()];
+        for &(node, unsure) in &outcome.exits {
+            let going_on = || node.children().filter(|&(byte, _)| !blocked.contains(byte));
+            let suffixes = || going_on().map(|(_, child)| child.suffixes_from(node));
+            if suffixes().map(|suffixes| suffixes.len()).sum::<usize>() > LARGEST_MERGED_EXIT {
+                exits.push(Exit::new(node, unsure));
+            } else {
+                leftovers[usize::from(unsure)].extend(suffixes().flatten().filter(|left| !is_accepted(left.token)));
+            }
+        }
+        for (suffixes, unsure) in leftovers.into_iter().zip([false, true]) {
+            exits.extend(self.exit_of(suffixes, unsure, charge));
+        }
+        exits.into_boxed_slice()
+    }
+
+    /// The tokens that reach the end of the rule, as they stood at `from`.
+    fn finishers(&self, from: Node<'a>, outcome: &Outcome<'a>, charge: &impl Fn(usize)) -> Box<[Exit]> {
+        let suffixes = outcome.exits.iter().flat_map(|(node, _)| node.suffixes_from(from)).collect();
+        self.exit_of(suffixes, false, charge).into_iter().collect()
+    }
+
+    fn exit_of(&self, suffixes: Vec<Suffix>, unsure: bool, charge: &impl Fn(usize)) -> Option<Exit> {
+        (!suffixes.is_empty()).then(|| {
+            let trie = Trie::new(suffixes, |token| self.vocabulary.spelling(token));
+            charge(trie.heap_bytes());
+            Exit::new(Node::root(&trie), unsure)
+        })
+    }
+}
+
+impl Drop for Splitter<'_> {
+    /// Keeps the books once for a whole mask.
+    #[inline]
+    fn drop(&mut self) {
+        if self.new_entries.get() > 0 {
+            self.cache.record(self.new_entries.get(), self.new_bytes.get());
+            self.vocabulary.memo.enforce_limit();
+        }
+    }
+}

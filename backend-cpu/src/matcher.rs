@@ -1,0 +1,129 @@
+//! One sequence of tokens under one grammar.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use crate::mask::{self, Cache, bits};
+use crate::{Machine, Tables, Unspellable, Vocabulary};
+
+/// A machine that takes tokens and gives masks.
+#[derive(Clone, Debug)]
+pub struct Matcher {
+    /// It has taken one step for each token before the first end token.
+    machine: Machine,
+    tables: Arc<Tables>,
+    vocabulary: Arc<Vocabulary>,
+    cache: Arc<Cache>,
+    tokens: Vec<u32>,
+}
+
+impl Matcher {
+    /// A matcher at the empty text.
+    pub fn new(tables: Arc<Tables>, vocabulary: Arc<Vocabulary>) -> Result<Self, Unspellable> {
+        let cache = Cache::of(&tables, &vocabulary)?;
+        Ok(Self {
+            machine: Machine::new(Arc::clone(&tables)),
+            tables,
+            vocabulary,
+            cache,
+            tokens: Vec::with_capacity(128),
+        })
+    }
+
+    /// The grammar.
+    pub fn tables(&self) -> &Arc<Tables> {
+        &self.tables
+    }
+
+    /// The vocabulary.
+    #[inline]
+    pub fn vocabulary(&self) -> &Arc<Vocabulary> {
+        &self.vocabulary
+    }
+
+    /// The machine, after the tokens so far.
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    /// The tokens so far, end tokens too.
+    pub fn tokens(&self) -> &[u32] {
+        &self.tokens
+    }
+
+    /// Writes the tokens that may come next, and clears any words past the vocabulary's.
+    ///
+    /// # Panics
+    /// If `mask` has fewer words than the vocabulary needs.
+    pub fn fill_mask(&mut self, mask: &mut [u32]) {
+        let (mask, padding) = mask.split_at_mut(self.vocabulary.mask_words());
+        if !padding.is_empty() {
+            padding.fill(0);
+        }
+        if self.is_finished() {
+            mask.fill(0);
+        } else {
+            Cache::renew(&mut self.cache, &self.tables, &self.vocabulary);
+            mask::fill(&mut self.machine, &self.tables, &self.vocabulary, &self.cache, mask);
+        }
+        if self.is_complete() {
+            self.vocabulary.end_tokens().iter().for_each(|&token| bits::insert(mask, token));
+        }
+    }
+
+    /// Takes `token`, or returns false and stays as it was.
+    pub fn accept_token(&mut self, token: u32) -> bool {
+        let accepted = match self.vocabulary.spelling(token) {
+            [] => self.vocabulary.end_tokens().contains(&token) && self.is_complete(),
+            bytes => !self.is_finished() && self.machine.step_bytes(bytes),
+        };
+        if accepted {
+            self.tokens.push(token);
+        }
+        accepted
+    }
+
+    /// Whether the mask has `token`.
+    pub fn allows_token(&mut self, token: u32) -> bool {
+        self.accept_token(token) && self.rollback(1)
+    }
+
+    /// Whether the text may end here.
+    #[inline]
+    pub fn is_complete(&self) -> bool {
+        self.machine.is_complete()
+    }
+
+    /// Whether an end token was taken.
+    #[inline]
+    pub fn is_finished(&self) -> bool {
+        self.tokens.len() > self.machine.depth()
+    }
+
+    /// Gives back the last `count` tokens, or returns false if there are fewer.
+    pub fn rollback(&mut self, count: usize) -> bool {
+        let Some(kept) = self.tokens.len().checked_sub(count) else { return false };
+        self.tokens.truncate(kept);
+        self.machine.rewind_to(kept);
+        true
+    }
+
+    /// Gives back every token.
+    pub fn reset(&mut self) {
+        self.rollback(self.tokens.len());
+    }
+
+    /// The bytes that must come next, up to `limit` of them.
+    pub fn forced_bytes(&mut self, limit: usize) -> Vec<u8> {
+        let depth = self.machine.depth();
+        let forced = std::iter::from_fn(|| self.machine.forced_byte().filter(|&byte| self.machine.step_byte(byte)));
+        let forced = forced.take(limit).collect();
+        self.machine.rewind_to(depth);
+        forced
+    }
+
+    /// Makes the grammar's masks ahead of time: see [`warm_up`](crate::warm_up).
+    pub fn warm_up(&self, threads: NonZeroUsize) -> Result<(), Unspellable> {
+        mask::warm_up(&self.tables, &self.vocabulary, threads)
+    }
+}

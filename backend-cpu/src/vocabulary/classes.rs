@@ -1,0 +1,129 @@
+//! Tokens by the characters that they hold, so that `[a-z0-9]+` takes a few vector operations and not a walk.
+
+use maskwright_ir::ByteSet;
+
+use super::trie::{Node, Trie};
+use crate::mask::bits;
+
+/// A set of character classes. A character's class follows from its first byte.
+pub(crate) type Classes = u128;
+
+/// Control characters, and bytes that are not UTF-8. Tokens that hold one are always walked.
+const ODD: u8 = 0;
+
+/// Each of these begins a class that runs to the next. They set apart what patterns treat specially: the Unicode
+/// spaces and line ends under C2, E1, E2, E3 and EF, and the large scripts.
+const LEAD_CLASSES: [u8; 17] =
+    [0xC2, 0xC3, 0xC4, 0xCE, 0xD0, 0xD2, 0xD8, 0xE0, 0xE1, 0xE2, 0xE3, 0xE4, 0xEA, 0xEE, 0xEF, 0xF0, 0xF1];
+
+const CLASS_OF: [u8; 256] = {
+    let (mut table, mut byte, mut class, mut leads) = ([ODD; 256], 0, ODD, 0);
+    while byte <= 0xF4 {
+        let stands_alone = matches!(byte, b'\t' | b'\n' | b'\r' | b' '..=b'~');
+        let begins_class = leads < LEAD_CLASSES.len() && LEAD_CLASSES[leads] == byte;
+        leads += begins_class as usize;
+        class += (stands_alone || begins_class) as u8;
+        if stands_alone || leads > 0 {
+            table[byte as usize] = class;
+        }
+        byte += 1;
+    }
+    table
+};
+
+/// Tokens are told apart by their length up to this many characters.
+pub(crate) const LONGEST_COUNTED: u32 = 32;
+
+/// What one token holds, or all the tokens of a subtree together.
+#[derive(Clone, Copy, Debug, Default)]
+struct Contents {
+    classes: Classes,
+    characters: u32,
+}
+
+impl Contents {
+    fn of(token: &[u8]) -> Self {
+        // A token may end inside a character.
+        let is_text = str::from_utf8(token).err().is_none_or(|error| error.error_len().is_none());
+        let mut contents = Self { classes: Classes::from(!is_text) << ODD, characters: 0 };
+        for &byte in token.iter().filter(|&&byte| !matches!(byte, 0x80..=0xBF)) {
+            contents.classes |= 1 << CLASS_OF[usize::from(byte)];
+            contents.characters += 1;
+        }
+        contents
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct ClassIndex {
+    mask_words: usize,
+    /// For each class, a mask of the tokens that hold it.
+    holding: Vec<u32>,
+    /// For each length up to [`LONGEST_COUNTED`], a mask of the tokens no longer than that. Then one of all tokens.
+    no_longer: Vec<u32>,
+    /// For each node of the vocabulary's trie, the classes of the tokens in its subtree.
+    subtree_classes: Vec<Classes>,
+    /// For each node, the most characters of a token in its subtree, or `u8::MAX` for more.
+    subtree_characters: Vec<u8>,
+}
+
+impl ClassIndex {
+    pub fn new<'a>(root: Node<'_>, mask_words: usize, spelling: impl Fn(u32) -> &'a [u8]) -> Self {
+        let trie: &Trie = root.trie;
+        let mut index = Self {
+            mask_words,
+            holding: vec![0; Classes::BITS as usize * mask_words],
+            no_longer: vec![0; (LONGEST_COUNTED as usize + 2) * mask_words],
+            subtree_classes: vec![0; trie.node_count()],
+            subtree_characters: vec![0; trie.node_count()],
+        };
+        for node in (0..trie.node_count()).rev() {
+            let (mut classes, mut characters) = (0, 0);
+            for &token in (Node { index: node as u32, ..root }).tokens_here() {
+                let contents = Contents::of(spelling(token));
+                index.add(token, contents);
+                (classes, characters) = (contents.classes, contents.characters.try_into().unwrap_or(u8::MAX));
+            }
+            for child in trie.children_of(node) {
+                classes |= index.subtree_classes[child];
+                characters = characters.max(index.subtree_characters[child]);
+            }
+            (index.subtree_classes[node], index.subtree_characters[node]) = (classes, characters);
+        }
+        for word in mask_words..index.no_longer.len() {
+            index.no_longer[word] |= index.no_longer[word - mask_words];
+        }
+        index
+    }
+
+    fn add(&mut self, token: u32, Contents { mut classes, characters }: Contents) {
+        bits::insert(&mut self.no_longer[characters.min(LONGEST_COUNTED + 1) as usize * self.mask_words..], token);
+        while classes != 0 {
+            bits::insert(&mut self.holding[classes.trailing_zeros() as usize * self.mask_words..], token);
+            classes &= classes - 1;
+        }
+    }
+
+    /// The classes whose characters all begin with one of `first_bytes`.
+    pub fn classes_within(first_bytes: ByteSet) -> Classes {
+        (!first_bytes).iter().fold(!(1 << ODD), |classes, byte| classes & !(1 << CLASS_OF[usize::from(byte)]))
+    }
+
+    /// A mask of the tokens that hold only `classes`, and no more than `characters`, if that is given.
+    pub fn tokens_within(&self, classes: Classes, characters: Option<u32>) -> Box<[u32]> {
+        let row = characters.unwrap_or(LONGEST_COUNTED + 1) as usize;
+        let mut mask: Box<[u32]> = self.no_longer[row * self.mask_words..][..self.mask_words].into();
+        let excluded = self.subtree_classes[0] & !classes;
+        for class in (0..Classes::BITS as usize).filter(|class| excluded >> class & 1 != 0) {
+            bits::subtract(&mut mask, &self.holding[class * self.mask_words..][..self.mask_words]);
+        }
+        mask
+    }
+
+    /// Whether [`tokens_within`](Self::tokens_within) holds the whole subtree of a node of the vocabulary's trie.
+    #[inline]
+    pub fn is_within(&self, node: u32, classes: Classes, characters: Option<u32>) -> bool {
+        self.subtree_classes[node as usize] & !classes == 0
+            && characters.is_none_or(|most| u32::from(self.subtree_characters[node as usize]) <= most)
+    }
+}

@@ -1,0 +1,150 @@
+//! A model's tokens, indexed for masks.
+
+pub(crate) mod classes;
+mod spelling;
+pub(crate) mod trie;
+
+use std::fmt;
+use std::sync::Arc;
+
+use maskwright_ir::special;
+
+use self::classes::ClassIndex;
+use self::spelling::Alphabet;
+pub use self::spelling::Unspellable;
+use self::trie::{Node, Suffix, Trie};
+use crate::mask::Memo;
+
+/// The tokens of a model, with the masks that all its grammars share.
+pub struct Vocabulary {
+    spellings: Spellings,
+    end_tokens: Vec<u32>,
+    size: usize,
+    trie: Arc<Trie>,
+    pub(crate) classes: ClassIndex,
+    pub(crate) alphabet: Alphabet,
+    pub(crate) memo: Memo,
+}
+
+impl Vocabulary {
+    /// Indexes `tokens`, whose ids are their positions, for masks of at least `size` bits and memos of `memo_bytes`.
+    ///
+    /// The ids in `end_tokens` end the text, and those in `special_tokens` match only where a grammar names them. The
+    /// caller sees to it that all ids lie within the size, and that the tokens have under 2 GB together.
+    pub fn new(
+        tokens: &[impl AsRef<[u8]>],
+        end_tokens: &[u32],
+        special_tokens: &[u32],
+        size: usize,
+        memo_bytes: usize,
+    ) -> Self {
+        let size = size.max(tokens.len());
+        let spellings = Spellings::new(tokens, end_tokens, special_tokens);
+        let whole = (0..tokens.len() as u32).map(|token| Suffix { token, length: spellings.get(token).len() as u32 });
+        let trie = Trie::new(whole.filter(|suffix| suffix.length > 0), |token| spellings.get(token));
+        Self {
+            classes: ClassIndex::new(Node::root(&trie), size.div_ceil(32), |token| spellings.get(token)),
+            alphabet: Alphabet::new(Node::root(&trie), |token| spellings.get(token)),
+            memo: Memo::new(memo_bytes),
+            end_tokens: end_tokens.to_vec(),
+            spellings,
+            size,
+            trie,
+        }
+    }
+
+    /// How many bits a mask has.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// How many words a mask has.
+    #[inline]
+    pub fn mask_words(&self) -> usize {
+        self.size.div_ceil(32)
+    }
+
+    /// The tokens that end the text.
+    #[inline]
+    pub fn end_tokens(&self) -> &[u32] {
+        &self.end_tokens
+    }
+
+    /// The bytes that `token` feeds to the machine: see [`special`]. An end token has none, and neither has a token
+    /// that is never allowed.
+    #[inline]
+    pub fn spelling(&self, token: u32) -> &[u8] {
+        self.spellings.get(token)
+    }
+
+    /// The tokens whose spelling begins `bytes`, each with its length, from the shortest to the longest.
+    pub fn tokens_beginning<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = (u32, usize)> {
+        self.path(bytes)
+            .zip(1..)
+            .flat_map(|(node, length)| node.tokens_here().iter().map(move |&token| (token, length)))
+    }
+
+    /// The tokens whose spelling begins with `bytes` and goes on.
+    pub fn tokens_extending(&self, bytes: &[u8]) -> &[u32] {
+        std::iter::once(self.root()).chain(self.path(bytes)).nth(bytes.len()).map_or(&[], Node::tokens_below)
+    }
+
+    /// How many bytes the memos of this vocabulary and its grammars hold.
+    pub fn memo_bytes(&self) -> usize {
+        self.memo.used_bytes()
+    }
+
+    #[inline]
+    pub(crate) fn root(&self) -> Node<'_> {
+        Node::root(&self.trie)
+    }
+
+    fn path<'a>(&'a self, bytes: &[u8]) -> impl Iterator<Item = Node<'a>> {
+        bytes.iter().scan(self.root(), |node, &byte| {
+            *node = node.children_within(byte, byte).next()?.1;
+            Some(*node)
+        })
+    }
+}
+
+impl fmt::Debug for Vocabulary {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Vocabulary");
+        fields.field("size", &self.size).field("end_tokens", &self.end_tokens).finish_non_exhaustive()
+    }
+}
+
+struct Spellings {
+    bytes: Vec<u8>,
+    /// Token `t` is spelled `bytes[offsets[t]..offsets[t + 1]]`.
+    offsets: Vec<u32>,
+}
+
+impl Spellings {
+    fn new(tokens: &[impl AsRef<[u8]>], end_tokens: &[u32], special_tokens: &[u32]) -> Self {
+        let set = |ids: &[u32]| ids.iter().copied().collect::<foldhash::HashSet<u32>>();
+        let (end_tokens, special_tokens) = (set(end_tokens), set(special_tokens));
+        let mut spellings = Self { bytes: Vec::new(), offsets: vec![0] };
+        for (token, text) in (0..).zip(tokens.iter().map(AsRef::as_ref)) {
+            let holds_mark = text.iter().any(|&byte| byte == special::OPEN || byte == special::CLOSE);
+            if holds_mark || end_tokens.contains(&token) {
+                // It feeds nothing.
+            } else if special_tokens.contains(&token) {
+                spellings.bytes.extend(special::spell(token, text));
+            } else {
+                spellings.bytes.extend_from_slice(text);
+            }
+            spellings.offsets.push(spellings.bytes.len() as u32);
+        }
+        spellings
+    }
+
+    #[inline]
+    fn get(&self, token: u32) -> &[u8] {
+        match self.offsets.get(token as usize..) {
+            Some(&[begin, end, ..]) => &self.bytes[begin as usize..end as usize],
+            _ => &[],
+        }
+    }
+}

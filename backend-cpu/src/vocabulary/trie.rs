@@ -1,0 +1,217 @@
+//! A flat trie of tokens, or of what is left of them.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use maskwright_ir::ByteSet;
+
+/// The last `length` bytes of a token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Suffix {
+    pub token: u32,
+    pub length: u32,
+}
+
+/// A node's children lie side by side, and so do the tokens of its subtree, its own first.
+#[derive(Clone, Copy, Debug, Default)]
+struct Record {
+    first_child: u32,
+    first_token: u32,
+    /// Where its own tokens end.
+    first_token_below: u32,
+    end_token: u32,
+    /// Its position in `child_bytes`, if it has that many children.
+    wide: u32,
+    children: u16,
+    /// The longest path below, or `u16::MAX` for any longer.
+    height: u16,
+}
+
+/// A node with this many children keeps the set of their bytes.
+const WIDE_FROM: u16 = 6;
+
+#[derive(Debug)]
+pub(crate) struct Trie {
+    /// Adding a node's index gives a number that no other node of any trie has.
+    first_id: u64,
+    records: Vec<Record>,
+    /// The byte that leads to each node.
+    bytes: Vec<u8>,
+    depths: Vec<u32>,
+    child_bytes: Vec<ByteSet>,
+    tokens: Vec<u32>,
+    /// The depth at which each of `tokens` ends.
+    lengths: Vec<u32>,
+}
+
+impl Trie {
+    /// Holds `suffixes`, none of them empty, of the tokens that `spelling` spells.
+    pub fn new<'a>(suffixes: impl IntoIterator<Item = Suffix>, spelling: impl Fn(u32) -> &'a [u8]) -> Arc<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+
+        // Most comparisons end within the first eight bytes, which sort as one number.
+        let keyed = suffixes.into_iter().map(|Suffix { token, length }| {
+            let whole = spelling(token);
+            let text = &whole[whole.len() - length as usize..];
+            let head = text.iter().take(8).zip((0..8).rev()).map(|(&byte, at)| u64::from(byte) << (8 * at)).sum();
+            (head, text, token)
+        });
+        let mut sorted: Vec<(u64, &[u8], u32)> = keyed.collect();
+        sorted.sort_unstable();
+        sorted.dedup();
+
+        let mut trie = Self {
+            first_id: 0,
+            records: vec![Record { end_token: sorted.len() as u32, ..Record::default() }],
+            bytes: vec![0],
+            depths: vec![0],
+            child_bytes: Vec::new(),
+            tokens: sorted.iter().map(|entry| entry.2).collect(),
+            lengths: sorted.iter().map(|entry| entry.1.len() as u32).collect(),
+        };
+        let mut pending = vec![0];
+        while let Some(index) = pending.pop() {
+            trie.add_children(index, |entry, depth| match sorted[entry] {
+                (head, ..) if depth < 8 => head.to_be_bytes()[depth],
+                (_, text, _) => text[depth],
+            });
+            pending.extend(trie.children_of(index).rev());
+        }
+        for index in (0..trie.records.len()).rev() {
+            let heights = trie.children_of(index).map(|child| trie.records[child].height.saturating_add(1));
+            trie.records[index].height = heights.max().unwrap_or(0);
+        }
+        trie.first_id = NEXT_ID.fetch_add(trie.records.len() as u64, Ordering::Relaxed);
+        Arc::new(trie)
+    }
+
+    fn add_children(&mut self, index: usize, byte_of: impl Fn(usize, usize) -> u8) {
+        let (mut record, depth) = (self.records[index], self.depths[index]);
+        let (first, end) = (record.first_token as usize, record.end_token as usize);
+        let mut next = first + self.lengths[first..end].iter().take_while(|&&length| length == depth).count();
+        record.first_token_below = next as u32;
+        record.first_child = self.records.len() as u32;
+        while next < end {
+            let byte = byte_of(next, depth as usize);
+            let after = (next + 1..end).find(|&entry| byte_of(entry, depth as usize) != byte).unwrap_or(end);
+            self.records.push(Record { first_token: next as u32, end_token: after as u32, ..Record::default() });
+            self.bytes.push(byte);
+            self.depths.push(depth + 1);
+            record.children += 1;
+            next = after;
+        }
+        if record.children >= WIDE_FROM {
+            record.wide = self.child_bytes.len() as u32;
+            self.child_bytes.push(self.bytes[record.first_child as usize..].iter().copied().collect());
+        }
+        self.records[index] = record;
+    }
+
+    /// The indices of a node's children, all greater than its own.
+    #[inline]
+    pub fn children_of(&self, index: usize) -> Range<usize> {
+        let record = &self.records[index];
+        record.first_child as usize..record.first_child as usize + usize::from(record.children)
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.records.len()
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        size_of::<Self>()
+            + self.records.capacity() * (size_of::<Record>() + 5)
+            + self.child_bytes.capacity() * size_of::<ByteSet>()
+            + self.tokens.len() * 8
+    }
+}
+
+/// A place in a trie. It stands for the tokens below it, each with the bytes that are still to be read.
+#[derive(Clone, Copy)]
+pub(crate) struct Node<'a> {
+    pub trie: &'a Arc<Trie>,
+    pub index: u32,
+}
+
+impl<'a> Node<'a> {
+    #[inline]
+    pub fn root(trie: &'a Arc<Trie>) -> Self {
+        Self { trie, index: 0 }
+    }
+
+    #[inline]
+    fn record(self) -> &'a Record {
+        &self.trie.records[self.index as usize]
+    }
+
+    /// A number that no other node of any trie has.
+    #[inline]
+    pub fn id(self) -> u64 {
+        self.trie.first_id + u64::from(self.index)
+    }
+
+    /// The most bytes that a token below has left.
+    #[inline]
+    pub fn height(self) -> u32 {
+        if self.record().height == u16::MAX { u32::MAX } else { self.record().height.into() }
+    }
+
+    #[inline]
+    pub fn child_count(self) -> u32 {
+        self.record().children.into()
+    }
+
+    /// The tokens that end here.
+    #[inline]
+    pub fn tokens_here(self) -> &'a [u32] {
+        &self.trie.tokens[self.record().first_token as usize..self.record().first_token_below as usize]
+    }
+
+    /// The tokens that go on.
+    #[inline]
+    pub fn tokens_below(self) -> &'a [u32] {
+        &self.trie.tokens[self.record().first_token_below as usize..self.record().end_token as usize]
+    }
+
+    /// The tokens that end here or go on, each with what it had left at `ancestor`.
+    pub fn suffixes_from(self, ancestor: Self) -> impl ExactSizeIterator<Item = Suffix> + use<'a> {
+        let (trie, depth) = (&**self.trie, self.trie.depths[ancestor.index as usize]);
+        (self.record().first_token as usize..self.record().end_token as usize)
+            .map(move |entry| Suffix { token: trie.tokens[entry], length: trie.lengths[entry] - depth })
+    }
+
+    #[inline]
+    fn labels(self) -> &'a [u8] {
+        &self.trie.bytes[self.trie.children_of(self.index as usize)]
+    }
+
+    /// The bytes that lead to a child.
+    #[inline]
+    pub fn child_bytes(self) -> ByteSet {
+        if self.record().children >= WIDE_FROM {
+            self.trie.child_bytes[self.record().wide as usize]
+        } else {
+            self.labels().iter().copied().collect()
+        }
+    }
+
+    /// Each child with its byte, in rising order.
+    #[inline]
+    pub fn children(self) -> impl Iterator<Item = (u8, Self)> {
+        self.children_after(0)
+    }
+
+    /// The children whose bytes lie from `low` to `high`.
+    #[inline]
+    pub fn children_within(self, low: u8, high: u8) -> impl Iterator<Item = (u8, Self)> {
+        let lower = self.labels().partition_point(|&byte| byte < low);
+        self.children_after(lower).take_while(move |&(byte, _)| byte <= high)
+    }
+
+    #[inline]
+    fn children_after(self, skipped: usize) -> impl Iterator<Item = (u8, Self)> {
+        let indices = self.record().first_child + skipped as u32..;
+        self.labels()[skipped..].iter().zip(indices).map(move |(&byte, index)| (byte, Self { trie: self.trie, index }))
+    }
+}
