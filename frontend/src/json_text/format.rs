@@ -142,11 +142,14 @@ fn idn_hostname() -> Language {
     at_most(253, whole(&unicode_domain()))
 }
 
-/// RFC 5321's `Mailbox`, with at most `longest_local` characters before the `@`, among them those of `extra`.
+/// RFC 5321's `Mailbox`, with at most `longest_local` characters before the `@`, among them those of `extra`. In quotes
+/// each character counts as if it were escaped.
 fn mailbox(extra: &str, longest_local: u32, domain: &str) -> Language {
     let atom = format!("[A-Za-z0-9!#$%&'*+/=?^_`{{|}}~{extra}-]+");
-    let address = whole(&format!(r#"({atom}(\.{atom})*|"([ !#-\[\]-~{extra}]|\\[ -~])+")@{domain}"#));
-    address.intersect(&whole(&format!("(?s).{{1,{longest_local}}}@[^@]*")), &Budget::default()).expect(WITHIN_BUDGET)
+    let quoted = format!(r#""([ !#-\[\]-~{extra}]|\\[ -~]){{1,{}}}""#, longest_local / 2 - 1);
+    let short_local = whole(&format!(r#"(?s)([^"@]{{1,{longest_local}}}@|").*"#));
+    let address = whole(&format!(r"({atom}(\.{atom})*|{quoted})@{domain}"));
+    address.intersect(&short_local, &Budget::default()).expect(WITHIN_BUDGET)
 }
 
 fn email() -> Language {

@@ -4,6 +4,8 @@ mod distinct;
 mod format;
 mod key_rest;
 mod string;
+#[cfg(test)]
+mod tests;
 mod whitespace;
 
 pub mod number;

@@ -6,6 +6,8 @@ mod lower;
 mod nfa;
 mod parser;
 mod rewrite;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod unicode;
 

@@ -36,25 +36,43 @@ pub(crate) fn anywhere(tree: &mut Tree, root: NodeId) -> NodeId {
     tree.push(Node::Concat(parts))
 }
 
-/// Turns a large count into bounds on the whole text's length, if all else has a fixed width: `a[bc]{1,99}` is
-/// `a[bc]*` with a length from 2 to 100.
+/// Turns large counts into bounds on the whole text's length, where they mean no more than that.
 pub(crate) fn extract_length(tree: &mut Tree, root: NodeId) -> (NodeId, Bounds) {
     let mut parts = sequence(tree, root);
-    let freedom = |&index: &usize| (tree.width(parts[index]).fixed().is_none(), tree.width(parts[index]).max);
-    let Some(widest) = (0..parts.len()).max_by_key(freedom) else { return (root, Bounds::ANY) };
-    let counted = parts.swap_remove(widest);
-    if let &Node::Repeat { body, min, max, .. } = tree.node(counted)
+    let mut length = uncount(tree, &mut parts);
+    // A lookahead from the start to the end, as in `^(?=.{1,253}$)`, measures the whole text too.
+    for part in &mut parts {
+        if tree.width(*part).max > 0 {
+            break;
+        }
+        let &Node::Look { behind: false, negated: false, body } = tree.node(*part) else { continue };
+        let mut ahead = sequence(tree, body);
+        if ahead.last().is_some_and(|&last| *tree.node(last) == Node::End) {
+            let Bounds { min, max } = uncount(tree, &mut ahead);
+            length = Bounds { min: length.min.max(min), max: length.max.min(max) };
+            let body = tree.push(Node::Concat(ahead));
+            *part = tree.push(Node::Look { behind: false, negated: false, body });
+        }
+    }
+    (tree.push(Node::Concat(parts)), length)
+}
+
+/// Trades the count of one part for bounds on the length of all, if the others have a fixed width: `a[bc]{1,99}` is
+/// `a[bc]*` with a length from 2 to 100.
+fn uncount(tree: &mut Tree, parts: &mut [NodeId]) -> Bounds {
+    let whole = tree.push(Node::Concat(parts.to_vec()));
+    let is_fixed = |part: NodeId| tree.width(part).fixed().is_some();
+    if parts.iter().filter(|&&part| !is_fixed(part)).count() <= 1
+        && let Some(widest) = parts.iter_mut().max_by_key(|part| (!is_fixed(**part), tree.width(**part).max))
+        && let &Node::Repeat { body, min, max, .. } = tree.node(*widest)
         && max.unwrap_or(min) > SMALL_COUNT
         && tree.width(body).fixed().is_some_and(|width| width > 0)
-        && parts.iter().all(|&part| tree.width(part).fixed().is_some())
-        && let Some(length) = bounds(tree.width(root).min, max.map(|_| tree.width(root).max))
+        && let Some(length) = bounds(tree.width(whole).min, max.map(|_| tree.width(whole).max))
     {
-        parts.push(tree.repeat(body, 0, None));
-        let last = parts.len() - 1;
-        parts.swap(widest, last);
-        return (tree.push(Node::Concat(parts)), length);
+        *widest = tree.repeat(body, 0, None);
+        return length;
     }
-    (root, Bounds::ANY)
+    Bounds::ANY
 }
 
 /// These counts as bounds, if a counter can hold them.

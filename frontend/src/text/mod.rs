@@ -8,6 +8,8 @@ mod graph;
 mod language;
 mod lookaround;
 mod minimize;
+#[cfg(test)]
+pub(crate) mod tests;
 mod utf8;
 
 pub use alphabet::Alphabet;
