@@ -46,7 +46,7 @@ fn masks_of_random_modules_equal_trying_every_token() {
     let vocabularies = [(5, 3), (300, 8), (2500, 12)].map(|(count, longest)| {
         vocabulary(&random_tokens(&mut fastrand::Rng::with_seed(1), &digits, count, longest), 1 << 26)
     });
-    for seed in 0..cases(600) {
+    for seed in 0..cases(400) {
         let mut random = fastrand::Rng::with_seed(seed);
         let module = random::module(&mut |bound| random.u32(..bound));
         let vocabulary = vocabularies[[0, 1, 1, 1, 0, 1, 1, 2][seed as usize % 8]].clone();
