@@ -160,6 +160,14 @@ impl Constraint {
         }
     }
 
+    pub(crate) fn size_in_bytes(&self) -> usize {
+        let source = match self.source() {
+            Source::Choice(choices) => choices.iter().map(|choice| size_of::<String>() + choice.len()).sum(),
+            _ => self.text().map_or(0, str::len),
+        };
+        size_of::<Parts>() + source + self.documents().iter().map(|(name, text)| name.len() + text.len()).sum::<usize>()
+    }
+
     pub(crate) fn source(&self) -> &Source {
         &self.0.source
     }

@@ -60,6 +60,10 @@ impl Place {
         self.pointer.as_deref()
     }
 
+    pub(crate) fn shared_text(&self) -> Option<&Arc<str>> {
+        self.text.as_ref()
+    }
+
     fn before(&self) -> Option<&str> {
         Some(&self.text()?[..self.span()?.start])
     }

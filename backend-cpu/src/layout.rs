@@ -10,6 +10,9 @@
 //! A *delta* is added, wrapping, to the address of the state that holds it, so a body without calls means the same
 //! wherever it lies: it is emitted once, copied into each grammar, and recognised by the vocabulary's memo.
 
+/// Saved grammars name this number. Raise it with any change to what the words mean.
+pub const VERSION: u32 = 1;
+
 /// A byte set takes this many words. Byte `b` is bit `b % 32` of word `b / 32`.
 pub const BYTE_SET_WORDS: u32 = 8;
 

@@ -12,10 +12,12 @@ mod mask;
 mod matcher;
 mod seen;
 pub mod tables;
+mod validate;
 mod vocabulary;
 
 pub use machine::{Machine, Thread};
 pub use mask::{bits, warm_up};
 pub use matcher::Matcher;
 pub use tables::Tables;
+pub use validate::Invalid;
 pub use vocabulary::{Unspellable, Vocabulary};

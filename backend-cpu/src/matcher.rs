@@ -46,6 +46,11 @@ impl Matcher {
         &self.machine
     }
 
+    /// The machine, to look ahead with. The caller rewinds it to where it was.
+    pub fn machine_mut(&mut self) -> &mut Machine {
+        &mut self.machine
+    }
+
     /// The tokens so far, end tokens too.
     pub fn tokens(&self) -> &[u32] {
         &self.tokens

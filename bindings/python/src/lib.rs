@@ -1,1 +1,30 @@
-//! The maskwright Python package.
+//! The native half of the Python package. `python/maskwright/_native.pyi` has its types.
+
+mod buffer;
+mod constraint;
+mod errors;
+mod grammar;
+mod limits;
+mod logits;
+mod matcher;
+mod vocabulary;
+mod workers;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    #[allow(non_upper_case_globals, reason = "Python fixes the name")]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    use crate::{
+        grammar::Grammar,
+        limits::{Cancellation, Limits},
+        logits::apply_rows,
+        matcher::Matcher,
+        vocabulary::Vocabulary,
+        workers::{Workers, fill_bitmasks},
+    };
+}

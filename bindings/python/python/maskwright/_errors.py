@@ -1,0 +1,33 @@
+"""Errors and warnings. The native module fills in their attributes."""
+
+
+class _Report:
+    kind: str
+    message: str
+    """The cause, naming the construct."""
+    help: str | None
+    """A way out."""
+    document: str | None
+    """The name of the other document, when the place is in one."""
+    line: int | None
+    column: int | None
+    pointer: str | None
+    """The JSON pointer, in a schema."""
+    marked: str
+    """The whole message on several lines, with the place marked in the source."""
+
+
+class CompileError(ValueError, _Report):
+    """A refusal to compile. Its `kind` is "invalid", "unsupported", "limit" or "cancelled"."""
+
+
+class GrammarWarning(str, _Report):
+    """A warning's text, with its parts. Its `kind` is "narrowed", "annotation" or "unsatisfiable"."""
+
+
+class VocabularyError(ValueError):
+    """Tokens that make no vocabulary, or that cannot spell what is required."""
+
+
+class LoadError(ValueError):
+    """Bytes that are not a saved grammar or vocabulary: truncated, damaged, newer, or something else."""

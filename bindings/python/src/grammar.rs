@@ -1,0 +1,120 @@
+//! Grammars.
+
+use std::path::PathBuf;
+
+use maskwright::Constraint;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict};
+
+use crate::constraint::Keywords;
+use crate::errors::{self, compile_error, file_error, load_error};
+
+/// A compiled constraint. It knows no vocabulary, so one grammar serves every model and every thread.
+#[pyclass(module = "maskwright", frozen)]
+pub(crate) struct Grammar(pub(crate) maskwright::Grammar);
+
+#[pymethods]
+impl Grammar {
+    /// The output is JSON that `schema` accepts. The schema is JSON text, a dict or a pydantic model.
+    #[staticmethod]
+    #[pyo3(signature = (schema, **options))]
+    fn json_schema<'py>(schema: &Bound<'py, PyAny>, options: Option<Bound<'py, PyDict>>) -> PyResult<Self> {
+        let keywords = Keywords::new(options);
+        Self::compile(schema.py(), &keywords.json_schema(schema)?, keywords)
+    }
+
+    /// The output is one of `choices`.
+    #[staticmethod]
+    #[pyo3(signature = (choices, **options))]
+    fn choice<'py>(choices: &Bound<'py, PyAny>, options: Option<Bound<'py, PyDict>>) -> PyResult<Self> {
+        let keywords = Keywords::new(options);
+        Self::compile(choices.py(), &keywords.choice(choices)?, keywords)
+    }
+
+    /// The whole output matches `pattern`.
+    #[staticmethod]
+    #[pyo3(signature = (pattern, **options))]
+    fn regex(py: Python<'_>, pattern: String, options: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
+        Self::compile(py, &Constraint::regex(pattern), Keywords::new(options))
+    }
+
+    /// The output is a text that `lark.Lark(text)` parses.
+    #[staticmethod]
+    #[pyo3(signature = (text, **options))]
+    fn lark(py: Python<'_>, text: String, options: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
+        let keywords = Keywords::new(options);
+        Self::compile(py, &keywords.lark(text)?, keywords)
+    }
+
+    /// The output is a text of the `root` rule of a grammar in llama.cpp's GBNF.
+    #[staticmethod]
+    #[pyo3(signature = (text, **options))]
+    fn gbnf(py: Python<'_>, text: String, options: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
+        Self::compile(py, &Constraint::gbnf(text), Keywords::new(options))
+    }
+
+    /// What was narrowed, what constrains nothing, and what nothing satisfies.
+    #[getter]
+    fn warnings<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        self.0.warnings().iter().map(|warning| errors::warning(py, warning)).collect()
+    }
+
+    /// About how much memory the grammar takes.
+    #[getter]
+    fn size_in_bytes(&self) -> usize {
+        self.0.size_in_bytes()
+    }
+
+    /// Whether no text at all satisfies the grammar. Then its first mask is empty.
+    fn is_unsatisfiable(&self) -> bool {
+        self.0.is_unsatisfiable()
+    }
+
+    /// The grammar as a file's content. The same source and options always give the same bytes.
+    fn to_bytes(&self, py: Python<'_>) -> Vec<u8> {
+        py.detach(|| self.0.to_bytes())
+    }
+
+    /// Reads what `to_bytes` wrote. Damaged bytes raise `LoadError`.
+    #[staticmethod]
+    fn from_bytes(py: Python<'_>, data: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let data = to_bytes(data)?;
+        let data = data.as_bytes();
+        py.detach(|| maskwright::Grammar::from_bytes(data)).map(Self).map_err(load_error)
+    }
+
+    /// Writes `to_bytes` to a file, atomically.
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        py.detach(|| self.0.save(path)).map_err(file_error)
+    }
+
+    /// Reads a file that `save` or `maskwright compile` wrote.
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        py.detach(|| maskwright::Grammar::load(path)).map(Self).map_err(load_error)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Vec<u8>,))> {
+        Ok((py.get_type::<Self>().getattr("from_bytes")?, (self.to_bytes(py),)))
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<maskwright.Grammar {:?}, {} warnings>", self.0.constraint().kind(), self.0.warnings().len())
+    }
+}
+
+impl Grammar {
+    pub(crate) fn compile(py: Python<'_>, constraint: &Constraint, keywords: Keywords<'_>) -> PyResult<Self> {
+        let compiler = keywords.compiler()?;
+        keywords.finish()?;
+        py.detach(|| compiler.compile(constraint)).map(Self).map_err(|error| compile_error(py, &error))
+    }
+}
+
+/// Any object with the buffer protocol as `bytes`, which no other thread can change.
+pub(crate) fn to_bytes<'py>(data: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyBytes>> {
+    match data.cast::<PyBytes>() {
+        Ok(bytes) => Ok(bytes.clone()),
+        Err(_) => Ok(pyo3::types::PyMemoryView::from(data)?.call_method0("tobytes")?.cast_into()?),
+    }
+}

@@ -1,0 +1,123 @@
+//! Matchers. A usual step takes less time than releasing the GIL would, so their methods keep it.
+
+use pyo3::prelude::*;
+
+use crate::buffer::BITMASK;
+use crate::errors::matcher_error;
+use crate::grammar::Grammar;
+use crate::vocabulary::Vocabulary;
+
+/// The state of one output under a grammar. With `max_tokens`, the masks close the text in time.
+#[pyclass(module = "maskwright")]
+pub(crate) struct Matcher(pub(crate) maskwright::Matcher);
+
+/// Runtimes pad with -1, so an id that no vocabulary holds is a token that is not allowed, and no error.
+fn token_id(token: i64) -> u32 {
+    token.try_into().unwrap_or(u32::MAX)
+}
+
+fn token_ids(tokens: Vec<i64>) -> Vec<u32> {
+    tokens.into_iter().map(token_id).collect()
+}
+
+#[pymethods]
+impl Matcher {
+    #[new]
+    fn new(grammar: &Grammar, vocabulary: &Vocabulary) -> PyResult<Self> {
+        maskwright::Matcher::new(&grammar.0, &vocabulary.0).map(Self).map_err(matcher_error)
+    }
+
+    /// Writes the mask of the next token into one row of an int32 array: token t is bit t % 32 of word t // 32.
+    #[pyo3(signature = (bitmask, row=0))]
+    fn fill_bitmask(&mut self, bitmask: &Bound<'_, PyAny>, row: isize) -> PyResult<()> {
+        BITMASK.with_rows(bitmask, |mut rows| self.0.fill_bitmask(rows.row_mut(row)?).map_err(matcher_error))
+    }
+
+    /// Appends a token if it is allowed. False leaves the matcher as it was.
+    fn accept_token(&mut self, token: i64) -> bool {
+        self.0.accept_token(token_id(token))
+    }
+
+    /// Whether the mask would allow a token, without computing the mask.
+    fn allows_token(&mut self, token: i64) -> bool {
+        self.0.allows_token(token_id(token))
+    }
+
+    /// Whether the text so far satisfies the grammar. Exactly then the mask allows the end tokens.
+    fn is_complete(&self) -> bool {
+        self.0.is_complete()
+    }
+
+    /// Whether an end token was accepted. From then on the mask allows only end tokens.
+    fn is_finished(&self) -> bool {
+        self.0.is_finished()
+    }
+
+    /// Takes back the last `count` tokens, end tokens too.
+    #[pyo3(signature = (count=1))]
+    fn rollback(&mut self, count: usize) -> PyResult<()> {
+        self.0.rollback(count).map_err(matcher_error)
+    }
+
+    /// Takes back every token.
+    fn reset(&mut self) {
+        self.0.reset();
+    }
+
+    /// An independent matcher in the same state.
+    fn fork(&self) -> Self {
+        Self(self.0.fork())
+    }
+
+    /// How many tokens from the start of `draft` would be accepted. The matcher stays as it is.
+    fn validate_tokens(&mut self, draft: Vec<i64>) -> usize {
+        self.0.validate_tokens(&token_ids(draft))
+    }
+
+    /// Fills `len(draft) + 1` rows from `row` on: the mask before each token of the draft, and after the last. Returns
+    /// what `validate_tokens` would. Rows after a refused token allow nothing. The matcher stays as it is.
+    #[pyo3(signature = (draft, bitmask, row=0))]
+    fn fill_draft_bitmasks(&mut self, draft: Vec<i64>, bitmask: &Bound<'_, PyAny>, row: isize) -> PyResult<usize> {
+        BITMASK.with_rows(bitmask, |mut rows| {
+            let rows = rows.rows_mut(row..=row.saturating_add_unsigned(draft.len()))?;
+            self.0.fill_draft_bitmasks(&token_ids(draft), rows).map_err(matcher_error)
+        })
+    }
+
+    /// The tokens of the text that must come next, split as the tokenizer would split it. A tail that could merge with
+    /// what follows is held back. The matcher stays as it is.
+    fn forced_tokens(&mut self) -> Vec<u32> {
+        self.0.forced_tokens()
+    }
+
+    /// The tokens accepted so far.
+    #[getter]
+    fn tokens(&self) -> Vec<u32> {
+        self.0.tokens().to_vec()
+    }
+
+    /// The grammar.
+    #[getter]
+    fn grammar(&self) -> Grammar {
+        Grammar(self.0.grammar().clone())
+    }
+
+    /// The vocabulary.
+    #[getter]
+    fn vocabulary(&self) -> Vocabulary {
+        Vocabulary(self.0.vocabulary().clone())
+    }
+
+    fn __copy__(&self) -> Self {
+        self.fork()
+    }
+
+    #[pyo3(signature = (_memo, /))]
+    fn __deepcopy__(&self, _memo: &Bound<'_, PyAny>) -> Self {
+        self.fork()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<maskwright.Matcher after {} tokens>", self.0.tokens().len())
+    }
+}

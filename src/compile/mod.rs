@@ -1,0 +1,155 @@
+//! The pipeline: a constraint through its frontend, the passes and the back end.
+
+mod documents;
+mod lower;
+mod options;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use maskwright_backend_cpu::Tables;
+use maskwright_ir::{Analyzed, Budget};
+
+use self::documents::Resolver;
+pub(crate) use self::lower::{Lowering, refusal};
+use crate::diagnostic::Report;
+use crate::{
+    Cancellation, CompileError, Constraint, Grammar, JsonSchemaOptions, LarkOptions, Limits, Place, Warning,
+    WarningKind,
+};
+
+/// Compiles constraints under chosen [`Limits`], with a way to cancel and a way to find other documents.
+///
+/// The constructors of [`Grammar`] use the default compiler, which reads no file.
+///
+/// ```
+/// use maskwright::{Cancellation, Compiler, Constraint, ErrorKind};
+///
+/// let cancellation = Cancellation::new();
+/// let compiler = Compiler::new().cancellation(cancellation.clone());
+/// let action = Constraint::choice(["attack", "flee"]);
+/// assert!(compiler.compile(&action).is_ok());
+///
+/// cancellation.cancel();
+/// assert_eq!(compiler.compile(&action).unwrap_err().kind(), ErrorKind::Cancelled);
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Compiler {
+    limits: Limits,
+    cancellation: Option<Cancellation>,
+    resolver: Option<Arc<Resolver>>,
+}
+
+/// A constraint after the passes.
+pub(crate) struct Analysis {
+    pub(crate) analyzed: Analyzed,
+    pub(crate) warnings: Vec<Warning>,
+    /// The constraint, with the documents that the resolver found.
+    pub(crate) constraint: Constraint,
+}
+
+impl Compiler {
+    /// A compiler with the default limits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// What each compile may use.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Once this switch is thrown, compiles end with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled).
+    pub fn cancellation(self, cancellation: Cancellation) -> Self {
+        Self { cancellation: Some(cancellation), ..self }
+    }
+
+    /// Asks `resolver` for the text of each document that `$ref` or `%import` names and the constraint does not hold.
+    /// It is given a URI, or a path relative to the source. The grammar's [`Constraint`] keeps what was found.
+    pub fn resolver(self, resolver: impl Fn(&str) -> Option<String> + Send + Sync + 'static) -> Self {
+        let resolve = move |name: &str| resolver(name).ok_or_else(|| "the resolver does not have it".to_owned());
+        Self { resolver: Some(Arc::new(resolve)), ..self }
+    }
+
+    /// Reads those documents from files, by their paths relative to the file `source`.
+    ///
+    /// A path may lead upward, so this is not for constraints that strangers send.
+    pub fn beside(self, source: impl AsRef<Path>) -> Self {
+        let folder = source.as_ref().parent().map(PathBuf::from).unwrap_or_default();
+        Self { resolver: Some(Arc::new(move |name: &str| documents::read_neighbour(&folder, name))), ..self }
+    }
+
+    /// Compiles `constraint`.
+    pub fn compile(&self, constraint: &Constraint) -> Result<Grammar, CompileError> {
+        let Analysis { analyzed, mut warnings, constraint } = self.analyze(constraint)?;
+        let tables = Tables::emit(&analyzed);
+        if tables.is_unsatisfiable() && warnings.iter().all(|warning| warning.kind != WarningKind::Unsatisfiable) {
+            let message = "no text satisfies this constraint, so its first mask is empty".to_owned();
+            let place = Place::new(constraint.name().cloned(), None, None, None);
+            let report = Box::new(Report { message, help: None, place });
+            warnings.push(Warning { kind: WarningKind::Unsatisfiable, report });
+        }
+        Ok(Grammar::new(tables, constraint, warnings))
+    }
+
+    pub(crate) fn analyze(&self, constraint: &Constraint) -> Result<Analysis, CompileError> {
+        let budget = Budget::new(self.limits.compile, self.cancellation.as_ref().map(|switch| switch.0.clone()));
+        let mut lowering = Lowering::new(&budget, self.resolver.clone());
+        let start = lowering.lower(constraint)?;
+        let (module, warnings, documents) = lowering.finish(start);
+        let analyzed = maskwright_passes::optimize(module, &budget).map_err(refusal)?;
+        Ok(Analysis { analyzed, warnings, constraint: constraint.clone().with_documents(documents) })
+    }
+}
+
+impl fmt::Debug for Compiler {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Compiler").field("limits", &self.limits).finish_non_exhaustive()
+    }
+}
+
+impl Constraint {
+    /// Compiles this constraint with the default [`Compiler`].
+    pub fn compile(&self) -> Result<Grammar, CompileError> {
+        Compiler::new().compile(self)
+    }
+}
+
+impl Grammar {
+    /// Compiles [`Constraint::json_schema`].
+    pub fn json_schema(schema: impl Into<String>) -> Result<Self, CompileError> {
+        Constraint::json_schema(schema).compile()
+    }
+
+    /// Compiles [`Constraint::json_schema_with`].
+    pub fn json_schema_with(schema: impl Into<String>, options: JsonSchemaOptions) -> Result<Self, CompileError> {
+        Constraint::json_schema_with(schema, options).compile()
+    }
+
+    /// Compiles [`Constraint::choice`].
+    pub fn choice(choices: impl IntoIterator<Item = impl Into<String>>) -> Result<Self, CompileError> {
+        Constraint::choice(choices).compile()
+    }
+
+    /// Compiles [`Constraint::regex`].
+    pub fn regex(pattern: impl Into<String>) -> Result<Self, CompileError> {
+        Constraint::regex(pattern).compile()
+    }
+
+    /// Compiles [`Constraint::lark`].
+    pub fn lark(grammar: impl Into<String>) -> Result<Self, CompileError> {
+        Constraint::lark(grammar).compile()
+    }
+
+    /// Compiles [`Constraint::lark_with`].
+    pub fn lark_with(grammar: impl Into<String>, options: LarkOptions) -> Result<Self, CompileError> {
+        Constraint::lark_with(grammar, options).compile()
+    }
+
+    /// Compiles [`Constraint::gbnf`].
+    pub fn gbnf(grammar: impl Into<String>) -> Result<Self, CompileError> {
+        Constraint::gbnf(grammar).compile()
+    }
+}

@@ -1,0 +1,69 @@
+//! A compiled constraint.
+
+use std::fmt;
+use std::sync::Arc;
+
+use maskwright_backend_cpu::Tables;
+
+use crate::{Constraint, Warning};
+
+/// A compiled [`Constraint`]. It knows no vocabulary, so one grammar serves every model.
+///
+/// It is cheap to clone, and its clones share the masks that any of them has computed, on any thread.
+///
+/// ```
+/// # #[cfg(feature = "compile")] {
+/// use maskwright::Grammar;
+///
+/// let grammar = Grammar::choice(["attack", "flee"])?;
+/// let loaded = Grammar::from_bytes(&grammar.to_bytes())?;
+/// assert_eq!(loaded.constraint(), grammar.constraint());
+/// # }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Grammar(Arc<Parts>);
+
+struct Parts {
+    tables: Arc<Tables>,
+    constraint: Constraint,
+    warnings: Vec<Warning>,
+}
+
+impl Grammar {
+    pub(crate) fn new(tables: Tables, constraint: Constraint, warnings: Vec<Warning>) -> Self {
+        Self(Arc::new(Parts { tables: Arc::new(tables), constraint, warnings }))
+    }
+
+    /// What it was compiled from.
+    pub fn constraint(&self) -> &Constraint {
+        &self.0.constraint
+    }
+
+    /// What was narrowed, what constrains nothing, and what nothing satisfies.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.0.warnings
+    }
+
+    /// Whether no text at all satisfies it. Then its first mask is empty.
+    pub fn is_unsatisfiable(&self) -> bool {
+        self.0.tables.is_unsatisfiable()
+    }
+
+    /// About how much memory its tables, source and warnings take. Masks count toward the vocabulary's memo instead.
+    pub fn size_in_bytes(&self) -> usize {
+        let warnings = self.warnings().iter().map(|warning| size_of_val(&*warning.report) + warning.message().len());
+        size_of_val(self.0.tables.words()) + self.constraint().size_in_bytes() + warnings.sum::<usize>()
+    }
+
+    pub(crate) fn tables(&self) -> &Arc<Tables> {
+        &self.0.tables
+    }
+}
+
+impl fmt::Debug for Grammar {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Grammar");
+        fields.field("kind", &self.constraint().kind()).field("warnings", &self.warnings()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,198 @@
+//! One output under one grammar.
+
+mod forced;
+
+use std::fmt;
+
+use maskwright_backend_cpu as backend;
+
+use crate::{Grammar, Vocabulary};
+
+/// A matcher cannot be made, or cannot do what was asked. It is as it was before.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MatcherError {
+    /// The grammar can come to need a character or a special token that the vocabulary lacks. The message names it.
+    #[error("{0}")]
+    Unspellable(String),
+    /// A bitmask does not fit the vocabulary.
+    #[error("the bitmask has {found} words a row, but the vocabulary needs {expected}")]
+    BitmaskLength {
+        /// Its length.
+        found: usize,
+        /// [`Vocabulary::bitmask_words`].
+        expected: usize,
+    },
+    /// There are too few rows for the masks along a draft.
+    #[error("a draft of {draft} tokens needs {} rows of bitmask, not {found}", draft + 1)]
+    DraftRows {
+        /// The number of rows.
+        found: usize,
+        /// The length of the draft.
+        draft: usize,
+    },
+    /// More tokens were to be taken back than were accepted.
+    #[error("cannot roll back {count} tokens, since only {accepted} were accepted")]
+    Rollback {
+        /// How many were to be taken back.
+        count: usize,
+        /// How many were accepted.
+        accepted: usize,
+    },
+}
+
+impl MatcherError {
+    pub(crate) fn unspellable(cause: backend::Unspellable) -> Self {
+        Self::Unspellable(cause.to_string())
+    }
+}
+
+/// The state of one output: it gives the mask of the next token, and takes the token that was chosen.
+///
+/// Whatever its masks allow can be finished, and whatever finishes satisfies the grammar. Making one is cheap.
+///
+/// ```
+/// # #[cfg(feature = "compile")] {
+/// use maskwright::{Grammar, Matcher, Vocabulary, VocabularyOptions};
+///
+/// let vocabulary = Vocabulary::new(["att", "ack", "flee", "<end>"], VocabularyOptions::new().eos([3]))?;
+/// let mut matcher = Matcher::new(&Grammar::choice(["attack", "flee"])?, &vocabulary)?;
+/// let mut bitmask = vec![0; vocabulary.bitmask_words()];
+///
+/// matcher.fill_bitmask(&mut bitmask)?;
+/// assert_eq!(bitmask, [0b0101]);
+/// assert!(!matcher.accept_token(1));
+/// assert!(matcher.accept_token(0));
+/// assert_eq!(matcher.forced_tokens(), [1]);
+/// # }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Matcher {
+    inner: backend::Matcher,
+    grammar: Grammar,
+    vocabulary: Vocabulary,
+}
+
+impl Matcher {
+    /// A matcher at the empty text.
+    pub fn new(grammar: &Grammar, vocabulary: &Vocabulary) -> Result<Self, MatcherError> {
+        let inner = backend::Matcher::new(grammar.tables().clone(), vocabulary.inner().clone());
+        let inner = inner.map_err(MatcherError::unspellable)?;
+        Ok(Self { inner, grammar: grammar.clone(), vocabulary: vocabulary.clone() })
+    }
+
+    /// Writes the tokens that may come next: token `t` is bit `t % 32` of word `t / 32`, and 1 allows it.
+    ///
+    /// The length of `bitmask` must be [`Vocabulary::bitmask_words`].
+    #[inline]
+    pub fn fill_bitmask(&mut self, bitmask: &mut [u32]) -> Result<(), MatcherError> {
+        self.check_length(bitmask)?;
+        self.fill_row(bitmask);
+        Ok(())
+    }
+
+    /// Appends `token` if the mask allows it. Otherwise it returns false, and the matcher stays as it was.
+    #[inline]
+    #[must_use = "a token that is not allowed is not appended"]
+    pub fn accept_token(&mut self, token: u32) -> bool {
+        self.inner.accept_token(token)
+    }
+
+    /// Whether the mask allows `token`, without computing the mask.
+    pub fn allows_token(&mut self, token: u32) -> bool {
+        self.inner.allows_token(token)
+    }
+
+    /// Whether the text so far satisfies the grammar. Exactly then the mask allows the end tokens.
+    #[inline]
+    pub fn is_complete(&self) -> bool {
+        self.inner.is_complete()
+    }
+
+    /// Whether an end token was accepted. From then on the mask allows only end tokens.
+    #[inline]
+    pub fn is_finished(&self) -> bool {
+        self.inner.is_finished()
+    }
+
+    /// Takes back the last `count` tokens, end tokens too.
+    pub fn rollback(&mut self, count: usize) -> Result<(), MatcherError> {
+        let accepted = self.tokens().len();
+        if self.inner.rollback(count) { Ok(()) } else { Err(MatcherError::Rollback { count, accepted }) }
+    }
+
+    /// Takes back every token.
+    pub fn reset(&mut self) {
+        self.inner.reset();
+    }
+
+    /// An independent matcher in the same state, which can roll back as far. It is the same as `clone`.
+    #[must_use]
+    pub fn fork(&self) -> Self {
+        self.clone()
+    }
+
+    /// How many tokens from the start of `draft` would be accepted. The matcher stays as it is.
+    pub fn validate_tokens(&mut self, draft: &[u32]) -> usize {
+        let accepted = draft.iter().take_while(|&&token| self.inner.accept_token(token)).count();
+        self.inner.rollback(accepted);
+        accepted
+    }
+
+    /// Fills `draft.len() + 1` rows: the mask before each token of `draft`, and after the last. Rows after a token that
+    /// is not allowed allow nothing. Returns what [`validate_tokens`](Self::validate_tokens) would, and the matcher
+    /// stays as it is.
+    pub fn fill_draft_bitmasks<'a>(
+        &mut self,
+        draft: &[u32],
+        rows: impl IntoIterator<Item = &'a mut [u32]>,
+    ) -> Result<usize, MatcherError> {
+        let mut rows: Vec<_> = rows.into_iter().take(draft.len() + 1).collect();
+        if rows.len() <= draft.len() {
+            return Err(MatcherError::DraftRows { found: rows.len(), draft: draft.len() });
+        }
+        rows.iter().try_for_each(|row| self.check_length(row))?;
+        let mut accepted = 0;
+        self.fill_row(rows[0]);
+        while draft.get(accepted).is_some_and(|&token| self.inner.accept_token(token)) {
+            accepted += 1;
+            self.fill_row(rows[accepted]);
+        }
+        rows[accepted + 1..].iter_mut().for_each(|row| row.fill(0));
+        self.inner.rollback(accepted);
+        Ok(accepted)
+    }
+
+    /// The tokens accepted so far.
+    pub fn tokens(&self) -> &[u32] {
+        self.inner.tokens()
+    }
+
+    /// The grammar.
+    pub fn grammar(&self) -> &Grammar {
+        &self.grammar
+    }
+
+    /// The vocabulary.
+    pub fn vocabulary(&self) -> &Vocabulary {
+        &self.vocabulary
+    }
+
+    #[inline]
+    pub(crate) fn check_length(&self, row: &[u32]) -> Result<(), MatcherError> {
+        let (found, expected) = (row.len(), self.vocabulary.bitmask_words());
+        if found == expected { Ok(()) } else { Err(MatcherError::BitmaskLength { found, expected }) }
+    }
+
+    #[inline]
+    pub(crate) fn fill_row(&mut self, row: &mut [u32]) {
+        self.inner.fill_mask(row);
+    }
+}
+
+impl fmt::Debug for Matcher {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Matcher").field("tokens", &self.tokens()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,97 @@
+//! The file format of grammars and vocabularies, which `docs/file-format.md` describes.
+
+mod codec;
+mod constraint;
+mod grammar;
+mod vocabulary;
+
+use self::codec::{Reader, Writer};
+use crate::{CompileError, FileError, VocabularyError};
+
+/// Bytes that are not a saved [`Grammar`](crate::Grammar) or [`Vocabulary`](crate::Vocabulary).
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// The file could not be read.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// They are something else altogether.
+    #[error("this is not a {expected} saved by maskwright")]
+    WrongKind {
+        /// `grammar` or `vocabulary`.
+        expected: &'static str,
+    },
+    /// A later release wrote them.
+    #[error("the file has format version {found}, and this release reads up to {VERSION}; upgrade maskwright")]
+    Newer {
+        /// The file's version.
+        found: u32,
+    },
+    /// The end is missing.
+    #[error("the file is cut short: it has {found} bytes of {expected}")]
+    Truncated {
+        /// The bytes that are there.
+        found: u64,
+        /// The bytes that the header promises.
+        expected: u64,
+    },
+    /// They changed after they were written.
+    #[error("the file is damaged: {0}")]
+    Damaged(String),
+    /// The tables are those of another release, and the feature `compile`, which would rebuild them, is off.
+    #[error("another release compiled this grammar; compile it again, or turn on maskwright's feature `compile`")]
+    NeedsCompiler,
+    /// The tables are those of another release, and this one refuses the source.
+    #[error("another release compiled this grammar, and this one refuses it: {0}")]
+    Compile(CompileError),
+    /// The tokens make no vocabulary.
+    #[error(transparent)]
+    Vocabulary(#[from] VocabularyError),
+}
+
+const VERSION: u32 = 1;
+/// The magic, the version, the checksum and the payload's length.
+const HEADER_BYTES: usize = 8 + 4 + 4 + 8;
+
+/// What a file holds.
+struct Content {
+    magic: &'static [u8; 8],
+    name: &'static str,
+}
+
+impl Content {
+    fn seal(&self, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
+        let mut writer = Writer::default();
+        write(&mut writer);
+        let payload = writer.finish();
+        let (checksum, length) = (crc32fast::hash(&payload), payload.len() as u64);
+        [self.magic, &VERSION.to_le_bytes()[..], &checksum.to_le_bytes(), &length.to_le_bytes(), &payload].concat()
+    }
+
+    fn open<'a>(&self, bytes: &'a [u8]) -> Result<Reader<'a>, LoadError> {
+        if !self.magic.starts_with(&bytes[..bytes.len().min(self.magic.len())]) {
+            return Err(LoadError::WrongKind { expected: self.name });
+        }
+        let truncated = |expected| LoadError::Truncated { found: bytes.len() as u64, expected };
+        let (header, payload) = bytes.split_at_checked(HEADER_BYTES).ok_or(truncated(HEADER_BYTES as u64))?;
+        let mut header = Reader::new(&header[self.magic.len()..]);
+        let (version, checksum, length) = (header.u32()?, header.u32()?, header.u64()?);
+        if version > VERSION {
+            Err(LoadError::Newer { found: version })
+        } else if version == 0 {
+            Err(damaged("there is no format version 0"))
+        } else if length > payload.len() as u64 {
+            Err(truncated(length.saturating_add(HEADER_BYTES as u64)))
+        } else if length < payload.len() as u64 {
+            Err(damaged("bytes follow its end"))
+        } else if checksum != crc32fast::hash(payload) {
+            Err(damaged("its checksum is wrong"))
+        } else {
+            Ok(Reader::new(payload))
+        }
+    }
+}
+
+fn damaged(cause: impl ToString) -> LoadError {
+    LoadError::Damaged(cause.to_string())
+}
