@@ -4,11 +4,16 @@
 
 mod context;
 mod diagnostic;
+mod special_token;
+mod suggest;
 
 pub mod choice;
+pub mod compose;
+pub mod gbnf;
 pub mod json;
 pub mod json_schema;
 pub mod json_text;
+pub mod lark;
 pub mod regex;
 pub mod text;
 

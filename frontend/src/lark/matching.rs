@@ -1,0 +1,324 @@
+//! Python's backtracking `re.match`, one character at a time.
+//!
+//! All the paths that `re` could still try run side by side as threads, in the order that it would try them. A thread
+//! carries a condition on the text ahead, which a lookahead adds to and each character wears down. Conditions are
+//! formulas whose atoms say "one of these threads will match".
+
+use foldhash::HashMap;
+use maskwright_ir::{Budget, Exceeded, Interner};
+
+use super::formula::{Formula, Formulas};
+use crate::regex::{Node, NodeId, SetId, Tree};
+use crate::text::{Alphabet, CharSet};
+
+/// The atom "the text ends here". It holds no threads.
+const AT_END: u32 = 0;
+
+/// What is left to match: a frame, and the continuation below it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Continuation(u32);
+
+const DONE: Continuation = Continuation(0);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Frame {
+    Done,
+    Node(NodeId),
+    /// The children of a concatenation from this index on.
+    Rest(NodeId, usize),
+    /// A repeat after `count` turns. If `checks_progress`, a last turn that read nothing ends it, as in `re`.
+    Turn {
+        repeat: NodeId,
+        count: u32,
+        checks_progress: bool,
+    },
+}
+
+/// What lookbehinds and `^` need to know about the text so far.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Past(u32);
+
+impl Past {
+    pub const START: Self = Self(0);
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct History {
+    at_start: bool,
+    /// For each lookbehind, whether it ends here, and its matches under way.
+    lookbehinds: Vec<(bool, Vec<Thread>)>,
+}
+
+/// A path that waits for a character of `set`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Thread {
+    pub set: SetId,
+    pub path: Path,
+}
+
+pub(super) type Path = (Continuation, Formula);
+
+/// The threads at one position, best first.
+#[derive(Default)]
+pub(super) struct Front {
+    pub threads: Vec<Thread>,
+    /// The paths that match here: how many threads rank above each, and its condition.
+    matches: Vec<(usize, Formula)>,
+}
+
+pub(super) struct Matching<'a> {
+    tree: &'a Tree,
+    budget: &'a Budget,
+    pub alphabet: Alphabet,
+    classes_of_set: Vec<Vec<u32>>,
+    pub formulas: Formulas<'a>,
+    frames: Interner<(Frame, Continuation)>,
+    /// For each continuation, whether it matches the empty text whatever surrounds it.
+    can_stop: Vec<bool>,
+    atoms: Interner<Vec<(SetId, Continuation)>>,
+    lookbehinds: Vec<NodeId>,
+    histories: Interner<History>,
+    next_past: HashMap<(Past, u32), Past>,
+    derivatives: HashMap<(Formula, u32, Past), Formula>,
+}
+
+impl<'a> Matching<'a> {
+    pub fn new(tree: &'a Tree, budget: &'a Budget) -> Result<Self, Exceeded> {
+        let (alphabet, classes_of_set) = Alphabet::new(&tree.sets().iter().collect::<Vec<&CharSet>>(), budget)?;
+        let behind = |id| if let Node::Look { behind: true, body, .. } = *tree.node(id) { Some(body) } else { None };
+        let mut lookbehinds: Vec<NodeId> = tree.ids().filter_map(behind).collect();
+        lookbehinds.sort_unstable();
+        lookbehinds.dedup();
+        let mut matching = Self {
+            tree,
+            budget,
+            alphabet,
+            classes_of_set,
+            formulas: Formulas::new(budget),
+            frames: Interner::default(),
+            can_stop: vec![true],
+            atoms: Interner::default(),
+            lookbehinds,
+            histories: Interner::default(),
+            next_past: HashMap::default(),
+            derivatives: HashMap::default(),
+        };
+        matching.frames.intern((Frame::Done, DONE));
+        matching.atoms.intern(Vec::new());
+        matching.history(tree.ids().any(|id| *tree.node(id) == Node::Start), |_, _| Vec::new())?;
+        Ok(matching)
+    }
+
+    pub fn classes(&self, set: SetId) -> &[u32] {
+        &self.classes_of_set[set.index()]
+    }
+
+    /// The continuation that matches all of `node`.
+    pub fn whole(&mut self, node: NodeId) -> Continuation {
+        self.push(Frame::Node(node), DONE)
+    }
+
+    /// The paths of those `threads` that read `class`, before their conditions have.
+    pub fn readers(&self, threads: &[Thread], class: u32) -> Vec<Path> {
+        let reads = |thread: &&Thread| self.classes(thread.set).binary_search(&class).is_ok();
+        threads.iter().filter(reads).map(|thread| thread.path).collect()
+    }
+
+    pub fn past_after(&mut self, past: Past, class: u32) -> Result<Past, Exceeded> {
+        if self.lookbehinds.is_empty() && !self.histories.values()[0].at_start {
+            return Ok(past);
+        }
+        if let Some(&known) = self.next_past.get(&(past, class)) {
+            return Ok(known);
+        }
+        let under_way = |this: &Self, index: usize| this.readers(&this.history_of(past).lookbehinds[index].1, class);
+        let next = self.history(false, under_way)?;
+        self.next_past.insert((past, class), next);
+        Ok(next)
+    }
+
+    /// What `condition` asks of the text after a character of `class`, which has led to `past`.
+    pub fn derive(&mut self, condition: Formula, class: u32, past: Past) -> Result<Formula, Exceeded> {
+        let Some(test) = self.formulas.test(condition) else { return Ok(condition) };
+        if let Some(&known) = self.derivatives.get(&(condition, class, past)) {
+            return Ok(known);
+        }
+        let threads = self.atoms.values()[test.atom as usize].iter();
+        let threads: Vec<Thread> = threads.map(|&(set, next)| Thread { set, path: (next, Formula::TRUE) }).collect();
+        self.budget.spend(40 + threads.len())?;
+        let front = self.advance(&self.readers(&threads, class), past)?;
+        let atom = self.matches_ever(&front)?;
+        let (then, otherwise) = (self.derive(test.then, class, past)?, self.derive(test.otherwise, class, past)?);
+        let derivative = self.formulas.choose(atom, then, otherwise)?;
+        self.derivatives.insert((condition, class, past), derivative);
+        Ok(derivative)
+    }
+
+    pub fn holds_at_end(&self, mut condition: Formula) -> bool {
+        while let Some(test) = self.formulas.test(condition) {
+            condition = if test.atom == AT_END { test.then } else { test.otherwise };
+        }
+        condition == Formula::TRUE
+    }
+
+    /// The condition that `re.match` ends here: a path matches, and no better one will.
+    pub fn matches_here(&mut self, front: &Front) -> Result<Formula, Exceeded> {
+        front.matches.iter().try_fold(Formula::FALSE, |any, &(better, condition)| {
+            let beaten = self.one_will_match(&front.threads[..better])?;
+            let wins = self.formulas.unless(condition, beaten)?;
+            self.formulas.or(any, wins)
+        })
+    }
+
+    /// The condition that `re.match` ends here or later.
+    pub fn matches_ever(&mut self, front: &Front) -> Result<Formula, Exceeded> {
+        let later = self.one_will_match(&front.threads)?;
+        front.matches.iter().try_fold(later, |any, &(_, condition)| self.formulas.or(any, condition))
+    }
+
+    /// Follows `paths`, best first, until each waits for a character or matches.
+    pub fn advance(&mut self, paths: &[Path], past: Past) -> Result<Front, Exceeded> {
+        let mut front = Front::default();
+        // With each path goes the number of its innermost turns that check progress and have read nothing yet.
+        let mut pending: Vec<(Path, u32)> = paths.iter().rev().map(|&path| (path, 0)).collect();
+        let mut tried: HashMap<(Continuation, u32), Formula> = HashMap::default();
+        let mut matched = Formula::FALSE;
+        while let Some(((continuation, condition), idle)) = pending.pop() {
+            self.budget.spend(20)?;
+            // A path counts only where no better one has matched, or has come the same way.
+            let earlier = tried.entry((continuation, idle)).or_insert(Formula::FALSE);
+            let condition = self.formulas.unless(condition, matched)?;
+            let condition = self.formulas.unless(condition, *earlier)?;
+            if condition == Formula::FALSE {
+                continue;
+            }
+            *earlier = self.formulas.or(*earlier, condition)?;
+
+            let (frame, below) = self.frames.values()[continuation.0 as usize];
+            let mut then = |next, condition, idle| pending.push(((next, condition), idle));
+            match frame {
+                Frame::Done => {
+                    front.matches.push((front.threads.len(), condition));
+                    matched = self.formulas.or(matched, condition)?;
+                }
+                Frame::Rest(node, index) => {
+                    let children = self.tree.node(node).children();
+                    let rest =
+                        if index + 1 < children.len() { self.push(Frame::Rest(node, index + 1), below) } else { below };
+                    then(
+                        children.get(index).map_or(rest, |&child| self.push(Frame::Node(child), rest)),
+                        condition,
+                        idle,
+                    );
+                }
+                Frame::Turn { checks_progress: true, .. } if idle > 0 => then(below, condition, idle - 1),
+                Frame::Turn { repeat, count, .. } => {
+                    for (next, is_idle) in self.turns(repeat, count, below).into_iter().rev().flatten() {
+                        then(next, condition, idle + u32::from(is_idle));
+                    }
+                }
+                Frame::Node(node) => match self.tree.node(node) {
+                    &Node::Class(set) => front.threads.push(Thread { set, path: (below, condition) }),
+                    Node::Concat(_) => then(self.push(Frame::Rest(node, 0), below), condition, idle),
+                    Node::Alternate(children) => {
+                        children
+                            .iter()
+                            .rev()
+                            .for_each(|&child| then(self.push(Frame::Node(child), below), condition, idle));
+                    }
+                    Node::Repeat { .. } => {
+                        let turn = Frame::Turn { repeat: node, count: 0, checks_progress: false };
+                        then(self.push(turn, below), condition, idle);
+                    }
+                    assertion => {
+                        let holds = self.assertion(assertion, past)?;
+                        then(below, self.formulas.and(condition, holds)?, idle);
+                    }
+                },
+            }
+        }
+        Ok(front)
+    }
+
+    /// The ways on from a repeat, best first, each with whether it begins a turn that checks progress.
+    fn turns(&mut self, repeat: NodeId, count: u32, below: Continuation) -> [Option<(Continuation, bool)>; 2] {
+        let Node::Repeat { body, min, max, greedy } = *self.tree.node(repeat) else { return [None; 2] };
+        let stop = (count >= min).then_some((below, false));
+        let again = max.is_none_or(|max| count < max).then(|| {
+            let checks_progress = count >= min && self.tree.width(body).min == 0;
+            let count = count.saturating_add(1).min(max.unwrap_or(min));
+            let turn = self.push(Frame::Turn { repeat, count, checks_progress }, below);
+            (self.push(Frame::Node(body), turn), checks_progress)
+        });
+        if greedy { [again, stop] } else { [stop, again] }
+    }
+
+    fn assertion(&mut self, node: &Node, past: Past) -> Result<Formula, Exceeded> {
+        let constant = |holds| if holds { Formula::TRUE } else { Formula::FALSE };
+        match *node {
+            Node::Start => Ok(constant(self.history_of(past).at_start)),
+            Node::End => self.formulas.atom(AT_END),
+            Node::Look { behind: true, negated, body } => {
+                let index = self.lookbehinds.partition_point(|&known| known < body);
+                Ok(constant(self.history_of(past).lookbehinds[index].0 != negated))
+            }
+            Node::Look { negated, body, .. } => {
+                let path = (self.whole(body), Formula::TRUE);
+                let front = self.advance(&[path], past)?;
+                let found = self.matches_ever(&front)?;
+                self.formulas.choose(found, constant(!negated), constant(negated))
+            }
+            _ => Ok(Formula::TRUE),
+        }
+    }
+
+    fn one_will_match(&mut self, threads: &[Thread]) -> Result<Formula, Exceeded> {
+        self.budget.spend(10 * threads.len())?;
+        // What lies past a place where a thread can stop makes no difference, and dropping it makes more atoms equal.
+        let shortened = |next: Continuation| if self.can_stop[next.0 as usize] { DONE } else { next };
+        let mut threads: Vec<_> = threads.iter().map(|it| (it.path.1, it.set, shortened(it.path.0))).collect();
+        threads.sort_unstable();
+        threads.dedup();
+        threads.chunk_by(|a, b| a.0 == b.0).try_fold(Formula::FALSE, |any, group| {
+            let atom =
+                self.formulas.atom(self.atoms.intern(group.iter().map(|&(_, set, next)| (set, next)).collect()))?;
+            let succeeds = self.formulas.and(group[0].0, atom)?;
+            self.formulas.or(any, succeeds)
+        })
+    }
+
+    fn push(&mut self, frame: Frame, below: Continuation) -> Continuation {
+        let number = self.frames.intern((frame, below));
+        if number as usize == self.can_stop.len() {
+            let is_optional = |node: &NodeId| self.tree.width(*node).min == 0 && !self.tree.has_assertions(*node);
+            self.can_stop.push(
+                self.can_stop[below.0 as usize]
+                    && match frame {
+                        Frame::Done => true,
+                        Frame::Node(node) => is_optional(&node),
+                        Frame::Rest(node, index) => self.tree.node(node).children()[index..].iter().all(is_optional),
+                        Frame::Turn { repeat, count, .. } => {
+                            matches!(*self.tree.node(repeat), Node::Repeat { min, .. } if count >= min)
+                        }
+                    },
+            );
+        }
+        Continuation(number)
+    }
+
+    fn history_of(&self, past: Past) -> &History {
+        &self.histories.values()[past.0 as usize]
+    }
+
+    /// Each lookbehind starts afresh here, above the paths that are `under_way`: it has one width, so they end first.
+    fn history(&mut self, at_start: bool, under_way: impl Fn(&Self, usize) -> Vec<Path>) -> Result<Past, Exceeded> {
+        let mut lookbehinds = Vec::with_capacity(self.lookbehinds.len());
+        for index in 0..self.lookbehinds.len() {
+            let mut paths = under_way(self, index);
+            paths.insert(0, (self.whole(self.lookbehinds[index]), Formula::TRUE));
+            let front = self.advance(&paths, Past::START)?;
+            lookbehinds.push((!front.matches.is_empty(), front.threads));
+        }
+        Ok(Past(self.histories.intern(History { at_start, lookbehinds })))
+    }
+}

@@ -1,0 +1,69 @@
+//! Lark grammars, with the meaning that Lark 1.3's Earley parser and its dynamic lexers give them.
+//!
+//! | Step | Files | Result |
+//! |---|---|---|
+//! | Read | `syntax`, `literal`, `definitions` | The definitions of the grammar and its imports |
+//! | Expand | `pattern`, `network` | One regex a terminal, and one automaton over terminals a rule |
+//! | Lex | `formula`, `matching`, `lexer` | What each terminal matches after each *boundary* |
+//! | Join | `product`, `emit` | Rules of the IR, specialized to the boundaries that reach them |
+//!
+//! Where a terminal ends depends on the text after it: `NAME "from"` does not take `afrom`. A boundary holds that
+//! condition, with what a lookbehind needs of the text before. Folding it into the rules leaves the machine no lexer.
+
+mod definitions;
+mod emit;
+mod formula;
+mod lexer;
+mod literal;
+mod matching;
+mod network;
+mod pattern;
+mod product;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+use maskwright_ir::RuleId;
+
+use self::definitions::Definitions;
+use self::network::Network;
+use self::product::Product;
+use crate::{Context, Diagnostic, json_schema};
+
+/// Where a terminal may end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Lexer {
+    /// Where Python's `re.match` ends.
+    #[default]
+    Dynamic,
+    /// Also where it would end if the text stopped earlier. Ignored terminals still take all that they can.
+    DynamicComplete,
+}
+
+/// How a grammar is read.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Where a terminal may end.
+    pub lexer: Lexer,
+    /// The rule that the whole text must match.
+    pub start: String,
+    /// The most characters in one run of ignored text.
+    pub max_ignored: Option<u32>,
+    /// The options of `%json` schemas. Their documents and loader also serve `%import`, by paths like `lib/a.lark`.
+    pub json: json_schema::Options,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { lexer: Lexer::default(), start: "start".into(), max_ignored: None, json: Default::default() }
+    }
+}
+
+/// Lowers the grammar in `source`.
+pub fn lower(source: &str, options: &Options, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+    let definitions = Definitions::load(source, options, context.budget)?;
+    let network = Network::build(&definitions, options, context)?;
+    let mut product = Product::explore(&network, options.lexer, context.budget)?;
+    context.warnings.extend(product.warnings(&definitions.syntax)?);
+    Ok(emit::emit(&mut product, options.max_ignored, context)?)
+}

@@ -1,0 +1,113 @@
+//! The one regex that a terminal stands for.
+//!
+//! Lark joins the texts of a terminal's parts and only then parses them, so `/a|b/ "c"` means `a|bc`. This does the same.
+
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+use maskwright_ir::Budget;
+
+use super::definitions::Definitions;
+use super::literal::Pattern;
+use super::syntax::{Expression, Id};
+use crate::regex::{Dialect, Flags, NodeId, Tree};
+use crate::{Diagnostic, Kind};
+
+pub(super) struct Patterns<'a> {
+    definitions: &'a Definitions,
+    budget: &'a Budget,
+    known: HashMap<Id, Rc<Pattern>>,
+    /// The regex literals met so far, of which one is likely at fault when a joined text does not parse.
+    regexes: Vec<Id>,
+}
+
+impl<'a> Patterns<'a> {
+    pub fn new(definitions: &'a Definitions, budget: &'a Budget) -> Self {
+        Self { definitions, budget, known: HashMap::default(), regexes: Vec::new() }
+    }
+
+    /// The pattern of an expression inside a terminal.
+    pub fn of(&mut self, root: Id) -> Result<Rc<Pattern>, Diagnostic> {
+        let syntax = &self.definitions.syntax;
+        let (mut pending, mut open) = (vec![(root, false)], HashSet::default());
+        while let Some((id, has_parts)) = pending.pop() {
+            if has_parts {
+                let pattern = self.join(id)?;
+                self.budget.check_source(pattern.value.len()).and(self.budget.spend(20 + 10 * pattern.value.len()))?;
+                self.known.insert(id, pattern);
+            } else if !self.known.contains_key(&id) {
+                if !open.insert(id) {
+                    let error = syntax.invalid("this terminal contains itself", syntax.span(id));
+                    return Err(error.with_help("only rules can be recursive: write its name in lower case"));
+                }
+                pending.push((id, true));
+                pending.extend(self.parts(id).iter().map(|&part| (part, false)));
+            }
+        }
+        Ok(self.known[&root].clone())
+    }
+
+    /// Parses the pattern of `id`, which [`of`](Self::of) has made.
+    pub fn parse(&self, id: Id, tree: &mut Tree) -> Result<NodeId, Diagnostic> {
+        let pattern = &self.known[&id];
+        if !pattern.is_regex {
+            return Ok(
+                tree.literal(&pattern.value, Flags { ignore_case: !pattern.flags.is_empty(), ..Flags::default() })
+            );
+        }
+        let parse = |id: Id, tree: &mut Tree| {
+            let parsed = tree.parse(&self.known[&id].to_regex(), Dialect::Python, Flags::default(), self.budget);
+            parsed.map_err(|error| self.definitions.syntax.place(error, self.definitions.syntax.span(id)))
+        };
+        parse(id, tree).map_err(|error| {
+            let alone = self.regexes.iter().rev().filter_map(|&literal| parse(literal, tree).err());
+            alone.into_iter().find(|alone| alone.message == error.message).unwrap_or(error)
+        })
+    }
+
+    fn parts(&self, id: Id) -> &'a [Id] {
+        match &self.definitions.syntax[id] {
+            Expression::Choice(parts) | Expression::Sequence(parts) => parts,
+            Expression::Repeat { body, .. } => std::slice::from_ref(body),
+            _ => self.definitions.bindings.get(&id).map_or(&[], std::slice::from_ref),
+        }
+    }
+
+    fn join(&mut self, id: Id) -> Result<Rc<Pattern>, Diagnostic> {
+        let (syntax, parts) = (&self.definitions.syntax, self.parts(id));
+        self.budget.spend(parts.iter().map(|part| self.known[part].value.len()).sum())?;
+        Ok(Rc::new(match (&syntax[id], parts) {
+            (Expression::Literal(pattern), _) => {
+                self.regexes.extend(pattern.is_regex.then_some(id));
+                pattern.clone()
+            }
+            (Expression::Repeat { body, suffix, .. }, _) => {
+                let body = &self.known[body];
+                Pattern { value: format!("(?:{}){suffix}", body.to_regex()), is_regex: true, flags: body.flags.clone() }
+            }
+            (_, [only]) => return Ok(self.known[only].clone()),
+            (Expression::Sequence(_), []) => Pattern::default(),
+            (Expression::Sequence(_), _) => {
+                Pattern::regex(parts.iter().map(|part| self.known[part].to_regex()).collect())
+            }
+            (Expression::Choice(_), _) => {
+                let mut ranked = Vec::with_capacity(parts.len());
+                for &part in parts {
+                    let (pattern, mut tree) = (&self.known[&part], Tree::default());
+                    let root = self.parse(part, &mut tree)?;
+                    let width = tree.width(root);
+                    ranked.push((Reverse((width.max, width.min, pattern.value.chars().count())), pattern.to_regex()));
+                }
+                ranked.sort_by_key(|(rank, _)| *rank);
+                let texts: Vec<String> = ranked.into_iter().map(|(_, text)| text).collect();
+                Pattern::regex(format!("(?:{})", texts.join("|")))
+            }
+            _ => {
+                let message = "a template, `%json` or a special token cannot be part of a terminal or of `%ignore`";
+                let error = Diagnostic::new(Kind::Unsupported, message).with_help("use it in a rule");
+                return Err(syntax.place(error, syntax.span(id)));
+            }
+        }))
+    }
+}

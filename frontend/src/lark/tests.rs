@@ -1,0 +1,221 @@
+//! Lark's meaning, case by case. The Python package's tests compare random grammars with Lark itself.
+
+use maskwright_ir::{Budget, Exceeded, Module, reference, special};
+
+use super::*;
+use crate::Kind;
+
+fn compile(source: &str, options: &Options) -> Result<(Module, Vec<Diagnostic>), Diagnostic> {
+    let budget = Budget::default();
+    let mut context = Context::new(&budget);
+    let start = lower(source, options, &mut context)?;
+    Ok((context.module.finish(start), context.warnings))
+}
+
+#[track_caller]
+fn check_with(options: &Options, source: &str, accepted: &[&str], rejected: &[&str]) {
+    let module = compile(source, options).unwrap().0;
+    let mut matcher = reference::Matcher::new(&module);
+    accepted.iter().for_each(|text| assert!(matcher.matches(text.as_bytes()), "{text:?} is rejected"));
+    rejected.iter().for_each(|text| assert!(!matcher.matches(text.as_bytes()), "{text:?} is accepted"));
+}
+
+#[track_caller]
+fn check(source: &str, accepted: &[&str], rejected: &[&str]) {
+    check_with(&Options::default(), source, accepted, rejected);
+}
+
+fn with_documents(documents: &[(&str, &str)]) -> Options {
+    let mut options = Options::default();
+    options.json.documents.extend(documents.iter().map(|&(path, text)| (path.into(), text.into())));
+    options
+}
+
+#[test]
+fn decorations_change_no_text() {
+    let source = "?start.2: _pair -> one // comment\n  # another\n\n  | kept \\\n \"!\"\r\n_pair: [\"a\"] \"b\"~2..3\n!kept: X\nX.-1: \"x\"i";
+    check(source, &["abb", "bbb", "X!"], &["ab", "abbbb", "x"]);
+}
+
+#[test]
+fn a_terminal_takes_its_whole_match() {
+    let source = "start: name \"from\" name\nname: NAME | \"(\" name \")\"\nNAME: /[a-z]+/\n%ignore \" \"";
+    check(source, &["a from b", " (a)fromb ", "a fromb"], &["afrom b", "a b from c"]);
+    check("start: /1(23)?/ \"2\" /[34]/", &["124", "12323"], &["123"]);
+}
+
+#[test]
+fn alternatives_of_a_terminal_go_widest_first_and_those_of_a_regex_in_order() {
+    check("start: A \"b\"? \".\"\nA: \"a\" | \"ab\"", &["a.", "ab.", "abb."], &["abbb."]);
+    check("start: /a|ab/ \"b\"? \".\"", &["a.", "ab."], &["abb."]);
+    check("start: /<.+?>/", &["<a>", "<>>"], &["<a>b>"]);
+    check("start: /x(|a)*/", &["x"], &["xa"]);
+}
+
+#[test]
+fn the_parts_of_a_terminal_are_joined_as_text() {
+    check("start: A\nA: /a|b/ \"c\"", &["a", "bc"], &["ac"]);
+    check(r#"start: /[^\\"]/ "\x41\n\d\\\"" /\x2e/"#, &["\\A\n\\d\\\"z"], &["\"A\n\\d\\\"z"]);
+}
+
+#[test]
+fn lookaround_sees_the_neighbours() {
+    check("start: /[a-]/ /\\bif\\b/ /[a-]/?", &["-if", "-if-"], &["aif", "-ifa"]);
+    check("start: /a(?=bc)/ \"b\" /[cd]/", &["abc"], &["abd"]);
+    check("start: /[ab]/~2 /(?<!ab)c$/ /\\n+/?", &["bbc", "bac\n"], &["abc", "bac\n\n"]);
+    check("start: \"a\"? /^b/", &["b"], &["ab"]);
+}
+
+#[test]
+fn dynamic_complete_ends_early_except_in_ignored_text() {
+    let options = Options { lexer: Lexer::DynamicComplete, ..Options::default() };
+    check_with(&options, "start: /[a-z]+/ \"s\" \" !\"?\n%ignore / +/", &["cats", "cat  s !"], &["s"]);
+    check_with(&options, "start: \"a\" \"b\" / c/\n%ignore / +(?=.)/", &["a  b c"], &["ab  c"]);
+    check_with(&options, "start: /a+\\b/ \"a\"", &["aa"], &["a"]);
+}
+
+#[test]
+fn recursion_at_either_end_keeps_its_meaning() {
+    check(
+        "start: start \"+\" start | \"-\" start | start \"!\" | \"(\" start \")\" | \"1\"",
+        &["-1!+-(1+1)!"],
+        &["1-", "!1", "1+"],
+    );
+    check(
+        "start: a \".\" | \"y\" dead\na: b | \"x\" |\nb: a | a a | b\ndead: dead | \"y\" dead",
+        &["xxx.", "."],
+        &["y.", "yy"],
+    );
+}
+
+#[test]
+fn counted_repeats_nest_without_multiplying() {
+    check("start: ((\"a\" \"b\"?)~5)~4..5", &[&"ab".repeat(20), &"a".repeat(25)], &[&"a".repeat(21)]);
+    let module = compile("start: (((\"a\"~100)~100)~100)~100", &Options::default()).unwrap().0;
+    assert!(module.rules.iter().map(|rule| rule.automaton().state_count()).sum::<usize>() < 1_000);
+}
+
+#[test]
+fn templates_take_literals_rules_and_templates() {
+    let source = "start: list{apply{wrap, \"a\"}, /[,;]/}\nlist{x, s}: x | list{x, s} s x\napply{f, x}: f{f{x}}\nwrap{x}: \"(\" x \")\"";
+    check(source, &["((a))", "((a));((a)),((a))"], &["(a)", "((a)),"]);
+}
+
+#[test]
+fn imports_rename_override_and_extend() {
+    let options = with_documents(&[
+        ("lib/list.lark", "list: item (SEP item)*\nitem: \"?\"\n%import .marks.COMMA -> SEP\n%ignore \" \""),
+        ("lib/marks.lark", "COMMA: \",\""),
+    ]);
+    let source = "start: list\nSEP: \";\"\n%import .lib.list (list, item)\n%import common (INT, DIGIT)\n%override item: INT\n%extend DIGIT: \"x\"";
+    check_with(&options, source, &["1,2x"], &["?", "1, 2", "1;2"]);
+    check("start: INT DIGIT\n%import common (INT, DIGIT)\n%override DIGIT: \"x\"", &["12x"], &["xx"]);
+    check("start: \"a\" \"b\"\n%import unicode.WS\n%ignore WS", &["a\u{a0}\nb"], &["a\u{2003}b"]);
+}
+
+#[test]
+fn every_common_terminal_compiles() {
+    let samples = [
+        ("SIGNED_NUMBER", "-1.5e+3", "1e"),
+        ("SIGNED_FLOAT", "+.5", "5"),
+        ("HEXDIGIT", "F", "g"),
+        ("CNAME", "_a1", "1a"),
+        ("WORD", "aB", "a1"),
+        ("ESCAPED_STRING", r#""a\"\\""#, r#""a"b""#),
+        ("WS", " \t\r\n\x0c", "\x0b"),
+        ("WS_INLINE", " \t", "\n"),
+        ("NEWLINE", "\r\n\n", "\r"),
+        ("C_COMMENT", "/* *\n*/", "/**/*/"),
+        ("CPP_COMMENT", "// a", "//\n"),
+        ("SH_COMMENT", "# a", "a"),
+        ("SQL_COMMENT", "-- a", "-a"),
+    ];
+    for (name, good, bad) in samples {
+        check(&format!("start: X\n%import common.{name} -> X"), &[good], &[bad]);
+    }
+}
+
+#[test]
+fn runs_of_ignored_text_can_be_bounded() {
+    let options = Options { max_ignored: Some(3), start: "pair".into(), ..Options::default() };
+    check_with(&options, "pair: \"a\" \"b\"\n%ignore \" \"\n%ignore /é+/", &["   a éébéé "], &["a  é b", "    ab"]);
+}
+
+#[test]
+fn special_tokens_are_terminals() {
+    let module =
+        compile("start: /a+/ END | <[^3-1199,7]> \"b\"\nEND: <|end|>\n%ignore \" \"", &Options::default()).unwrap().0;
+    let mut matcher = reference::Matcher::new(&module);
+    assert!(matcher.matches(&[b"aa ", &special::spell(5, b"<|end|>")[..]].concat()) && !matcher.matches(b"a<|end|>"));
+    for id in [0, 2, 3, 7, 1000, 1199, 1200, 99_999_999] {
+        assert_eq!(matcher.matches(&[&special::spell(id, b"<s>")[..], b"b"].concat()), !(3..1200).contains(&id));
+    }
+}
+
+#[test]
+fn an_impossible_symbol_gets_a_warning() {
+    for (source, marked, hint) in [
+        ("start: \"[\" /.+/ \"]\"", "\"]\"", "dynamic_complete"),
+        ("start: word | word word\nword: /[a-z]+/ ", "word", "dynamic_complete"),
+        ("start: \"a\" | loop\nloop: \"b\" loop", "loop", "recursion"),
+    ] {
+        let warnings = compile(source, &Options::default()).unwrap().1;
+        assert_eq!((warnings.len(), warnings[0].kind), (1, Kind::Unsatisfiable), "{warnings:?}");
+        assert_eq!(&source[warnings[0].place.span.clone().unwrap()], marked);
+        assert!(warnings[0].help.as_ref().unwrap().contains(hint));
+    }
+}
+
+#[test]
+fn mistakes_name_their_place_and_a_way_out() {
+    for (source, marked, words) in [
+        ("start: valeu\nvalue: \"a\"", "valeu", "did you mean `value`"),
+        ("start: INT", "INT", "%import common.INT"),
+        ("start: NUMBR\n%import common.NUMBR", "%import common.NUMBR", "did you mean `NUMBER`"),
+        ("start: A\nA: \"a\"*", "\"a\"*", "empty text"),
+        ("start: A\nA: \"a\" A", "\"a\" A", "contains itself"),
+        ("start: A\nA: b\nb: \"b\"", "b", "cannot use the rule"),
+        ("start: A\nA: \"a\" /(b/", "/(b/", "closed"),
+        ("start: /(a)\\1/", "/(a)\\1/", "back-reference"),
+        ("start: (\"a\"\n\n", "(", "not closed"),
+        ("start: \"a\")", ")", "cannot stand here"),
+        ("start: \"a\"*?", "?", "cannot stand here"),
+        ("start: \"a", "\"", "string is not closed"),
+        ("start: 'a'", "'", "double quotes"),
+        ("start: \"a\"{2}", "{", "~"),
+        ("start \"a\"", "\"", "expected `:`"),
+        ("start: \"a\"~3..2", "~3..2", "must rise"),
+        ("start: \"a\"\nstart: \"b\"", "start", "%override"),
+        ("start: t{\"a\", \"b\"}\nt{x}: x", "t{\"a\", \"b\"}", "is given 2"),
+        ("start: \"a\"\n%declare _INDENT _DEDENT", "%declare _INDENT _DEDENT", "indentation"),
+        ("start: \"a\"\n%llguidance {}", "%llguidance", "no directive"),
+        ("start: a\n%import .other.a", "%import .other.a", "`other.lark`"),
+        ("start: <[5-1]>", "<[5-1]>", "token ids"),
+        ("start: %json {\"a\": {\"}\": nul}}", "nul", ""),
+    ] {
+        let error = compile(source, &Options::default()).unwrap_err();
+        assert!(format!("{error} {:?}", error.help).contains(words), "{source}: {error:?}");
+        assert!(marked.starts_with(&source[error.place.span.clone().unwrap()]), "{source}: {error:?}");
+    }
+    let options = with_documents(&[("a.lark", "a: \"a\"\n%import .a.b")]);
+    let error = compile("start: a\n%import .a.a", &options).unwrap_err();
+    assert_eq!((&*error.message, error.place.document.as_deref()), ("`a.lark` imports itself", Some("a.lark")));
+}
+
+#[test]
+fn inflating_grammars_meet_a_limit_on_a_small_stack() {
+    let run = || {
+        let nested =
+            |depth| format!("start: A {0}\"a\"{1}\nA: {0}\"a\"{1}", "(\"b\"|".repeat(depth), ")".repeat(depth));
+        check(&nested(900), &["ab"], &["a"]);
+        assert_eq!(
+            compile(&nested(50_000), &Options::default()).unwrap_err().kind,
+            Kind::Limit(Exceeded::Nesting(1_000))
+        );
+        let doubling: String = (0..40).map(|level| format!("T{level}: T{0} T{0}?\n", level + 1)).collect();
+        for source in [format!("start: T0\n{doubling}T40: \"a\""), "start: t{\"a\"}\nt{x}: x | t{t{x}}".into()] {
+            assert!(matches!(compile(&source, &Options::default()).unwrap_err().kind, Kind::Limit(_)));
+        }
+    };
+    std::thread::Builder::new().stack_size(512 << 10).spawn(run).unwrap().join().unwrap();
+}
