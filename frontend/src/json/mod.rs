@@ -47,6 +47,8 @@ pub struct Json {
     nodes: Vec<Node>,
     /// The sources, each followed by its strings that had escapes.
     text: String,
+    /// The root of each document, and where its source begins in `text`.
+    documents: Vec<(NodeId, usize)>,
 }
 
 impl Json {
@@ -198,6 +200,16 @@ impl<'a> Value<'a> {
     /// Its bytes in the source of its document.
     pub fn span(self) -> Range<usize> {
         self.node().span[0] as usize..self.node().span[1] as usize
+    }
+
+    /// Which document holds it, counted from 0 in the order they were read.
+    pub fn document(self) -> usize {
+        self.json.documents.partition_point(|document| document.0 <= self.id) - 1
+    }
+
+    /// Its text, as it was written.
+    pub fn source(self) -> &'a str {
+        &self.json.text[self.json.documents[self.document()].1..][self.span()]
     }
 
     /// Its JSON pointer in its document.

@@ -25,6 +25,7 @@ impl Json {
         self.nodes.reserve(source.len() / 12);
         let at = source.len() - source.trim_start_matches('\u{feff}').len();
         Reader { json: self, source, base, at }.document(budget).inspect_err(|_| self.nodes.truncate(root))?;
+        self.documents.push((NodeId(root as u32), base));
         Ok(NodeId(root as u32))
     }
 }

@@ -1,15 +1,34 @@
-//! JSON Schema.
+//! JSON Schema, in three layers.
+//!
+//! 1. [`resolve`] reads the documents and finds what each reference names.
+//! 2. [`algebra`] turns a schema into a union of typed shapes, on demand. [`keywords`] says what each keyword means there.
+//! 3. [`lower`](mod@lower) spells the shapes as rules.
+//!
+//! All negation happens in the algebra, on values. Lowering may then leave out spellings freely and stay sound.
 
+mod algebra;
+mod keywords;
+mod lower;
 mod options;
+mod resolve;
 
 use maskwright_ir::RuleId;
 pub use options::{Draft, ExtraKeys, Formats, KeyOrder, Load, Loader, Options, Whitespace};
 
-use crate::json::Json;
+use self::algebra::Algebra;
+use self::resolve::Documents;
 use crate::{Context, Diagnostic, Kind};
 
 /// Lowers the schema in `source`.
-pub fn lower(source: &str, _options: &Options, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
-    Json::default().read(source, context.budget)?;
-    Err(Diagnostic::new(Kind::Unsupported, "JSON Schema cannot be lowered yet"))
+pub fn lower(source: &str, options: &Options, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+    let documents = Documents::read(source, options, context.budget)?;
+    let mut algebra = Algebra::new(&documents, options, context.budget);
+    let rule = lower::lower(&mut algebra, context)?;
+    for warning in algebra.into_warnings() {
+        if options.refuse_narrowing && warning.kind == Kind::Narrowed {
+            return Err(Diagnostic { kind: Kind::Unsupported, ..warning });
+        }
+        context.warnings.push(warning);
+    }
+    Ok(rule)
 }

@@ -149,7 +149,8 @@ impl NumberSet {
         self.cuts.iter().filter(|cut| cut.is_member).map(|cut| &cut.value)
     }
 
-    pub(super) fn has_only_integers(&self) -> bool {
+    /// Whether no member has a fraction.
+    pub fn has_only_integers(&self) -> bool {
         self.member_cuts().all(Decimal::is_integer)
             && self.cells().all(|(_, lattice)| lattice.step.as_ref().is_some_and(Decimal::is_integer))
     }

@@ -1,0 +1,153 @@
+//! Terms: boolean formulas over schemas, each stored once. A term always has its exact meaning.
+
+use std::rc::Rc;
+
+use super::{Algebra, Note, Progress, Union};
+use crate::json::NodeId;
+use crate::json_schema::resolve::Scope;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TermId(u32);
+
+impl TermId {
+    /// Every value.
+    pub const ANY: Self = Self(0);
+    /// No value.
+    pub const NOTHING: Self = Self(1);
+
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    /// A union that was given with the term.
+    Known,
+    /// A schema whose keywords are read at the first need.
+    Schema(NodeId, Scope),
+    /// The one value that is written at this node.
+    Constant(NodeId),
+    /// The order of the operands is the order of their keys.
+    All(Rc<[TermId]>),
+    Any(Rc<[TermId]>),
+    ExactlyOne(Rc<[TermId]>),
+    Not(TermId),
+    /// A set that is only known to hold `lower` and to lie in `upper`.
+    Between {
+        lower: TermId,
+        upper: TermId,
+        note: Note,
+    },
+}
+
+pub(super) struct Entry<'a> {
+    pub term: Term,
+    /// The schema that a warning about this term names.
+    pub place: Option<NodeId>,
+    /// What a [`Term::Schema`] says, once it is read.
+    pub expansion: Option<TermId>,
+    /// Indexed by [`Side`](super::Side).
+    pub progress: [Progress<'a>; 2],
+}
+
+impl<'a> Algebra<'a> {
+    /// A new term, which the caller knows to differ from all others.
+    pub fn push(&mut self, term: Term, place: Option<NodeId>) -> TermId {
+        self.entries.push(Entry { term, place, expansion: None, progress: Default::default() });
+        TermId(self.entries.len() as u32 - 1)
+    }
+
+    fn intern(&mut self, term: Term, operands: &[TermId]) -> TermId {
+        if let Some(&known) = self.formulas.get(&term) {
+            return known;
+        }
+        let place = operands.iter().find_map(|operand| self.entries[operand.index()].place);
+        let id = self.push(term.clone(), place);
+        self.formulas.insert(term, id);
+        id
+    }
+
+    pub fn term(&self, id: TermId) -> &Term {
+        &self.entries[id.index()].term
+    }
+
+    /// The schema that `id` comes from.
+    pub fn place_of(&self, id: TermId) -> NodeId {
+        self.entries[id.index()].place.unwrap_or_else(|| self.documents.root().id())
+    }
+
+    /// The term for `union`, which is exact.
+    pub fn known(&mut self, union: Union<'a>, place: Option<NodeId>) -> TermId {
+        let (id, union) = (self.push(Term::Known, place), Rc::new(union));
+        self.entries[id.index()].progress = [Progress::Done(union.clone()), Progress::Done(union)];
+        id
+    }
+
+    pub fn not(&mut self, operand: TermId) -> TermId {
+        match (operand, self.term(operand)) {
+            (TermId::ANY, _) => TermId::NOTHING,
+            (TermId::NOTHING, _) => TermId::ANY,
+            (_, &Term::Not(inner)) => inner,
+            _ => self.intern(Term::Not(operand), &[operand]),
+        }
+    }
+
+    /// The conjunction of two terms. It is flat and has no repeats, so that recursive schemas yield finitely many.
+    pub fn both(&mut self, left: TermId, right: TermId) -> TermId {
+        match (left, right) {
+            (TermId::ANY, only) | (only, TermId::ANY) => only,
+            (TermId::NOTHING, _) | (_, TermId::NOTHING) => TermId::NOTHING,
+            _ if left == right => left,
+            _ => {
+                let mut operands = Vec::new();
+                for side in [left, right] {
+                    match self.term(side) {
+                        Term::All(inner) => operands.extend_from_slice(inner),
+                        _ => operands.push(side),
+                    }
+                }
+                self.all(operands)
+            }
+        }
+    }
+
+    pub fn all(&mut self, operands: Vec<TermId>) -> TermId {
+        self.junction(operands, TermId::ANY, TermId::NOTHING, Term::All)
+    }
+
+    pub fn any(&mut self, operands: Vec<TermId>) -> TermId {
+        self.junction(operands, TermId::NOTHING, TermId::ANY, Term::Any)
+    }
+
+    pub fn exactly_one(&mut self, mut operands: Vec<TermId>) -> TermId {
+        operands.retain(|&operand| operand != TermId::NOTHING);
+        match operands[..] {
+            [] => TermId::NOTHING,
+            [only] => only,
+            _ => self.intern(Term::ExactlyOne(operands.as_slice().into()), &operands),
+        }
+    }
+
+    fn junction(
+        &mut self,
+        mut operands: Vec<TermId>,
+        neutral: TermId,
+        absorbing: TermId,
+        make: fn(Rc<[TermId]>) -> Term,
+    ) -> TermId {
+        // Each entry remembers the last junction that held it, which finds repeats in one pass.
+        self.junctions += 1;
+        self.last_junction.resize(self.entries.len(), 0);
+        let (last, now) = (&mut self.last_junction, self.junctions);
+        operands.retain(|&operand| operand != neutral && std::mem::replace(&mut last[operand.index()], now) != now);
+        let is_held = |operand: TermId| self.last_junction[operand.index()] == now;
+        let meets_its_negation = |&operand: &TermId| matches!(self.term(operand), &Term::Not(inner) if is_held(inner));
+        match operands[..] {
+            _ if is_held(absorbing) || operands.iter().any(meets_its_negation) => absorbing,
+            [] => neutral,
+            [only] => only,
+            _ => self.intern(make(operands.as_slice().into()), &operands),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! The keywords of arrays.
+
+use maskwright_ir::Bounds;
+
+use super::{Keyword, Keywords};
+use crate::Diagnostic;
+use crate::json::Value;
+use crate::json_schema::algebra::{Algebra, Array, Contains, TermId, Uniqueness};
+
+pub const KEYWORDS: &[Keyword] = &[
+    Keyword::Items,
+    Keyword::PrefixItems,
+    Keyword::MinItems,
+    Keyword::MaxItems,
+    Keyword::Contains,
+    Keyword::UniqueItems,
+];
+
+/// The schemas of a tuple's first items, and the keyword for the others, in the old spelling or the new.
+pub fn tuple<'a>(keywords: &Keywords<'a>) -> (Option<Value<'a>>, Keyword) {
+    match (keywords.get(Keyword::PrefixItems), keywords.get(Keyword::Items)) {
+        (None, Some(items)) if items.is_array() => (Some(items), Keyword::AdditionalItems),
+        (prefix, _) => (prefix, Keyword::Items),
+    }
+}
+
+impl<'a> Algebra<'a> {
+    pub(super) fn array(&mut self, keywords: &Keywords<'a>) -> Result<Option<Array>, Diagnostic> {
+        let Some(count) = self.counts(keywords, Keyword::MinItems, Keyword::MaxItems)? else { return Ok(None) };
+        let (prefix, rest) = tuple(keywords);
+        let prefix = prefix.map_or(Ok(Vec::new()), |prefix| self.subschemas(prefix, keywords.scope))?;
+        let mut array = Array { prefix, rest: self.subschema(keywords, rest)?, count, ..Array::default() };
+        if array.rest == TermId::NOTHING {
+            array.count.max = count.max.min(array.prefix.len() as u32);
+        }
+        if keywords.has_any(&[Keyword::Contains]) {
+            let Some(mut count) = self.counts(keywords, Keyword::MinContains, Keyword::MaxContains)? else {
+                return Ok(None);
+            };
+            if !keywords.has_any(&[Keyword::MinContains]) {
+                count.min = 1;
+            }
+            if count.min > count.max {
+                return Ok(None);
+            }
+            if count != Bounds::ANY {
+                array.contains.push(Contains { from: 0, item: self.subschema(keywords, Keyword::Contains)?, count });
+            }
+        }
+        if let Some(unique) = keywords.get(Keyword::UniqueItems) {
+            self.expect(unique, unique.as_bool().is_some(), "`true` or `false`")?;
+            if unique.as_bool() == Some(true) {
+                array.uniqueness = Uniqueness::Unique(unique.id());
+            }
+        }
+        Ok((array.count.min <= array.count.max).then_some(array))
+    }
+}

@@ -1,0 +1,230 @@
+//! Spells the unions of the algebra as rules.
+//!
+//! Each array or object shape is a rule, built from a queue so that nothing recurses. Counts are ticks and obligations
+//! are states, so their lookahead is derived, and the passes trim what cannot finish. Only any key order and uniqueness
+//! use effects, which must look ahead themselves: see [`productive`].
+
+mod any_order;
+mod array;
+mod key_trie;
+mod members;
+mod object;
+mod productive;
+mod scalar;
+mod unique;
+mod writer;
+
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+use maskwright_ir::{Accept, AutomatonBuilder, Label, Rule, RuleId, StateId};
+
+use self::key_trie::Exits;
+use self::productive::Built;
+use self::writer::{Spacing, Writer};
+use super::algebra::{Algebra, Array, Object, Term, TermId, Union};
+use super::{KeyOrder, Whitespace};
+use crate::json::NodeId;
+use crate::{Context, Diagnostic, Kind, json_text};
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Container<'a> {
+    Array(Rc<Array>),
+    Object(Rc<Object<'a>>),
+}
+
+/// A rule that is declared and waits to be built.
+struct Job<'a> {
+    rule: RuleId,
+    container: Container<'a>,
+    /// The first term that had this shape, and the job that asked for it.
+    term: TermId,
+    parent: Option<usize>,
+    /// How many arrays and objects are open inside it. It stays 0 unless depth is capped.
+    depth: u32,
+}
+
+struct Lowerer<'l, 'a, 'c> {
+    algebra: &'l mut Algebra<'a>,
+    context: &'l mut Context<'c>,
+    spacing: Spacing,
+    key_order: KeyOrder,
+    /// By the address of a union, which the algebra keeps alive, and the depth.
+    values: HashMap<(usize, u32), Option<RuleId>>,
+    containers: HashMap<(Container<'a>, u32), RuleId>,
+    jobs: Vec<Job<'a>>,
+    current: Option<usize>,
+    built: Vec<Built>,
+    /// Rules that are known to match nothing.
+    barren: HashSet<RuleId>,
+    exits: Exits,
+    states: usize,
+}
+
+/// Lowers the root of the schema.
+pub fn lower<'a>(algebra: &mut Algebra<'a>, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+    let options = algebra.options;
+    let spacing = match options.whitespace {
+        _ if options.strict => Spacing::None,
+        Whitespace::Flexible if options.max_whitespace > 0 => {
+            Spacing::Flexible(context.module.add(json_text::whitespace(options.max_whitespace)))
+        }
+        Whitespace::Flexible | Whitespace::Compact => Spacing::None,
+        Whitespace::Spaced => Spacing::AfterSeparators,
+    };
+    let root = algebra.root()?;
+    let mut lowerer = Lowerer {
+        algebra,
+        context,
+        spacing,
+        key_order: if options.strict { KeyOrder::Required } else { options.key_order },
+        values: HashMap::default(),
+        containers: HashMap::default(),
+        jobs: Vec::new(),
+        current: None,
+        built: Vec::new(),
+        barren: HashSet::default(),
+        exits: Exits::default(),
+        states: 0,
+    };
+    let start = lowerer.value(root)?;
+    lowerer.run_jobs()?;
+    for built in lowerer.built {
+        context.module.define(built.id, built.rule);
+    }
+    Ok(start.unwrap_or_else(|| context.module.declare()))
+}
+
+impl<'a> Lowerer<'_, 'a, '_> {
+    fn run_jobs(&mut self) -> Result<(), Diagnostic> {
+        let mut next = 0;
+        loop {
+            while next < self.jobs.len() {
+                self.build(next)?;
+                next += 1;
+            }
+            let misled = self.take_misled_jobs()?;
+            if misled.is_empty() {
+                return Ok(());
+            }
+            misled.into_iter().try_for_each(|job| self.build(job))?;
+        }
+    }
+
+    fn build(&mut self, job: usize) -> Result<(), Diagnostic> {
+        self.current = Some(job);
+        let mut writer = Writer::new(self.spacing);
+        let (name, written) = match self.jobs[job].container.clone() {
+            Container::Array(array) => ("array", self.array(&array, &mut writer)),
+            Container::Object(object) => ("object", self.object(&object, &mut writer)),
+        };
+        written.map_err(|error| match error.place.span {
+            Some(_) => error,
+            None => self.algebra.documents.place(error, self.place()),
+        })?;
+        let (rule, quorums) = writer.finish(name);
+        self.keep(Built { id: self.jobs[job].rule, rule, job: Some(job), quorums })
+    }
+
+    fn keep(&mut self, built: Built) -> Result<(), Diagnostic> {
+        let automaton = built.rule.automaton();
+        self.states += automaton.state_count();
+        self.context.budget.check_states(self.states)?;
+        self.context.budget.spend(50 + 2 * automaton.all_edges().len())?;
+        self.built.push(built);
+        Ok(())
+    }
+
+    /// Checks the size of a rule while it grows.
+    fn check_size(&self, writer: &Writer) -> Result<(), Diagnostic> {
+        self.context.budget.spend(16)?;
+        Ok(self.context.budget.check_states(self.states + writer.automaton.state_count())?)
+    }
+
+    /// The schema of the shape that is being built.
+    fn place(&self) -> NodeId {
+        self.algebra.place_of(self.current.map_or(TermId::ANY, |job| self.jobs[job].term))
+    }
+
+    fn narrowed(&mut self, message: &str) {
+        self.algebra.warn(Kind::Narrowed, self.place(), message);
+    }
+
+    /// The rule for a value inside the current container, unless it is known that there is no such value.
+    fn value(&mut self, term: TermId) -> Result<Option<RuleId>, Diagnostic> {
+        let union = self.algebra.values(term)?;
+        let depth = self.current.map_or(0, |job| self.jobs[job].depth);
+        let is_cut = self.algebra.options.max_depth.is_some_and(|cap| depth >= cap) && self.is_endless(term)?;
+        let key = (Rc::as_ptr(&union).addr(), if is_cut { u32::MAX } else { depth });
+        let rule = match self.values.get(&key) {
+            Some(&known) => known,
+            None => {
+                let rule = self.union(&union, term, (!is_cut).then_some(depth))?;
+                self.values.insert(key, rule);
+                rule
+            }
+        };
+        Ok(rule.filter(|rule| !self.barren.contains(rule)))
+    }
+
+    /// Whether the schema lets `term` nest without end: it takes any value, or it lies inside itself.
+    fn is_endless(&mut self, term: TermId) -> Result<bool, Diagnostic> {
+        let union = self.algebra.values(term)?;
+        for job in std::iter::successors(self.current, |&job| self.jobs[job].parent) {
+            if Rc::ptr_eq(&union, &self.algebra.values(self.jobs[job].term)?) {
+                return Ok(true);
+            }
+            self.context.budget.spend(8)?;
+        }
+        Ok(term == TermId::ANY)
+    }
+
+    /// Without a `depth`, arrays and objects are left out.
+    fn union(&mut self, union: &Union<'a>, term: TermId, depth: Option<u32>) -> Result<Option<RuleId>, Diagnostic> {
+        let place = self.algebra.place_of(term);
+        let mut callees = self.scalar_rules(union, place)?;
+        if let Some(depth) = depth {
+            let arrays = union.arrays.iter().cloned().map(Container::Array);
+            for container in arrays.chain(union.objects.iter().cloned().map(Container::Object)) {
+                callees.push(self.container(container, term, depth));
+            }
+        }
+        let mut automaton = match (scalar::has_literals(union), &callees[..]) {
+            (false, []) => {
+                if depth.is_some() && union.notes.is_empty() && matches!(self.algebra.term(term), Term::Schema(..)) {
+                    self.algebra.warn(Kind::Unsatisfiable, place, "no value satisfies this schema");
+                }
+                return Ok(None);
+            }
+            (false, &[only]) => return Ok(Some(only)),
+            (false, _) => AutomatonBuilder::default(),
+            (true, _) => scalar::literals(union, self.context.budget)?,
+        };
+        if !callees.is_empty() {
+            let end = automaton.state();
+            automaton.set_accept(end, Accept::Yes);
+            callees.into_iter().for_each(|callee| automaton.edge(StateId::START, Label::call(callee), end));
+        }
+        let id = self.context.module.declare();
+        self.keep(Built { id, rule: Rule::own("value", automaton.finish()), job: None, quorums: None })?;
+        Ok(Some(id))
+    }
+
+    /// Makes the current rule the union of `variants` of its shape.
+    fn either(&mut self, variants: impl Iterator<Item = Container<'a>>, writer: &mut Writer) {
+        let Some(job) = self.current else { return };
+        let (term, outer_depth) = (self.jobs[job].term, self.jobs[job].depth.saturating_sub(1));
+        for variant in variants {
+            writer.automaton.edge(StateId::START, Label::call(self.container(variant, term, outer_depth)), writer.end);
+        }
+    }
+
+    fn container(&mut self, container: Container<'a>, term: TermId, outer_depth: u32) -> RuleId {
+        let depth = outer_depth + u32::from(self.algebra.options.max_depth.is_some());
+        *self.containers.entry((container, depth)).or_insert_with_key(|(container, _)| {
+            let rule = self.context.module.declare();
+            self.jobs.push(Job { rule, container: container.clone(), term, parent: self.current, depth });
+            rule
+        })
+    }
+}

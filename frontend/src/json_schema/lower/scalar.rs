@@ -1,0 +1,89 @@
+//! The rules of strings, numbers and the three words.
+
+use maskwright_ir::{Accept, AutomatonBuilder, Bounds, Budget, Exceeded, Label, RuleId, StateId};
+
+use super::Lowerer;
+use crate::json::NodeId;
+use crate::json_schema::Draft;
+use crate::json_schema::algebra::{Types, Union};
+use crate::json_text::number::{self, NumberSet, Spelling};
+use crate::text::Language;
+use crate::{Diagnostic, Kind, json_text};
+
+const WORDS: [(Types, &str); 3] = [(Types::FALSE, "false"), (Types::NULL, "null"), (Types::TRUE, "true")];
+
+pub fn has_literals(union: &Union<'_>) -> bool {
+    union.words != Types::NONE || !union.strings.literals.is_empty()
+}
+
+/// A trie of the words and listed strings of `union`.
+pub fn literals(union: &Union<'_>, budget: &Budget) -> Result<AutomatonBuilder, Exceeded> {
+    let mut trie = AutomatonBuilder::default();
+    let end = trie.state();
+    trie.set_accept(end, Accept::Yes);
+
+    let (mut bytes, mut ranges) = (Vec::new(), Vec::with_capacity(3 + union.strings.literals.len()));
+    for text in &union.strings.literals {
+        let begin = bytes.len();
+        bytes.push(b'"');
+        json_text::spell(text, &mut bytes);
+        bytes.push(b'"');
+        ranges.push(begin..bytes.len());
+    }
+    budget.spend(4 * bytes.len())?;
+    let mut texts: Vec<&[u8]> = ranges.into_iter().map(|range| &bytes[range]).collect();
+    texts.extend(WORDS.iter().filter(|word| union.words.meets(word.0)).map(|word| word.1.as_bytes()));
+    texts.sort_unstable();
+
+    // No text begins with another, so each has its last byte to itself.
+    let (mut previous, mut path): (&[u8], _) = (&[], vec![StateId::START]);
+    for text in texts {
+        let (shared, last) = (text.iter().zip(previous).take_while(|(a, b)| a == b).count(), text.len() - 1);
+        budget.check_states(trie.state_count() + last - shared)?;
+        path.truncate(shared + 1);
+        (shared..last).for_each(|depth| path.push(trie.then(path[depth], Label::byte(text[depth]))));
+        trie.edge(path[last], Label::byte(text[last]), end);
+        previous = text;
+    }
+    Ok(trie)
+}
+
+impl Lowerer<'_, '_, '_> {
+    /// The rules for the numbers and the unlisted strings of `union`.
+    pub(super) fn scalar_rules(&mut self, union: &Union<'_>, place: NodeId) -> Result<Vec<RuleId>, Diagnostic> {
+        let documents = self.algebra.documents;
+        let mut rules = Vec::new();
+        for language in &union.strings.languages {
+            let rule = self.capped(language).and_then(|language| json_text::string(&language, self.context.budget));
+            rules.push(self.context.module.add(rule.map_err(|error| documents.place(error.into(), place))?));
+        }
+        if let Some(numbers) = &union.numbers {
+            for &spelling in self.spellings(numbers, union.says_integer, place) {
+                let lowered =
+                    number::lower(numbers, spelling, self.context).map_err(|error| documents.place(error, place))?;
+                lowered.narrowed.inspect(|message| self.algebra.warn(Kind::Narrowed, place, message));
+                rules.push(lowered.rule);
+            }
+        }
+        Ok(rules)
+    }
+
+    fn spellings(&self, numbers: &NumberSet, says_integer: bool, place: NodeId) -> &'static [Spelling] {
+        // In draft 4, `1.0` is not an integer.
+        let is_draft_4 = || self.algebra.documents.draft_of(place) == Some(Draft::Draft4);
+        match (says_integer, numbers.has_only_integers()) {
+            (true, false) if !numbers.is_all() && is_draft_4() => &[Spelling::Unique],
+            _ => &[Spelling::Usual],
+        }
+    }
+
+    /// `language` under the caller's cap on length, unless it has a bound of its own or nothing would be left.
+    pub(super) fn capped(&self, language: &Language) -> Result<Language, Exceeded> {
+        let length = language.length();
+        let Some(cap) = self.algebra.options.max_string_length.filter(|_| length.max == Bounds::UNLIMITED) else {
+            return Ok(language.clone());
+        };
+        let capped = language.with_length(Bounds { min: 0, max: cap.max(length.min) });
+        Ok(if capped.is_empty(self.context.budget)? { language.clone() } else { capped })
+    }
+}

@@ -1,0 +1,112 @@
+//! The automaton of one array or object, and the whitespace between its tokens.
+
+use maskwright_ir::{Accept, AutomatonBuilder, Bounds, Edge, Label, Rule, RuleId, StateId};
+
+use super::productive::Quorum;
+
+#[derive(Clone, Copy)]
+pub enum Spacing {
+    None,
+    AfterSeparators,
+    /// The rule of one gap.
+    Flexible(RuleId),
+}
+
+pub struct Writer {
+    pub automaton: AutomatonBuilder,
+    spacing: Spacing,
+    /// The state after the closing bracket.
+    pub end: StateId,
+    pub bounds: Bounds,
+    /// `Some` once the rule has effects.
+    pub quorums: Option<Vec<Quorum>>,
+}
+
+pub fn edge(label: Label, target: StateId) -> Edge {
+    Edge { label, target }
+}
+
+impl Writer {
+    pub fn new(spacing: Spacing) -> Self {
+        let mut automaton = AutomatonBuilder::default();
+        let end = automaton.state();
+        automaton.set_accept(end, Accept::Yes);
+        Self { automaton, spacing, end, bounds: Bounds::ANY, quorums: None }
+    }
+
+    pub fn state(&mut self) -> StateId {
+        self.automaton.state()
+    }
+
+    pub fn states(&mut self, count: usize) -> Vec<StateId> {
+        (0..count).map(|_| self.state()).collect()
+    }
+
+    pub fn add(&mut self, from: StateId, edges: &[Edge]) {
+        edges.iter().for_each(|next| self.automaton.edge(from, next.label, next.target));
+    }
+
+    /// The edge that reads a gap before one of `edges`, if there may be a gap.
+    pub fn gap_before(&mut self, edges: &[Edge]) -> Option<Edge> {
+        let Spacing::Flexible(whitespace) = self.spacing else { return None };
+        let after_gap = self.state();
+        self.add(after_gap, edges);
+        Some(edge(Label::call(whitespace), after_gap))
+    }
+
+    /// Lets `from` go on with one of `edges`, each the start of a token.
+    pub fn next_token(&mut self, from: StateId, edges: &[Edge]) {
+        self.add(from, edges);
+        let gap = self.gap_before(edges);
+        self.add(from, gap.as_slice());
+    }
+
+    /// A new state that goes on with one of `edges`.
+    pub fn before_token(&mut self, edges: &[Edge]) -> StateId {
+        let state = self.state();
+        self.next_token(state, edges);
+        state
+    }
+
+    /// The edge that reads a comma or a colon, which one of `edges` follows.
+    pub fn separator(&mut self, byte: u8, edges: &[Edge]) -> Edge {
+        let mut target = self.before_token(edges);
+        if let Spacing::AfterSeparators = self.spacing {
+            let before_space = self.state();
+            self.automaton.edge(before_space, Label::byte(b' '), target);
+            target = before_space;
+        }
+        edge(Label::byte(byte), target)
+    }
+
+    /// The state after a key, which reads the colon and then `value`.
+    pub fn after_key(&mut self, value: Edge) -> StateId {
+        let colon = self.separator(b':', &[value]);
+        self.before_token(&[colon])
+    }
+
+    /// Begins the rule with `bracket`, which one of `edges` follows.
+    pub fn open(&mut self, bracket: u8, edges: &[Edge]) {
+        let inside = self.before_token(edges);
+        self.automaton.edge(StateId::START, Label::byte(bracket), inside);
+    }
+
+    /// The edge that ends the rule with `bracket`.
+    pub fn close(&self, bracket: u8) -> Edge {
+        edge(Label::byte(bracket), self.end)
+    }
+
+    /// The call for an item or a member's value, which counts if the rule is counted.
+    pub fn counting_call(&self, rule: RuleId, target: StateId) -> Edge {
+        edge(Label { ticks: self.bounds != Bounds::ANY, ..Label::call(rule) }, target)
+    }
+
+    /// Says that the rule has effects, and can finish only if `quorum` holds.
+    pub fn depends_on(&mut self, quorum: Quorum) {
+        self.quorums.get_or_insert_default().push(quorum);
+    }
+
+    pub fn finish(self, name: &'static str) -> (Rule, Option<Vec<Quorum>>) {
+        (Rule::own(name, self.automaton.finish()).counted(self.bounds), self.quorums)
+    }
+}
