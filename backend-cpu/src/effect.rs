@@ -75,7 +75,7 @@ pub fn append([low, high]: [u32; 2], symbol: u32) -> [u32; 2] {
 }
 
 /// Whether some `fewest` to `most` further digits turn a number with this remainder into a multiple of `modulus`.
-fn reaches(remainder: u32, modulus: u32, fewest: u32, most: u32) -> bool {
+pub(crate) fn reaches(remainder: u32, modulus: u32, fewest: u32, most: u32) -> bool {
     let (mut shifted, mut span) = (remainder % modulus, 1);
     for digits in 0..=most {
         if span >= modulus || digits >= fewest && (modulus - shifted) % modulus < span {

@@ -4,6 +4,7 @@
 //! [`Tables::emit`] lays a module out as words. A [`Machine`] reads bytes under them, and a [`Matcher`] reads the
 //! tokens of a [`Vocabulary`] and gives masks.
 
+pub mod budget;
 pub mod effect;
 mod emit;
 pub mod layout;

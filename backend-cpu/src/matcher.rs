@@ -3,6 +3,9 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use maskwright_ir::Bounds;
+
+use crate::budget::{self, TokenLimit, TooFewTokens};
 use crate::mask::{self, Cache, bits};
 use crate::{Machine, Tables, Unspellable, Vocabulary};
 
@@ -15,6 +18,7 @@ pub struct Matcher {
     vocabulary: Arc<Vocabulary>,
     cache: Arc<Cache>,
     tokens: Vec<u32>,
+    limit: Option<Box<TokenLimit>>,
 }
 
 impl Matcher {
@@ -27,7 +31,38 @@ impl Matcher {
             vocabulary,
             cache,
             tokens: Vec::with_capacity(128),
+            limit: None,
         })
+    }
+
+    /// From now on, allows only tokens after which the text can be complete within `max_tokens` tokens in all. The end
+    /// token does not count. If the limit is too small, the matcher stays as it was.
+    pub fn limit_tokens(&mut self, max_tokens: usize) -> Result<(), TooFewTokens> {
+        self.limit = Some(Box::new(TokenLimit::new(max_tokens, &self.machine, &self.vocabulary)?));
+        Ok(())
+    }
+
+    /// Whether the limit removed a token from a mask, here or at a token that has not been given back.
+    pub fn has_steered(&self) -> bool {
+        self.limit.as_ref().is_some_and(|limit| limit.has_steered())
+    }
+
+    /// A number of tokens that is enough to complete the text, if a way is known.
+    pub fn tokens_to_finish(&self) -> Option<usize> {
+        budget::tokens_to_finish(&self.machine, &self.vocabulary)
+    }
+
+    /// The tokens of a cheapest text of the rule that starts at the address `start`, if a way is known.
+    pub fn cheapest_tokens(&self, start: u32, bounds: Bounds) -> Option<Vec<u32>> {
+        let machine = Machine::for_rule(Arc::clone(&self.tables), start, bounds);
+        let mut matcher = Self { machine, tokens: Vec::new(), ..self.clone() };
+        matcher.limit_tokens(matcher.tokens_to_finish()?).ok()?;
+        let mut mask = vec![0; self.vocabulary.mask_words()];
+        while !matcher.is_complete() {
+            matcher.fill_mask(&mut mask);
+            bits::tokens(&mask).find(|&token| matcher.accept_token(token))?;
+        }
+        Some(matcher.tokens)
     }
 
     /// The grammar.
@@ -70,6 +105,9 @@ impl Matcher {
         } else {
             Cache::renew(&mut self.cache, &self.tables, &self.vocabulary);
             mask::fill(&mut self.machine, &self.tables, &self.vocabulary, &self.cache, mask);
+            if let Some(limit) = &mut self.limit {
+                limit.narrow(&mut self.machine, &self.vocabulary, mask);
+            }
         }
         if self.is_complete() {
             self.vocabulary.end_tokens().iter().for_each(|&token| bits::insert(mask, token));
@@ -80,7 +118,11 @@ impl Matcher {
     pub fn accept_token(&mut self, token: u32) -> bool {
         let accepted = match self.vocabulary.spelling(token) {
             [] => self.vocabulary.end_tokens().contains(&token) && self.is_complete(),
-            bytes => !self.is_finished() && self.machine.step_bytes(bytes),
+            _ if self.is_finished() => false,
+            bytes => match &mut self.limit {
+                None => self.machine.step_bytes(bytes),
+                Some(limit) => limit.step(&mut self.machine, &self.vocabulary, bytes),
+            },
         };
         if accepted {
             self.tokens.push(token);
@@ -110,12 +152,18 @@ impl Matcher {
         let Some(kept) = self.tokens.len().checked_sub(count) else { return false };
         self.tokens.truncate(kept);
         self.machine.rewind_to(kept);
+        if let Some(limit) = &mut self.limit {
+            limit.rewind_to(kept);
+        }
         true
     }
 
     /// Gives back every token.
     pub fn reset(&mut self) {
         self.rollback(self.tokens.len());
+        if let Some(limit) = &mut self.limit {
+            limit.forget_steering();
+        }
     }
 
     /// The bytes that must come next, up to `limit` of them.

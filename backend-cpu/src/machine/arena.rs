@@ -101,6 +101,15 @@ impl Arena {
         &self.words[handle as usize + 1..][..self.words[handle as usize] as usize]
     }
 
+    /// The hashes in a list of claims.
+    pub fn claims(&self, mut list: u32) -> impl Iterator<Item = [u32; 2]> {
+        std::iter::from_fn(move || {
+            let claim = (list != 0).then(|| &self.words[list as usize..][..3])?;
+            list = claim[2];
+            Some([claim[0], claim[1]])
+        })
+    }
+
     /// Orders threads by all but their stacks.
     pub fn compare_tops(&self, a: &Thread, b: &Thread) -> Ordering {
         let registers = || self.registers(a.registers).cmp(self.registers(b.registers));
@@ -147,14 +156,8 @@ impl Arena {
 }
 
 impl Claims for Arena {
-    fn count(&self, mut list: u32, hash: [u32; 2]) -> u32 {
-        let mut count = 0;
-        while list != 0 {
-            let claim = &self.words[list as usize..][..3];
-            count += u32::from(claim[..2] == hash);
-            list = claim[2];
-        }
-        count
+    fn count(&self, list: u32, hash: [u32; 2]) -> u32 {
+        self.claims(list).filter(|&claim| claim == hash).count() as u32
     }
 
     fn push(&mut self, list: u32, hash: [u32; 2]) -> Option<u32> {

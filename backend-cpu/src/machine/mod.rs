@@ -5,14 +5,14 @@ mod step;
 
 use std::sync::Arc;
 
-use maskwright_ir::ByteSet;
+use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
 pub use self::arena::Thread;
 use self::arena::{Arena, BOTTOM, Extent};
 use self::step::Stepper;
 use crate::Tables;
-use crate::layout::END;
+use crate::layout::{END, register};
 use crate::seen::Seen;
 
 /// The state of one text under one grammar. Every text that it has taken can still be finished.
@@ -39,9 +39,15 @@ struct Mark {
 impl Machine {
     /// A machine at the empty text.
     pub fn new(tables: Arc<Tables>) -> Self {
+        let (start, bounds) = (tables.start().address, tables.start_bounds());
+        Self::for_rule(tables, start, bounds)
+    }
+
+    /// A machine for the texts of the rule that starts at the address `start`.
+    pub(crate) fn for_rule(tables: Arc<Tables>, start: u32, bounds: Bounds) -> Self {
         const USUAL_STEPS: usize = 128;
         let mut threads = Vec::with_capacity(USUAL_STEPS);
-        threads.push(Thread::starting(tables.start().address, tables.start_bounds(), BOTTOM));
+        threads.push(Thread::starting(start, bounds, BOTTOM));
         let history = Vec::with_capacity(USUAL_STEPS);
         Self { tables, arena: Arena::new(), threads, current: 0, history, stepper: Stepper::default() }
     }
@@ -67,6 +73,11 @@ impl Machine {
     /// The [registers](crate::layout::register) of `thread`. Words past the end are zero.
     pub fn registers(&self, thread: &Thread) -> &[u32] {
         self.arena.registers(thread.registers)
+    }
+
+    /// The hashes that the run of `thread` has claimed, the latest first.
+    pub(crate) fn claims(&self, thread: &Thread) -> impl Iterator<Item = [u32; 2]> {
+        self.arena.claims(self.registers(thread).get(register::CLAIMS as usize).copied().unwrap_or(0))
     }
 
     /// Takes `byte` as one step, or returns false and stays as it was.

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use maskwright_ir::Bounds;
 
 use super::split::Split;
+use crate::budget::Costs;
 use crate::{Tables, Unspellable, Vocabulary};
 
 /// Which of the tokens below a node a split is about.
@@ -168,6 +169,7 @@ impl Drop for Cache {
 pub(super) struct Slot {
     verdict: OnceLock<Result<(), Unspellable>>,
     cache: Mutex<Option<Arc<Cache>>>,
+    costs: OnceLock<Arc<Costs>>,
 }
 
 impl Slot {
@@ -192,6 +194,11 @@ impl Slot {
 pub(crate) struct CacheSlots(Mutex<Vec<(Weak<AtomicUsize>, Arc<Slot>)>>);
 
 impl CacheSlots {
+    /// Where the grammar keeps its costs under `vocabulary`, which `make` gives at the first request.
+    pub fn costs(&self, vocabulary: &Vocabulary, make: impl FnOnce() -> Costs) -> Arc<Costs> {
+        Arc::clone(self.slot(vocabulary).costs.get_or_init(|| Arc::new(make())))
+    }
+
     fn slot(&self, vocabulary: &Vocabulary) -> Arc<Slot> {
         let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let memo = &vocabulary.memo;

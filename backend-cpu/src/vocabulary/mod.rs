@@ -5,7 +5,7 @@ mod spelling;
 pub(crate) mod trie;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use maskwright_ir::special;
 
@@ -13,6 +13,7 @@ use self::classes::ClassIndex;
 use self::spelling::Alphabet;
 pub use self::spelling::Unspellable;
 use self::trie::{Node, Suffix, Trie};
+use crate::budget::SubtreeBytes;
 use crate::mask::Memo;
 
 /// The tokens of a model, with the masks that all its grammars share.
@@ -24,6 +25,8 @@ pub struct Vocabulary {
     pub(crate) classes: ClassIndex,
     pub(crate) alphabet: Alphabet,
     pub(crate) memo: Memo,
+    /// Made when a token limit first binds.
+    pub(crate) subtree_bytes: OnceLock<SubtreeBytes>,
 }
 
 impl Vocabulary {
@@ -46,6 +49,7 @@ impl Vocabulary {
             classes: ClassIndex::new(Node::root(&trie), size.div_ceil(32), |token| spellings.get(token)),
             alphabet: Alphabet::new(Node::root(&trie), |token| spellings.get(token)),
             memo: Memo::new(memo_bytes),
+            subtree_bytes: OnceLock::new(),
             end_tokens: end_tokens.to_vec(),
             spellings,
             size,

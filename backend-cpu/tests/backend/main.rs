@@ -1,5 +1,6 @@
 //! The interpreter against the reference matcher, and masks against the interpreter.
 
+mod budget;
 mod interpreter;
 mod masks;
 mod matcher;

@@ -1,0 +1,93 @@
+//! What the effects of a rule ask of a text that is to finish it.
+
+use std::collections::BTreeMap;
+
+use maskwright_ir::ByteSet;
+
+use crate::Tables;
+use crate::layout::op;
+use crate::tables::{Body, Call, Edge, State};
+
+/// A byte edge or a call.
+#[derive(Clone, Copy)]
+pub(super) struct Way<'a> {
+    pub edge: Edge<'a>,
+    pub call: Option<Call<'a>>,
+}
+
+impl<'a> Way<'a> {
+    /// The ways out of `state`.
+    pub fn all(state: State<'a>) -> impl Iterator<Item = Self> {
+        let calls = state.calls().map(|call| Self { edge: call.edge(), call: Some(call) });
+        state.edges().map(|edge| Self { edge, call: None }).chain(calls)
+    }
+
+    pub fn first_bytes(self) -> ByteSet {
+        self.call.map_or_else(|| self.edge.bytes(), Call::first)
+    }
+
+    /// The flags that it sets.
+    pub fn sets(self, tables: &Tables) -> impl Iterator<Item = Flag> {
+        let sets = operations(tables, self.edge.effect()).filter(|(code, _)| *code == op::SET);
+        sets.flat_map(|(_, operands)| flags_of(operands[0], operands[1]))
+    }
+}
+
+/// A register word, and one bit of it.
+pub(super) type Flag = (u32, u32);
+
+pub(super) struct Needs<'a> {
+    /// Each flag that some test wants set, with the ways that set it.
+    pub setters_of_flag: BTreeMap<Flag, Vec<Way<'a>>>,
+    /// What the digits are divided by, if the rule keeps a remainder.
+    pub modulus: Option<u32>,
+}
+
+impl<'a> Needs<'a> {
+    pub fn of(body: Body<'a>, tables: &Tables) -> Self {
+        let ways = || body.states().flat_map(Way::all);
+        let guards = body.states().filter_map(State::guard);
+        let mut effects: Vec<u32> = ways().filter_map(|way| way.edge.effect()).chain(guards).collect();
+        effects.sort_unstable();
+        effects.dedup();
+
+        let mut needs = Self { setters_of_flag: BTreeMap::new(), modulus: None };
+        for (code, operands) in effects.into_iter().flat_map(|effect| operations(tables, Some(effect))) {
+            match code {
+                op::ALL_SET => {
+                    let flags = (operands[0]..).zip(&operands[2..]).flat_map(|(word, &bits)| flags_of(word, bits));
+                    needs.setters_of_flag.extend(flags.map(|flag| (flag, Vec::new())));
+                }
+                op::DIGIT => needs.modulus = Some(operands[0]),
+                _ => {}
+            }
+        }
+        for way in ways() {
+            for flag in way.sets(tables) {
+                needs.setters_of_flag.entry(flag).and_modify(|setters| setters.push(way));
+            }
+        }
+        needs
+    }
+}
+
+fn flags_of(word: u32, bits: u32) -> impl Iterator<Item = Flag> {
+    (0..32).map(move |bit| (word, 1 << bit)).filter(move |flag| bits & flag.1 != 0)
+}
+
+/// The code and the operands of each operation of an effect.
+fn operations(tables: &Tables, effect: Option<u32>) -> impl Iterator<Item = (u32, &[u32])> {
+    let mut rest = effect.map_or(&[][..], |address| &tables.words()[address as usize..]);
+    std::iter::from_fn(move || {
+        let code = *rest.split_off_first()?;
+        let operands = match code {
+            op::ANY_CLEAR | op::ALL_SET => 2 + rest[1] as usize,
+            op::REACHES => 3,
+            op::SET => 2,
+            op::DIGIT | op::CLAIM => 1,
+            op::BEGIN_ITEM | op::RECORD_BYTE | op::RECORD_END => 0,
+            _ => return None,
+        };
+        Some((code, rest.split_off(..operands)?))
+    })
+}
