@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::compose::Composite;
 use crate::files::{self, FileError};
 use crate::{JsonSchemaOptions, LarkOptions};
 
@@ -38,6 +39,7 @@ pub(crate) enum Source {
     Regex(Arc<str>),
     Lark { text: Arc<str>, options: LarkOptions },
     Gbnf(Arc<str>),
+    Composite(Composite),
 }
 
 /// The notation of a [`Constraint`].
@@ -54,6 +56,8 @@ pub enum ConstraintKind {
     Lark,
     /// A grammar in llama.cpp's GBNF.
     Gbnf,
+    /// A composition of other constraints, markers and free text.
+    Composite,
 }
 
 impl Constraint {
@@ -143,6 +147,7 @@ impl Constraint {
             Source::Regex(_) => ConstraintKind::Regex,
             Source::Lark { .. } => ConstraintKind::Lark,
             Source::Gbnf(_) => ConstraintKind::Gbnf,
+            Source::Composite(_) => ConstraintKind::Composite,
         }
     }
 

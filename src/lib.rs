@@ -37,6 +37,7 @@
 mod build_script;
 #[cfg(feature = "compile")]
 mod compile;
+mod compose;
 mod constraint;
 mod diagnostic;
 mod files;

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use maskwright_frontend::{Context, Diagnostic, Kind, choice, json_schema, regex};
+use maskwright_frontend::{Context, Diagnostic, Kind, choice, gbnf, json_schema, lark, regex};
 use maskwright_ir::{Budget, Exceeded, Module, RuleId};
 
 use super::documents::{Library, Resolver};
-use super::options;
+use super::{composite, options};
+use crate::compose::Composite;
 use crate::constraint::{Documents, Source};
 use crate::diagnostic::Report;
-use crate::{CompileError, Constraint, ErrorKind, JsonSchemaOptions, Place, Warning, WarningKind};
+use crate::{CompileError, Constraint, ErrorKind, JsonSchemaOptions, LarkOptions, Lexer, Place, Warning, WarningKind};
 
 /// One compile, up to the module.
 pub(crate) struct Lowering<'a> {
@@ -36,7 +37,12 @@ impl<'a> Lowering<'a> {
             Source::JsonSchema { text, options } => {
                 json_schema::lower(text, &self.json_schema_options(options), &mut self.context)
             }
-            _ => Err(Diagnostic::new(Kind::Unsupported, "this kind of constraint has no frontend yet")),
+            Source::Lark { text, options } => lark::lower(text, &self.lark_options(options), &mut self.context),
+            Source::Gbnf(text) => gbnf::lower(text, &mut self.context),
+            Source::Composite(Composite { form, parts, .. }) => {
+                let parts: Vec<RuleId> = parts.iter().map(|part| self.lower(part)).collect::<Result<_, _>>()?;
+                composite::lower(form, &parts, &mut self.context)
+            }
         };
         for diagnostic in std::mem::take(&mut self.context.warnings) {
             let kind = warning_kind(diagnostic.kind);
@@ -61,6 +67,18 @@ impl<'a> Lowering<'a> {
             documents: self.documents.iter().map(|(name, text)| (name.clone(), text.to_string())).collect(),
             loader: self.library.clone().map(|library| json_schema::Loader(Arc::new(move |name| library.find(name)))),
             ..options::of_json_schema(options)
+        }
+    }
+
+    fn lark_options(&self, options: &LarkOptions) -> lark::Options {
+        lark::Options {
+            lexer: match options.lexer {
+                Lexer::Dynamic => lark::Lexer::Dynamic,
+                Lexer::DynamicComplete => lark::Lexer::DynamicComplete,
+            },
+            start: options.start.clone(),
+            max_ignored: options.max_ignored,
+            json: self.json_schema_options(&options.json),
         }
     }
 

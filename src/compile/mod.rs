@@ -1,5 +1,6 @@
 //! The pipeline: a constraint through its frontend, the passes and the back end.
 
+mod composite;
 mod documents;
 mod lower;
 mod options;

@@ -1,6 +1,7 @@
 //! A constraint's source and options in a file.
 
 use super::{LoadError, Reader, Writer, damaged};
+use crate::compose::{Composite, Form, MAX_DEPTH};
 use crate::constraint::Source;
 use crate::{Constraint, JsonSchemaOptions, LarkOptions};
 
@@ -28,6 +29,11 @@ pub(super) fn write(writer: &mut Writer, constraint: &Constraint) {
             writer.string("gbnf");
             writer.text(text);
         }
+        Source::Composite(composite) => {
+            writer.string("composite");
+            write_form(writer, &composite.form);
+            writer.list(composite.parts.iter(), write);
+        }
     }
     writer.option(constraint.name(), |writer, name| writer.string(name));
     writer.list(constraint.documents().iter(), |writer, (name, text)| {
@@ -37,12 +43,24 @@ pub(super) fn write(writer: &mut Writer, constraint: &Constraint) {
 }
 
 pub(super) fn read(reader: &mut Reader<'_>) -> Result<Constraint, LoadError> {
+    read_nested(reader, 0)
+}
+
+fn read_nested(reader: &mut Reader<'_>, depth: usize) -> Result<Constraint, LoadError> {
     let mut constraint = Constraint::new(match reader.string()? {
         "json_schema" => Source::JsonSchema { text: reader.text()?, options: read_json_schema_options(reader)? },
         "choice" => Source::Choice(reader.list(|reader| reader.string().map(str::to_owned))?),
         "regex" => Source::Regex(reader.text()?),
         "lark" => Source::Lark { text: reader.text()?, options: read_lark_options(reader)? },
         "gbnf" => Source::Gbnf(reader.text()?),
+        "composite" if depth == MAX_DEPTH => return Err(damaged("its constraint nests too deep")),
+        "composite" => {
+            let composite = Composite::new(read_form(reader)?, reader.list(|reader| read_nested(reader, depth + 1))?);
+            if composite.form == Form::Oversized {
+                return Err(damaged("its constraint has too many parts"));
+            }
+            Source::Composite(composite)
+        }
         _ => return Err(damaged("the kind of its constraint is unknown")),
     });
     if let Some(name) = reader.option(Reader::string)? {
@@ -50,6 +68,37 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<Constraint, LoadError> {
     }
     let documents = reader.list(|reader| Ok((reader.string()?.to_owned(), reader.text()?)))?;
     Ok(constraint.with_documents(documents.into_iter().collect()))
+}
+
+fn write_form(writer: &mut Writer, form: &Form) {
+    match form {
+        Form::Sequence => writer.string("sequence"),
+        Form::Alternatives => writer.string("alternatives"),
+        &Form::Repeat { min, max } => {
+            writer.string("repeat");
+            writer.u32(min);
+            writer.option(max, Writer::u32);
+        }
+        Form::Marker(text) => ["marker", text].into_iter().for_each(|text| writer.string(text)),
+        Form::Until(marker) => ["until", marker].into_iter().for_each(|text| writer.string(text)),
+        Form::FreeText(markers) => {
+            writer.string("free_text");
+            writer.list(markers.iter(), |writer, marker| writer.string(marker));
+        }
+        Form::Oversized => unreachable!("it does not compile"),
+    }
+}
+
+fn read_form(reader: &mut Reader<'_>) -> Result<Form, LoadError> {
+    Ok(match reader.string()? {
+        "sequence" => Form::Sequence,
+        "alternatives" => Form::Alternatives,
+        "repeat" => Form::Repeat { min: reader.u32()?, max: reader.option(Reader::u32)? },
+        "marker" => Form::Marker(reader.string()?.into()),
+        "until" => Form::Until(reader.string()?.into()),
+        "free_text" => Form::FreeText(reader.list(|reader| reader.string().map(str::to_owned))?),
+        _ => return Err(damaged("the form of its constraint is unknown")),
+    })
 }
 
 fn write_json_schema_options(writer: &mut Writer, options: &JsonSchemaOptions) {

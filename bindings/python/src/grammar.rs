@@ -1,11 +1,13 @@
 //! Grammars.
 
+use std::ops::Bound::{Included, Unbounded};
 use std::path::PathBuf;
 
 use maskwright::Constraint;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict};
+use pyo3::types::{PyBytes, PyDict, PyMapping};
 
+use crate::compose;
 use crate::constraint::Keywords;
 use crate::errors::{self, compile_error, file_error, load_error};
 
@@ -51,6 +53,58 @@ impl Grammar {
     #[pyo3(signature = (text, **options))]
     fn gbnf(py: Python<'_>, text: String, options: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
         Self::compile(py, &Constraint::gbnf(text), Keywords::new(options))
+    }
+
+    /// The output is a text of each of `parts` in turn. A part is a grammar, or a string that stands for itself.
+    #[staticmethod]
+    #[pyo3(signature = (parts, **options))]
+    fn sequence<'py>(parts: &Bound<'py, PyAny>, options: Option<Bound<'py, PyDict>>) -> PyResult<Self> {
+        Self::compile(parts.py(), &Constraint::sequence(compose::parts(parts)?), Keywords::new(options))
+    }
+
+    /// The output is a text of one of `parts`.
+    #[staticmethod]
+    #[pyo3(signature = (parts, **options))]
+    fn alternatives<'py>(parts: &Bound<'py, PyAny>, options: Option<Bound<'py, PyDict>>) -> PyResult<Self> {
+        Self::compile(parts.py(), &Constraint::alternatives(compose::parts(parts)?), Keywords::new(options))
+    }
+
+    /// The output is `min` to `max` texts of `part`.
+    #[staticmethod]
+    #[pyo3(signature = (part, min=0, max=None, **options))]
+    fn repeat<'py>(
+        part: &Bound<'py, PyAny>,
+        min: u32,
+        max: Option<u32>,
+        options: Option<Bound<'py, PyDict>>,
+    ) -> PyResult<Self> {
+        let counts = (Included(min), max.map_or(Unbounded, Included));
+        Self::compile(part.py(), &compose::part(part)?.repeat(counts), Keywords::new(options))
+    }
+
+    /// The output is the marker `text`: the special token with that text, or the text itself.
+    #[staticmethod]
+    #[pyo3(signature = (text, **options))]
+    fn marker(py: Python<'_>, text: String, options: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
+        Self::compile(py, &Constraint::marker(text), Keywords::new(options))
+    }
+
+    /// The output is any text up to the first `marker`, and that marker.
+    #[staticmethod]
+    #[pyo3(signature = (marker, **options))]
+    fn until(py: Python<'_>, marker: String, options: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
+        Self::compile(py, &Constraint::until(marker), Keywords::new(options))
+    }
+
+    /// The output is any text, in which each marker of `blocks` is followed by a text of its grammar.
+    #[staticmethod]
+    #[pyo3(signature = (blocks=None, **options))]
+    fn free_text(
+        py: Python<'_>,
+        blocks: Option<&Bound<'_, PyMapping>>,
+        options: Option<Bound<'_, PyDict>>,
+    ) -> PyResult<Self> {
+        Self::compile(py, &Constraint::free_text(compose::blocks(blocks)?), Keywords::new(options))
     }
 
     /// What was narrowed, what constrains nothing, and what nothing satisfies.

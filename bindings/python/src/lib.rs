@@ -1,6 +1,7 @@
 //! The native half of the Python package. `python/maskwright/_native.pyi` has its types.
 
 mod buffer;
+mod compose;
 mod constraint;
 mod errors;
 mod grammar;
