@@ -15,6 +15,17 @@ pub enum MatcherError {
     /// The grammar can come to need a character or a special token that the vocabulary lacks. The message names it.
     #[error("{0}")]
     Unspellable(String),
+    /// No valid output fits in the tokens that were allowed.
+    #[error("`max_tokens` is {limit}, but {}", match needed {
+        Some(needed) => format!("the shortest valid output takes {needed} tokens"),
+        None => "no valid output was found that is short enough to plan".to_owned(),
+    })]
+    TooFewTokens {
+        /// The limit that was asked for.
+        limit: usize,
+        /// The least limit that would do, if one is known.
+        needed: Option<usize>,
+    },
     /// A bitmask does not fit the vocabulary.
     #[error("the bitmask has {found} words a row, but the vocabulary needs {expected}")]
     BitmaskLength {
@@ -82,6 +93,20 @@ impl Matcher {
         Ok(Self { inner, grammar: grammar.clone(), vocabulary: vocabulary.clone() })
     }
 
+    /// A matcher whose masks close the text in time: it is complete after at most `max_tokens` tokens, not counting the
+    /// end token. Until the limit draws near, the masks are those of [`new`](Self::new).
+    pub fn with_max_tokens(
+        grammar: &Grammar,
+        vocabulary: &Vocabulary,
+        max_tokens: usize,
+    ) -> Result<Self, MatcherError> {
+        let mut matcher = Self::new(grammar, vocabulary)?;
+        let limited = matcher.inner.limit_tokens(max_tokens);
+        limited
+            .map(|()| matcher)
+            .map_err(|error| MatcherError::TooFewTokens { limit: error.limit, needed: error.needed })
+    }
+
     /// Writes the tokens that may come next: token `t` is bit `t % 32` of word `t / 32`, and 1 allows it.
     ///
     /// The length of `bitmask` must be [`Vocabulary::bitmask_words`].
@@ -114,6 +139,11 @@ impl Matcher {
     #[inline]
     pub fn is_finished(&self) -> bool {
         self.inner.is_finished()
+    }
+
+    /// Whether the limit of [`with_max_tokens`](Self::with_max_tokens) has taken a token out of a mask so far.
+    pub fn was_steered(&self) -> bool {
+        self.inner.has_steered()
     }
 
     /// Takes back the last `count` tokens, end tokens too.

@@ -23,8 +23,13 @@ fn token_ids(tokens: Vec<i64>) -> Vec<u32> {
 #[pymethods]
 impl Matcher {
     #[new]
-    fn new(grammar: &Grammar, vocabulary: &Vocabulary) -> PyResult<Self> {
-        maskwright::Matcher::new(&grammar.0, &vocabulary.0).map(Self).map_err(matcher_error)
+    #[pyo3(signature = (grammar, vocabulary, *, max_tokens=None))]
+    fn new(py: Python<'_>, grammar: &Grammar, vocabulary: &Vocabulary, max_tokens: Option<usize>) -> PyResult<Self> {
+        let made = match max_tokens {
+            Some(most) => py.detach(|| maskwright::Matcher::with_max_tokens(&grammar.0, &vocabulary.0, most)),
+            None => maskwright::Matcher::new(&grammar.0, &vocabulary.0),
+        };
+        made.map(Self).map_err(matcher_error)
     }
 
     /// Writes the mask of the next token into one row of an int32 array: token t is bit t % 32 of word t // 32.
@@ -51,6 +56,11 @@ impl Matcher {
     /// Whether an end token was accepted. From then on the mask allows only end tokens.
     fn is_finished(&self) -> bool {
         self.0.is_finished()
+    }
+
+    /// Whether `max_tokens` has taken a choice away from the model.
+    fn was_steered(&self) -> bool {
+        self.0.was_steered()
     }
 
     /// Takes back the last `count` tokens, end tokens too.
