@@ -176,8 +176,8 @@ impl Validator<'_> {
     pub(super) fn check_callee(&self, call: usize, byte_sets: usize) -> Result<(), Invalid> {
         let callee = self.field(call, call::CALLEE);
         ensure(self.is_start(callee), call, "a call leads to the start of no body")?;
-        let is_nullable = self.field(callee as usize, state::FLAGS) & state::ACCEPTS != 0;
-        ensure(!is_nullable, call, "a callee matches the empty text")?;
+        let accepts = self.field(callee as usize, state::FLAGS) & state::ACCEPTS != 0;
+        ensure(!accepts || self.field(call, call::MIN) > 0, call, "a callee matches the empty text")?;
         let first = self.field(call, call::FIRST) as usize;
         let is_byte_set = (byte_sets..self.words.len()).contains(&first)
             && (first - byte_sets).is_multiple_of(BYTE_SET_WORDS as usize);
