@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use maskwright_backend_cpu::budget::TooFewTokens;
 use maskwright_backend_cpu::{Matcher, Tables, Vocabulary};
-use maskwright_ir::{random, special, text};
+use maskwright_frontend::Context;
+use maskwright_frontend::json_schema::{self, KeyOrder, Options};
+use maskwright_ir::{Budget, random, special, text};
 
 use crate::{allowed, cases, emit, from_regex, from_text, random_tokens, vocabulary};
 
@@ -70,6 +72,42 @@ fn a_sampler_that_avoids_closing_finishes_random_modules_in_time() {
         }
     }
     assert!(unplanned <= cases(100) / 50, "{unplanned} modules have no plan");
+}
+
+#[test]
+fn a_sampler_that_avoids_closing_finishes_json_in_time() {
+    let pieces = ["a", "e", "name", " ", "\"", "\":", ",", "{", "}", "[", "]", "1", "0", "\\", "u", "é", "-", "\n"];
+    let pieces = pieces.map(str::as_bytes);
+    let vocabulary = vocabulary(&random_tokens(&mut fastrand::Rng::with_seed(2), &pieces, 1500, 12), MEMO_BYTES);
+    let required = r#"{"type": "object", "required": ["name", "e", "a"], "properties": {"e": {"type": "integer"},
+        "name": {"type": "string", "minLength": 9, "maxLength": 20}, "aa": {"$ref": "\u0023"}, "a": {"format": "uuid"}}}"#;
+    let schemas = [
+        ("true", KeyOrder::Schema),
+        (required, KeyOrder::Schema),
+        (required, KeyOrder::Any),
+        (r#"{"type": "array", "items": {"type": "string"}, "uniqueItems": true}"#, KeyOrder::Schema),
+        (r#"{"type": "array", "items": {"type": "string"}, "uniqueItems": true, "minItems": 3}"#, KeyOrder::Schema),
+        (r#"{"type": "array", "items": {"type": "integer"}, "uniqueItems": true, "minItems": 12}"#, KeyOrder::Schema),
+        (
+            r#"{"type": "array", "items": {"enum": ["a", "name", 1]}, "uniqueItems": true, "minItems": 2}"#,
+            KeyOrder::Schema,
+        ),
+        (r#"{"type": "array", "contains": {"const": "name"}, "maxItems": 4}"#, KeyOrder::Schema),
+        (r#"{"type": "object", "minProperties": 3, "additionalProperties": {"type": "null"}}"#, KeyOrder::Schema),
+        (
+            r#"{"type": "array", "items": {"type": "integer", "minimum": 1, "multipleOf": 100003}, "minItems": 2}"#,
+            KeyOrder::Schema,
+        ),
+    ];
+    for (schema, key_order) in schemas {
+        let budget = Budget::default();
+        let mut context = Context::new(&budget);
+        let start = json_schema::lower(schema, &Options { key_order, ..Options::default() }, &mut context).unwrap();
+        let tables = emit(context.module.finish(start));
+        for seed in 0..cases(3) {
+            stall(&tables, &vocabulary, [0, 6, 24][seed as usize % 3], &mut fastrand::Rng::with_seed(seed), schema);
+        }
+    }
 }
 
 fn with_bytes(tokens: &[&str]) -> Arc<Vocabulary> {
