@@ -139,6 +139,22 @@ impl Constraint {
         self
     }
 
+    /// Replaces the options of a JSON Schema, as after [`from_file`](Self::from_file). Other kinds stay as they are.
+    pub fn schema_options(mut self, replacement: JsonSchemaOptions) -> Self {
+        if let Source::JsonSchema { options, .. } = &mut Arc::make_mut(&mut self.0).source {
+            *options = replacement;
+        }
+        self
+    }
+
+    /// Replaces the options of a Lark grammar. Other kinds stay as they are.
+    pub fn lark_options(mut self, replacement: LarkOptions) -> Self {
+        if let Source::Lark { options, .. } = &mut Arc::make_mut(&mut self.0).source {
+            *options = replacement;
+        }
+        self
+    }
+
     /// The notation.
     pub fn kind(&self) -> ConstraintKind {
         match self.source() {

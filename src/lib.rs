@@ -36,39 +36,81 @@
 #[cfg(feature = "compile")]
 mod build_script;
 #[cfg(feature = "compile")]
+mod cache;
+mod check;
+#[cfg(feature = "compile")]
 mod compile;
 mod compose;
 mod constraint;
+#[cfg(feature = "compile")]
+mod describe;
 mod diagnostic;
+#[cfg(feature = "generate")]
+mod eval;
 mod files;
+#[cfg(feature = "compile")]
+mod fuzz;
+#[cfg(feature = "generate")]
+mod generate;
 mod grammar;
 mod include;
+#[cfg(feature = "compile")]
+mod inspect;
 mod limits;
+#[cfg(feature = "compile")]
+mod lint;
+#[cfg(feature = "compile")]
+mod listing;
 mod logits;
 mod matcher;
 mod options;
 mod place;
+#[cfg(feature = "compile")]
+mod sample;
 mod saved;
 mod vocabulary;
+#[cfg(feature = "compile")]
+mod walk;
 #[cfg(feature = "parallel")]
 mod workers;
 
 #[cfg(feature = "compile")]
 pub use build_script::Build;
 #[cfg(feature = "compile")]
+pub use cache::{CacheStats, GrammarCache};
+pub use check::Mismatch;
+#[cfg(feature = "compile")]
 pub use compile::Compiler;
 pub use constraint::{Constraint, ConstraintKind};
+#[cfg(feature = "compile")]
+pub use describe::Detail;
 pub use diagnostic::{CompileError, ErrorKind, Warning, WarningKind};
+#[cfg(feature = "generate")]
+pub use eval::{Evaluation, GoldenError, GoldenSet, Score};
 pub use files::{EncodingError, FileError, decode_text, read_text};
+#[cfg(feature = "compile")]
+pub use fuzz::{Coverage, FuzzReport, Fuzzer};
+#[cfg(feature = "generate")]
+pub use generate::{
+    GenerateError, Generated, Generation, Generator, Model, ModelError, Report, Request, Step, Trace, schema_for,
+};
 pub use grammar::Grammar;
 pub use limits::{Cancellation, Limits};
+#[cfg(feature = "compile")]
+pub use lint::{Finding, Lint};
+#[cfg(feature = "compile")]
+pub use listing::Listing;
 pub use logits::{apply_bitmask, apply_bitmask_bf16, apply_bitmask_f16};
 pub use matcher::{Matcher, MatcherError};
 pub use options::{
     Draft, ExtraKeys, Formats, JsonSchemaOptions, KeyOrder, LarkOptions, Lexer, UnknownValue, Whitespace,
 };
 pub use place::Place;
+#[cfg(feature = "compile")]
+pub use sample::Samples;
 pub use saved::LoadError;
 pub use vocabulary::{Vocabulary, VocabularyError, VocabularyOptions};
+#[cfg(feature = "compile")]
+pub use walk::WalkError;
 #[cfg(feature = "parallel")]
 pub use workers::Workers;

@@ -1,8 +1,5 @@
 //! The options of each kind of constraint.
 
-use std::fmt;
-use std::str::FromStr;
-
 /// A text that names none of an option's values.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{option}` is one of {}, not {given:?}", names.join(", "))]
@@ -10,6 +7,12 @@ pub struct UnknownValue {
     option: &'static str,
     names: &'static [&'static str],
     given: String,
+}
+
+impl UnknownValue {
+    pub(crate) fn new(option: &'static str, names: &'static [&'static str], given: &str) -> Self {
+        Self { option, names, given: given.to_owned() }
+    }
 }
 
 /// Defines an enum whose values have names. Files, flags and bindings all use those names.
@@ -23,28 +26,30 @@ macro_rules! named_values {
         }
 
         impl $type {
-            /// The names that [`FromStr`] takes and [`Display`](fmt::Display) gives.
+            /// The names that [`FromStr`](std::str::FromStr) takes and [`Display`](std::fmt::Display) gives.
             pub const NAMES: &[&str] = &[$($name),+];
         }
 
-        impl FromStr for $type {
-            type Err = UnknownValue;
+        impl std::str::FromStr for $type {
+            type Err = $crate::UnknownValue;
 
-            fn from_str(name: &str) -> Result<Self, UnknownValue> {
+            fn from_str(name: &str) -> Result<Self, Self::Err> {
                 match name {
                     $($name => Ok(Self::$value),)+
-                    _ => Err(UnknownValue { option: $option, names: Self::NAMES, given: name.to_owned() }),
+                    _ => Err($crate::UnknownValue::new($option, Self::NAMES, name)),
                 }
             }
         }
 
-        impl fmt::Display for $type {
-            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $type {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 formatter.pad(match self { $(Self::$value => $name,)+ })
             }
         }
     };
 }
+#[cfg(feature = "compile")]
+pub(crate) use named_values;
 
 named_values! {
     /// The whitespace between JSON tokens.

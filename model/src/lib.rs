@@ -1,1 +1,19 @@
-//! Llama-family models for maskwright, through candle.
+//! Llama-family models for [`maskwright::Generator`], run on the CPU through candle.
+//!
+//! ```no_run
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let model = maskwright_model::Llama::load("HuggingFaceTB/SmolLM2-135M-Instruct")?;
+//! let generator = maskwright::Generator::new(model);
+//! let action = generator.generate_choice(["attack", "flee"], "A dragon lands. What does the goblin do?").wait()?;
+//! # Ok(()) }
+//! ```
+
+mod chat;
+mod error;
+mod files;
+mod llama;
+mod weights;
+
+pub use error::LoadError;
+pub use files::Download;
+pub use llama::Llama;

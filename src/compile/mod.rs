@@ -103,6 +103,14 @@ impl Compiler {
         let analyzed = maskwright_passes::optimize(module, &budget).map_err(refusal)?;
         Ok(Analysis { analyzed, warnings, constraint: constraint.clone().with_documents(documents) })
     }
+
+    /// The module as the frontends build it, before any pass.
+    pub(crate) fn unoptimized(&self, constraint: &Constraint) -> Result<maskwright_ir::Module, CompileError> {
+        let budget = Budget::new(self.limits.compile, None);
+        let mut lowering = Lowering::new(&budget, self.resolver.clone());
+        let start = lowering.lower(constraint)?;
+        Ok(lowering.finish(start).0)
+    }
 }
 
 impl fmt::Debug for Compiler {

@@ -1,8 +1,13 @@
 //! The public crate from the outside, as one binary.
 
+mod cache;
 mod cases;
+mod describe;
 mod files;
+#[cfg(feature = "generate")]
+mod generate;
 mod limits;
+mod lint;
 mod masks;
 mod matcher;
 mod saved;
@@ -10,3 +15,4 @@ mod sources;
 mod support;
 #[cfg(feature = "tokenizers")]
 mod vocabularies;
+mod walks;

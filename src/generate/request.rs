@@ -1,0 +1,166 @@
+//! One generation's options.
+
+use std::fmt;
+use std::future::{Future, IntoFuture};
+use std::pin::Pin;
+
+use super::{GenerateError, Generation, Generator};
+use crate::{Cancellation, Constraint, Detail, Grammar, JsonSchemaOptions};
+
+pub(super) type Parse<T> = fn(&str) -> Result<T, GenerateError>;
+
+/// The constraint as the caller gave it. It is compiled on the generation's thread.
+#[derive(Clone, Debug)]
+pub(super) enum Subject {
+    Schema(String),
+    Constraint(Constraint),
+    Grammar(Grammar),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Job {
+    pub generator: Generator,
+    pub subject: Subject,
+    pub schema_options: JsonSchemaOptions,
+    pub prompt: String,
+    pub system: String,
+    pub inject: Detail,
+    pub max_tokens: usize,
+    pub temperature: f32,
+    pub seed: Option<u64>,
+    pub enforce: bool,
+    pub trace: bool,
+    pub cancellation: Cancellation,
+}
+
+impl Job {
+    pub fn grammar(&self) -> Result<Grammar, GenerateError> {
+        let cache = &self.generator.cache;
+        Ok(match &self.subject {
+            Subject::Schema(text) => cache.compile(&Constraint::json_schema_with(text, self.schema_options.clone()))?,
+            Subject::Constraint(constraint) => cache.compile(constraint)?,
+            Subject::Grammar(grammar) => grammar.clone(),
+        })
+    }
+
+    /// The constraint's description, then the caller's system message.
+    pub fn system_message(&self, grammar: &Grammar) -> String {
+        let description = grammar.describe(self.inject);
+        let separator = if description.is_empty() || self.system.is_empty() { "" } else { "\n\n" };
+        format!("{description}{separator}{}", self.system)
+    }
+}
+
+/// A generation that has not begun. Set its options, then [`wait`](Self::wait), `await` or [`start`](Self::start) it.
+#[must_use = "a request does nothing until it is waited for, awaited or started"]
+pub struct Request<T> {
+    job: Job,
+    parse: Parse<T>,
+}
+
+impl<T> Request<T> {
+    pub(super) fn new(generator: &Generator, subject: Subject, prompt: String, parse: Parse<T>) -> Self {
+        let job = Job {
+            generator: generator.clone(),
+            subject,
+            schema_options: JsonSchemaOptions::for_generation(),
+            prompt,
+            system: String::new(),
+            inject: Detail::default(),
+            max_tokens: 512,
+            temperature: 0.7,
+            seed: None,
+            enforce: true,
+            trace: false,
+            cancellation: Cancellation::new(),
+        };
+        Self { job, parse }
+    }
+
+    /// Sets the system message.
+    pub fn system(mut self, message: impl Into<String>) -> Self {
+        self.job.system = message.into();
+        self
+    }
+
+    /// Sets how the constraint is described before the system message. The default is [`Detail::Concise`].
+    pub fn inject(mut self, detail: Detail) -> Self {
+        self.job.inject = detail;
+        self
+    }
+
+    /// Sets the token limit, 512 by default, within which the masks close the output. The model's context also bounds it.
+    pub fn max_tokens(mut self, tokens: usize) -> Self {
+        self.job.max_tokens = tokens;
+        self
+    }
+
+    /// Sets the temperature, 0.7 by default. Zero takes the likeliest allowed token.
+    pub fn temperature(mut self, temperature: f32) -> Self {
+        self.job.temperature = temperature;
+        self
+    }
+
+    /// Sets the seed, which is random by default.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.job.seed = Some(seed);
+        self
+    }
+
+    /// Sets how the schema of `generate_structured` or `generate_json` is compiled. The default is
+    /// [`JsonSchemaOptions::for_generation`].
+    pub fn schema_options(mut self, options: JsonSchemaOptions) -> Self {
+        self.job.schema_options = options;
+        self
+    }
+
+    /// With `false`, the constraint is only described and the output may be anything: the baseline for comparisons.
+    pub fn enforce(mut self, enforce: bool) -> Self {
+        self.job.enforce = enforce;
+        self
+    }
+
+    /// With `true`, each step that asks the model carries a [`Trace`](super::Trace).
+    pub fn trace(mut self, trace: bool) -> Self {
+        self.job.trace = trace;
+        self
+    }
+
+    /// Ends the generation, before its next forward pass, once `cancellation` is cancelled.
+    pub fn cancellation(mut self, cancellation: Cancellation) -> Self {
+        self.job.cancellation = cancellation;
+        self
+    }
+
+    /// Begins on a new thread. The handle gives the tokens as they come, and then the value with a report.
+    pub fn start(self) -> Generation<T> {
+        Generation::spawn(self.job, self.parse)
+    }
+
+    /// Generates the value, blocking this thread.
+    pub fn wait(self) -> Result<T, GenerateError> {
+        Ok(self.start().wait()?.value)
+    }
+}
+
+/// Any executor can await a request, since the work runs on a thread of its own. Dropping the future cancels it.
+impl<T: 'static> IntoFuture for Request<T> {
+    type Output = Result<T, GenerateError>;
+    type IntoFuture = Pin<Box<dyn Future<Output = Self::Output> + Send>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(async { Ok(self.start().await?.value) })
+    }
+}
+
+impl<T> Clone for Request<T> {
+    fn clone(&self) -> Self {
+        Self { job: self.job.clone(), parse: self.parse }
+    }
+}
+
+impl<T> fmt::Debug for Request<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Request").field("prompt", &self.job.prompt).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,79 @@
+//! The grammar cache.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Barrier};
+
+use maskwright::{Compiler, Constraint, GrammarCache, JsonSchemaOptions, Whitespace};
+
+fn is_hit(cache: &GrammarCache, constraint: Constraint) -> bool {
+    let before = cache.stats().hits;
+    cache.compile(&constraint).unwrap();
+    cache.stats().hits > before
+}
+
+#[test]
+fn the_key_ignores_layout_and_nothing_else() {
+    let cache = GrammarCache::new(usize::MAX);
+    let schema = r#"{"properties": {"a b": true, "c": true}}"#;
+    let compact = JsonSchemaOptions::new().whitespace(Whitespace::Compact);
+    for (constraint, expected) in [
+        (Constraint::json_schema(schema), false),
+        (Constraint::json_schema("{\r\n\t\"properties\":{\"a b\" : true,\"c\":true}\n}\n").named("other.json"), true),
+        (Constraint::json_schema(r#"{"properties": {"c": true, "a b": true}}"#), false),
+        (Constraint::json_schema(r#"{"properties": {"ab": true, "c": true}}"#), false),
+        (Constraint::json_schema_with(schema, compact), false),
+        (Constraint::json_schema(schema).document("a.json", "true"), false),
+        (Constraint::lark("start: \"a b\" | /c d/"), false),
+        (Constraint::lark("// greeting\nstart:   \"a b\"  | /c d/\n\n"), true),
+        (Constraint::lark("start: \"a b\" | /c  d/"), false),
+        (Constraint::regex("a b"), false),
+        (Constraint::regex("a  b"), false),
+        (Constraint::choice(["a b"]), false),
+    ] {
+        assert_eq!(is_hit(&cache, constraint.clone()), expected, "{constraint:?}");
+    }
+}
+
+#[test]
+fn a_malformed_source_does_not_borrow_a_valid_one() {
+    let cache = GrammarCache::new(usize::MAX);
+    cache.json_schema(r#"{"const": 12}"#).unwrap();
+    assert!(cache.json_schema(r#"{"const": 1 2}"#).is_err());
+    assert_eq!(cache.stats().entries, 1);
+}
+
+#[test]
+fn the_least_recently_used_goes_first() {
+    let probe = GrammarCache::new(usize::MAX);
+    probe.regex("a").unwrap();
+    let cache = GrammarCache::new(probe.stats().bytes * 2);
+    let hits = ["a", "b", "a", "c", "a", "b"].map(|pattern| is_hit(&cache, Constraint::regex(pattern)));
+    assert_eq!(hits, [false, false, true, false, true, false]);
+    cache.regex(&"too large ".repeat(100)).unwrap();
+    let stats = cache.stats();
+    assert_eq!((stats.misses, stats.evictions, stats.entries, stats.bytes), (5, 2, 2, probe.stats().bytes * 2));
+    cache.clear();
+    assert_eq!((cache.stats().entries, cache.stats().bytes), (0, 0));
+}
+
+#[test]
+fn concurrent_requests_compile_once() {
+    let compiles = Arc::new(AtomicUsize::new(0));
+    let counter = compiles.clone();
+    let compiler = Compiler::new().resolver(move |_| {
+        counter.fetch_add(1, Ordering::Relaxed);
+        // Holds the first compile open while the other threads arrive.
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        Some("true".into())
+    });
+    let (cache, barrier) = (GrammarCache::with_compiler(usize::MAX, compiler), Barrier::new(8));
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| {
+                barrier.wait();
+                cache.json_schema(r#"{"$ref": "other.json"}"#).unwrap();
+            });
+        }
+    });
+    assert_eq!((compiles.load(Ordering::Relaxed), cache.stats().misses, cache.stats().hits), (1, 1, 7));
+}
