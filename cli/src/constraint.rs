@@ -1,0 +1,247 @@
+//! The flags that name a constraint, its options and its limits.
+
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args};
+use maskwright::{
+    Compiler, Constraint, ConstraintKind, Draft, ErrorKind, ExtraKeys, Formats, Grammar, JsonSchemaOptions, KeyOrder,
+    LarkOptions, Lexer, Limits, Whitespace, read_text,
+};
+
+use crate::{Result, named, terminal};
+
+/// A flood of warnings would hide the result.
+const MOST_WARNINGS: usize = 20;
+
+/// Which defaults the options have.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Standard,
+    Generation,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Constraint (exactly one)", group = ArgGroup::new("constraint").required(true))]
+pub struct ConstraintFlags {
+    /// A JSON Schema. `$ref` may name files beside it
+    #[arg(long, value_name = "FILE", group = "constraint")]
+    schema: Option<PathBuf>,
+    /// A Lark grammar. `%import` may name files beside it
+    #[arg(long, value_name = "FILE", group = "constraint")]
+    lark: Option<PathBuf>,
+    /// A grammar in llama.cpp's GBNF
+    #[arg(long, value_name = "FILE", group = "constraint")]
+    gbnf: Option<PathBuf>,
+    /// A regular expression that the whole output matches
+    #[arg(long, value_name = "PATTERN", group = "constraint", allow_hyphen_values = true)]
+    regex: Option<String>,
+    /// One allowed output; repeat the flag for each
+    #[arg(long, value_name = "TEXT", group = "constraint", allow_hyphen_values = true)]
+    choice: Vec<String>,
+    /// A file of the kind that its name ends in: .json, .lark, .gbnf, .regex, or .choice with one choice a line
+    #[arg(long, value_name = "FILE", group = "constraint")]
+    file: Option<PathBuf>,
+    /// A grammar that `maskwright compile` wrote
+    #[arg(long, value_name = "FILE", group = "constraint")]
+    compiled: Option<PathBuf>,
+
+    #[command(flatten)]
+    schema_flags: SchemaFlags,
+    #[command(flatten)]
+    lark_flags: LarkFlags,
+    #[command(flatten)]
+    limit_flags: LimitFlags,
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "JSON Schema")]
+struct SchemaFlags {
+    /// Whitespace between tokens [default: flexible; spaced when generating]
+    #[arg(long, value_name = "MODE", value_parser = named::<Whitespace>(Whitespace::NAMES))]
+    whitespace: Option<Whitespace>,
+    /// The most bytes in one gap of flexible whitespace [default: 64]
+    #[arg(long, value_name = "BYTES")]
+    max_whitespace: Option<u32>,
+    /// The order of an object's keys [default: schema]
+    #[arg(long, value_name = "ORDER", value_parser = named::<KeyOrder>(KeyOrder::NAMES))]
+    key_order: Option<KeyOrder>,
+    /// Keys that the schema does not list [default: schema; forbid when generating]
+    #[arg(long, value_name = "MODE", value_parser = named::<ExtraKeys>(ExtraKeys::NAMES))]
+    extra_keys: Option<ExtraKeys>,
+    /// Whether `format` is enforced [default: assert]
+    #[arg(long, value_name = "MODE", value_parser = named::<Formats>(Formats::NAMES))]
+    formats: Option<Formats>,
+    /// The draft [default: from `$schema`, else 2020-12]
+    #[arg(long, value_parser = named::<Draft>(Draft::NAMES))]
+    draft: Option<Draft>,
+    /// The file that holds the document a `$ref` names; repeat the flag for each
+    #[arg(long, alias = "document", value_name = "URI=FILE", value_parser = parse_document)]
+    documents: Vec<(String, PathBuf)>,
+    /// OpenAI's strict mode
+    #[arg(long)]
+    strict: bool,
+    /// Refuse a schema that would be narrowed
+    #[arg(long)]
+    exact: bool,
+    /// Cap the strings that the schema leaves open
+    #[arg(long, value_name = "CHARACTERS")]
+    max_string_length: Option<u32>,
+    /// Cap the arrays that the schema leaves open
+    #[arg(long, value_name = "ITEMS")]
+    max_array_items: Option<u32>,
+    /// Cap the nesting that the schema leaves open
+    #[arg(long, value_name = "LEVELS")]
+    max_depth: Option<u32>,
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Lark")]
+struct LarkFlags {
+    /// Where a terminal may end [default: dynamic]
+    #[arg(long, value_parser = named::<Lexer>(Lexer::NAMES))]
+    lexer: Option<Lexer>,
+    /// The rule that the whole text matches [default: start]
+    #[arg(long, value_name = "RULE")]
+    start: Option<String>,
+    /// Bound each run of ignored text [default: no bound; 64 when generating]
+    #[arg(long, value_name = "LENGTH")]
+    max_ignored: Option<u32>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits")]
+struct LimitFlags {
+    /// Bytes of source, with its documents
+    #[arg(long, value_name = "BYTES")]
+    limit_source_bytes: Option<usize>,
+    /// Levels of nesting in the source
+    #[arg(long, value_name = "LEVELS")]
+    limit_nesting: Option<usize>,
+    /// States of the automata
+    #[arg(long, value_name = "STATES")]
+    limit_states: Option<usize>,
+    /// Units of compile work, each a few nanoseconds
+    #[arg(long, value_name = "UNITS")]
+    limit_work: Option<u64>,
+}
+
+impl ConstraintFlags {
+    /// Compiles or loads the grammar, and prints its warnings.
+    pub fn grammar(&self, purpose: Purpose) -> Result<Grammar> {
+        let grammar = self.grammar_in_silence(purpose)?;
+        let (shown, rest) = grammar.warnings().split_at(grammar.warnings().len().min(MOST_WARNINGS));
+        shown.iter().for_each(|warning| terminal::note(format_args!("warning: {warning:#}")));
+        if !rest.is_empty() {
+            terminal::note(format_args!("warning: {} more are not shown", rest.len()));
+        }
+        Ok(grammar)
+    }
+
+    pub fn grammar_in_silence(&self, purpose: Purpose) -> Result<Grammar> {
+        if let Some(path) = &self.compiled {
+            self.refuse_idle_flags(None)?;
+            return Ok(Grammar::load(path)?);
+        }
+        self.compiler().compile(&self.constraint(purpose)?).map_err(|error| match error.kind() {
+            ErrorKind::Limit => format!("{error:#}\n  note: the `--limit-…` flags in `--help` raise the limits").into(),
+            _ => error.into(),
+        })
+    }
+
+    pub fn compiler(&self) -> Compiler {
+        let compiler = Compiler::new().limits(self.limit_flags.limits());
+        set(compiler, self.schema.as_ref().or(self.lark.as_ref()).or(self.file.as_ref()), Compiler::beside)
+    }
+
+    fn constraint(&self, purpose: Purpose) -> Result<Constraint> {
+        let read = |path: &Path, make: fn(String) -> Constraint| -> Result<Constraint> {
+            Ok(make(read_text(path)?).named(&path.file_name().unwrap_or_default().to_string_lossy()))
+        };
+        let plain = match self {
+            Self { schema: Some(path), .. } => read(path, Constraint::json_schema)?,
+            Self { lark: Some(path), .. } => read(path, Constraint::lark)?,
+            Self { gbnf: Some(path), .. } => read(path, Constraint::gbnf)?,
+            Self { file: Some(path), .. } => Constraint::from_file(path)?,
+            Self { regex: Some(pattern), .. } => Constraint::regex(pattern),
+            Self { choice, .. } => Constraint::choice(choice),
+        };
+        self.refuse_idle_flags(Some(plain.kind()))?;
+        let json = self.schema_flags.options(purpose);
+        let mut constraint =
+            plain.lark_options(self.lark_flags.options(purpose).json(json.clone())).schema_options(json);
+        for (uri, path) in &self.schema_flags.documents {
+            constraint = constraint.document(uri, read_text(path)?);
+        }
+        Ok(constraint)
+    }
+
+    /// A flag that would change nothing is a mistake that the user should hear of.
+    fn refuse_idle_flags(&self, kind: Option<ConstraintKind>) -> Result<()> {
+        let (has_schema_flags, has_lark_flags) =
+            (self.schema_flags != SchemaFlags::default(), self.lark_flags != LarkFlags::default());
+        match kind {
+            Some(ConstraintKind::Lark) => Ok(()),
+            None if has_schema_flags || has_lark_flags => {
+                Err("a compiled grammar keeps the options that it was compiled with; compile its source again".into())
+            }
+            _ if has_lark_flags => Err("--lexer, --start and --max-ignored apply only to a Lark grammar".into()),
+            Some(kind) if has_schema_flags && kind != ConstraintKind::JsonSchema => {
+                Err("the JSON Schema flags apply only to a schema, or to a Lark grammar's `%json`".into())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl SchemaFlags {
+    fn options(&self, purpose: Purpose) -> JsonSchemaOptions {
+        let mut options = match purpose {
+            Purpose::Standard => JsonSchemaOptions::new(),
+            Purpose::Generation => JsonSchemaOptions::for_generation(),
+        };
+        options = set(options, self.whitespace, JsonSchemaOptions::whitespace);
+        options = set(options, self.max_whitespace, JsonSchemaOptions::max_whitespace);
+        options = set(options, self.key_order, JsonSchemaOptions::key_order);
+        options = set(options, self.extra_keys, JsonSchemaOptions::extra_keys);
+        options = set(options, self.formats, JsonSchemaOptions::formats);
+        options = set(options, self.draft, JsonSchemaOptions::draft);
+        options = set(options, self.max_string_length, JsonSchemaOptions::max_string_length);
+        options = set(options, self.max_array_items, JsonSchemaOptions::max_array_items);
+        options = set(options, self.max_depth, JsonSchemaOptions::max_depth);
+        options.strict(self.strict).exact(self.exact)
+    }
+}
+
+impl LarkFlags {
+    fn options(&self, purpose: Purpose) -> LarkOptions {
+        let mut options = match purpose {
+            Purpose::Standard => LarkOptions::new(),
+            Purpose::Generation => LarkOptions::for_generation(),
+        };
+        options = set(options, self.lexer, LarkOptions::lexer);
+        options = set(options, self.start.as_deref(), LarkOptions::start);
+        set(options, self.max_ignored, LarkOptions::max_ignored)
+    }
+}
+
+impl LimitFlags {
+    fn limits(&self) -> Limits {
+        let mut limits = set(Limits::new(), self.limit_source_bytes, Limits::source_bytes);
+        limits = set(limits, self.limit_nesting, Limits::nesting);
+        limits = set(limits, self.limit_states, Limits::states);
+        set(limits, self.limit_work, Limits::work)
+    }
+}
+
+/// Calls a builder's `setter` if the flag was given.
+fn set<Builder, Value>(builder: Builder, flag: Option<Value>, setter: fn(Builder, Value) -> Builder) -> Builder {
+    match flag {
+        Some(value) => setter(builder, value),
+        None => builder,
+    }
+}
+
+fn parse_document(flag: &str) -> Result<(String, PathBuf)> {
+    let (uri, file) = flag.rsplit_once('=').ok_or("expected URI=FILE")?;
+    Ok((uri.into(), file.into()))
+}

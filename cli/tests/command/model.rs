@@ -1,0 +1,59 @@
+//! The commands that run a model, here a tiny one with arbitrary weights.
+
+use serde_json::Value;
+
+use crate::files::savings;
+use crate::{Folder, tiny};
+
+fn folder() -> Folder {
+    let folder = Folder::new();
+    tiny::write(folder.path());
+    folder
+}
+
+#[test]
+fn output_is_valid_under_each_kind_of_constraint() {
+    let folder = folder();
+    for example in ["item.schema.json", "commands.lark", "dice.regex", "emotion.choice"] {
+        let arguments = format!("generate --file {example} --model . --max-tokens 110 --inject light --seed 3 Hello");
+        let streamed = folder.run(&arguments);
+        folder.run_on(&format!("check --file {example}"), streamed.exits(0)).exits(0);
+        let report: Value = folder.run(&format!("{arguments} --json")).exits(0).parse().unwrap();
+        assert_eq!(report["text"], streamed.output.trim_end_matches('\n'));
+    }
+}
+
+#[test]
+fn steering_and_the_trace_go_to_standard_error() {
+    let outcome = folder().run("generate --regex <[a-z]*> --model . --max-tokens 3 --trace --seed 1 Hello");
+    assert_eq!(outcome.exits(0).len(), 4);
+    let lines: Vec<Vec<&str>> = outcome.errors.lines().map(|line| line.split_whitespace().collect()).collect();
+    assert_eq!((&lines[1][..], lines[2][1]), (&["60", "forced", "\"<\""][..], "27"));
+    assert!(outcome.errors.contains("the masks closed the output"));
+}
+
+#[test]
+fn a_request_that_cannot_work_is_refused() {
+    let folder = folder();
+    folder.run("generate --schema item.schema.json --model . --max-tokens 5 Hello").refuses("tokens");
+    folder.run("generate --regex a --model ./absent Hello").refuses("neither a folder nor");
+    folder.run("generate --regex a --model . --temperature -1 Hello").refuses("zero or more");
+    folder.run("eval --schema emotion.schema.json --model . --golden dice.regex --field /emotion").refuses("line 1");
+}
+
+#[test]
+fn eval_reads_every_saving_of_a_golden_set() {
+    let folder = folder();
+    let arguments =
+        "eval --schema emotion.schema.json --model . --golden golden --field /emotion --max-tokens 40 --inject none";
+    let golden = "{\"prompt\": \"é\", \"expected\": \"joy\"}\n\n{\"prompt\": \"b\", \"expected\": \"none\"}\n";
+    folder.write("golden", golden);
+    let table = folder.run(arguments);
+    assert!(table.exits(0).contains("majority baseline 50%") && table.output.contains("\"none\" (escape)"));
+    for saving in savings(golden) {
+        folder.write("golden", saving);
+        assert_eq!(folder.run(arguments), table);
+    }
+    let results: Value = folder.run(&format!("{arguments} --json")).exits(0).parse().unwrap();
+    assert!(results["enforced"]["parse_failures"] == 0 && results["described"]["parse_failures"] == 2);
+}
