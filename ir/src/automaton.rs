@@ -77,6 +77,7 @@ impl Label {
     }
 
     /// The rule that this label calls.
+    #[inline]
     pub const fn callee(&self) -> Option<RuleId> {
         match self.symbol {
             Symbol::Call { rule, .. } => Some(rule),
@@ -124,8 +125,12 @@ impl Automaton {
     }
 
     /// Appends a state with all its edges, which may lead to states that come later.
+    #[inline]
     pub fn push_state(&mut self, accept: Accept, edges: impl IntoIterator<Item = Edge>) -> StateId {
-        self.edges.extend(edges);
+        // Most states have an edge or two, for which `extend` takes longer to set up than to run.
+        for edge in edges {
+            self.edges.push(edge);
+        }
         self.offsets.push(self.edges.len() as u32);
         self.accepts.push(accept);
         StateId::new(self.accepts.len() - 1)
@@ -156,6 +161,7 @@ impl Automaton {
     }
 
     /// The bytes that the byte edges of `state` read.
+    #[inline]
     pub fn bytes_read(&self, state: StateId) -> ByteSet {
         self.edges(state).iter().fold(ByteSet::EMPTY, |set, edge| match edge.label.symbol {
             Symbol::Bytes { low, high } => set | ByteSet::range(low, high),

@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 use maskwright_ir::{Accept, Automaton, Budget, ByteSet, Edge, Exceeded, Label, Module, StateId, Symbol};
 
-use crate::edges::own_automata;
+use crate::edges::{WORK_PER_NEW_EDGE, own_automata};
 use crate::workspace::Workspace;
 
 /// The work that any automaton may take before it keeps its forks, and what each of its edges adds to that.
@@ -41,7 +41,11 @@ impl Determinizer {
     /// Makes `automaton` deterministic or, failing that, free of empty edges.
     pub fn determinize(&mut self, automaton: &mut Automaton, budget: &Budget) -> Result<(), Exceeded> {
         if !automaton.states().all(|state| is_deterministic(automaton.edges(state))) {
-            *automaton = match self.attempt(automaton, budget)? {
+            // Attempts that fail must leave half the budget for what cannot be skipped.
+            let spare = (budget.limits().work / 2).saturating_sub(budget.spent()) / 32;
+            let (spare, edges) = (usize::try_from(spare).unwrap_or(usize::MAX), automaton.all_edges().len());
+            let allowance = (ALLOWANCE + ALLOWANCE_PER_EDGE * edges).min(spare.max(8 * edges));
+            *automaton = match self.attempt(automaton, allowance, budget)? {
                 Some(deterministic) => deterministic,
                 None => self.construct(automaton, None, budget)?.expect("only merging has an allowance"),
             };
@@ -49,13 +53,13 @@ impl Determinizer {
         Ok(())
     }
 
-    /// The deterministic form of `automaton`, if it fits the allowance.
-    pub fn attempt(&mut self, automaton: &Automaton, budget: &Budget) -> Result<Option<Automaton>, Exceeded> {
-        // Attempts that fail must leave the budget for what cannot be skipped.
-        let spare = usize::try_from(budget.limits().work.saturating_sub(budget.spent()) / 8).unwrap_or(usize::MAX);
-        let spare = if budget.spent() < budget.limits().work / 2 { spare } else { 0 };
-        let edges = automaton.all_edges().len();
-        let allowance = (ALLOWANCE + ALLOWANCE_PER_EDGE * edges).min(spare.max(8 * edges));
+    /// The deterministic form of `automaton`, if that takes no more work than `allowance`.
+    pub fn attempt(
+        &mut self,
+        automaton: &Automaton,
+        allowance: usize,
+        budget: &Budget,
+    ) -> Result<Option<Automaton>, Exceeded> {
         self.construct(automaton, Some(allowance), budget)
     }
 
@@ -84,16 +88,17 @@ impl Determinizer {
 
             self.pending.extend_from_slice(&self.members[subset]);
             let accept = self.gather_moves(automaton, StateId::new(result.state_count()));
-            self.sort_and_split_moves();
+            self.sort_and_split_moves(budget)?;
             self.number_targets(automaton, allowance.is_some());
+            budget.spend(WORK_PER_NEW_EDGE * self.pieces.len())?;
             result.push_state(accept, self.pieces.drain(..));
 
-            budget.spend(self.work - std::mem::replace(&mut paid, self.work))?;
+            budget.spend(2 * (self.work - std::mem::replace(&mut paid, self.work)))?;
             if allowance.is_some_and(|allowance| self.work > allowance || self.ends.len() > budget.limits().states) {
                 return Ok(None);
             }
         }
-        budget.spend(self.work - paid)?;
+        budget.spend(2 * (self.work - paid))?;
         Ok(Some(result))
     }
 
@@ -105,6 +110,7 @@ impl Determinizer {
             table.resize(states, UNNUMBERED);
         }
         self.number_of_subset = HashMap::default();
+        self.pieces.clear();
         self.work = 0;
     }
 
@@ -129,11 +135,11 @@ impl Determinizer {
         accept
     }
 
-    fn sort_and_split_moves(&mut self) {
+    fn sort_and_split_moves(&mut self, budget: &Budget) -> Result<(), Exceeded> {
         self.moves.sort_unstable();
         self.moves.dedup();
         if self.moves.is_sorted_by(|a, b| !overlap_in_part(a.label, b.label)) {
-            return;
+            return Ok(());
         }
         let mut range_ends = ByteSet::EMPTY;
         for edge in &self.moves {
@@ -147,7 +153,9 @@ impl Determinizer {
                 self.pieces.push(edge);
                 continue;
             };
-            for high in (range_ends & ByteSet::range(low, high)).iter() {
+            let highs = range_ends & ByteSet::range(low, high);
+            budget.spend(WORK_PER_NEW_EDGE * (highs.len() - 1))?;
+            for high in highs.iter() {
                 self.pieces.push(Edge { label: Label { symbol: Symbol::Bytes { low, high }, ..edge.label }, ..edge });
                 low = high.wrapping_add(1);
             }
@@ -156,6 +164,7 @@ impl Determinizer {
         self.work += 2 * self.moves.len();
         self.moves.sort_unstable();
         self.moves.dedup();
+        Ok(())
     }
 
     /// Turns the moves into the new state's edges, in `pieces`.
@@ -221,8 +230,12 @@ fn skip_relays(automaton: &Automaton, mut state: StateId) -> StateId {
 /// Whether the labels of a state are sorted, distinct and not empty, with ranges that are identical or disjoint.
 #[inline]
 fn is_deterministic(edges: &[Edge]) -> bool {
-    edges.last().is_none_or(|last| last.label.symbol != Symbol::Empty)
-        && edges.is_sorted_by(|a, b| a.label < b.label && !overlap_in_part(a.label, b.label))
+    let in_order = |a: &Edge, b: &Edge| match (a.label.symbol, b.label.symbol) {
+        (Symbol::Bytes { high, .. }, Symbol::Bytes { low, .. }) if high < low => true,
+        (Symbol::Bytes { .. }, Symbol::Call { .. }) => true,
+        _ => a.label < b.label && !overlap_in_part(a.label, b.label),
+    };
+    edges.last().is_none_or(|last| !matches!(last.label.symbol, Symbol::Empty)) && edges.is_sorted_by(in_order)
 }
 
 /// Whether two labels, in order, read ranges that differ and share a byte.

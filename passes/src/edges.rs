@@ -1,9 +1,11 @@
 //! Small operations on edges and automata that several passes need.
 
-use std::hash::{BuildHasher, Hasher};
+use maskwright_ir::{Accept, Automaton, Body, Edge, Label, Module, RuleId, StateId, Symbol};
 
-use foldhash::fast::FixedState;
-use maskwright_ir::{Automaton, Body, Edge, Label, Module, RuleId, StateId, Symbol};
+use crate::signature::{PackedEdge, hash_edges};
+
+/// What a pass spends on an edge that it adds, so that the limit on work also limits memory.
+pub(crate) const WORK_PER_NEW_EDGE: usize = 16;
 
 /// The automata that belong to `module`.
 pub(crate) fn own_automata(module: &mut Module) -> impl Iterator<Item = &mut Automaton> {
@@ -40,28 +42,11 @@ pub(crate) fn empty_edge(target: StateId) -> Edge {
     Edge { label: Label::EMPTY, target }
 }
 
-/// A hash of a list of edges, at one multiplication an edge.
-pub(crate) fn hash_edges(seed: u64, edges: &[Edge]) -> u64 {
-    let mut hasher = FixedState::default().build_hasher();
-    hasher.write_u64(seed);
-    for edge in edges {
-        let symbol = match edge.label.symbol {
-            Symbol::Bytes { low, high } => u64::from(low) << 8 | u64::from(high),
-            Symbol::Call { rule, filter } => u64::from(rule.0) << 16 ^ filter.map_or(0, |id| u64::from(!id.0) << 32),
-            Symbol::Empty => u64::MAX,
-        };
-        let action = edge.label.effect.map_or(0, |id| !id.0) << 1 | u32::from(edge.label.ticks);
-        hasher.write_u64(symbol);
-        hasher.write_u64(u64::from(action) << 32 | u64::from(edge.target.0));
-    }
-    hasher.finish()
-}
-
 /// A hash of a whole automaton.
 pub(crate) fn hash_automaton(automaton: &Automaton) -> u64 {
     let shape = automaton.states().fold(0u64, |hash, state| {
-        let accepts = automaton.accept(state) != maskwright_ir::Accept::No;
+        let accepts = automaton.accept(state) != Accept::No;
         hash.wrapping_mul(0x0100_0000_01b3) ^ ((automaton.edges(state).len() as u64) << 1 | u64::from(accepts))
     });
-    hash_edges(shape, automaton.all_edges())
+    hash_edges(shape, automaton.all_edges().iter().map(|edge| PackedEdge::new(edge.label, edge.target)))
 }

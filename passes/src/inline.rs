@@ -14,16 +14,24 @@ use crate::workspace::Workspace;
 
 /// The edges that inlining may write in any module, and what each edge of the module adds to that.
 const ALLOWANCE: usize = 20_000;
-const ALLOWANCE_PER_EDGE: usize = 4;
+const ALLOWANCE_PER_EDGE: usize = 3;
+/// The work that merging one rule's copies may take, and what each edge adds to that. Alternatives that need more
+/// multiply rather than merge.
+const MERGING: usize = 10_000;
+const MERGING_PER_EDGE: usize = 12;
 /// How many levels of calls one rule takes in.
 const MOST_ROUNDS: usize = 16;
 
 /// Says whether any call was inlined.
 pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<bool, Exceeded> {
     let edges: usize = module.rules.iter().filter_map(Rule::own_automaton).map(|own| own.all_edges().len()).sum();
+    // Without any effect in the module, no edge needs a look.
+    let has_registers =
+        |rule: &Rule| if module.effects.values().is_empty() { rule.bounds.is_some() } else { rule.has_registers() };
+    let is_inlinable = |rule: &Rule| rule.own_automaton().is_some() && !has_registers(rule);
     let mut inliner = Inliner {
         first: first_bytes(module),
-        inlinable: module.rules.iter().map(|rule| rule.own_automaton().is_some() && !rule.has_registers()).collect(),
+        inlinable: module.rules.iter().map(is_inlinable).collect(),
         allowance: (ALLOWANCE + ALLOWANCE_PER_EDGE * edges).min(workspace.budget.limits().states.saturating_sub(edges)),
     };
     let mut changed = false;
@@ -57,10 +65,12 @@ impl Inliner {
                 break;
             }
             let Some(expanded) = self.expand(module, caller, &calls) else { break };
-            budget.spend(expanded.all_edges().len())?;
-            let Some(merged) = workspace.determinizer.attempt(&expanded, budget)? else { break };
-            let Some(left) = self.allowance.checked_sub(merged.all_edges().len()) else { break };
-            self.allowance = left;
+            let edges = expanded.all_edges().len();
+            budget.spend(4 * edges)?;
+            let merged = workspace.determinizer.attempt(&expanded, MERGING + MERGING_PER_EDGE * edges, budget)?;
+            let written = merged.as_ref().map_or(MERGING_PER_EDGE * edges, |merged| merged.all_edges().len());
+            self.allowance = self.allowance.saturating_sub(written);
+            let Some(merged) = merged else { break };
             module.rules[id.index()].body = Body::Own(workspace.minimizer.minimize(&merged, budget)?);
             taken_in.extend(calls.iter().map(|call| call.callee));
         }
@@ -73,7 +83,8 @@ impl Inliner {
         let mut calls = Vec::new();
         for state in caller.states() {
             let edges = caller.edges(state);
-            if edges.len() < 2 || edges.iter().all(|edge| inlinable_callee(edge).is_none()) {
+            let mut call_edges = edges.iter().rev().take_while(|edge| edge.label.callee().is_some());
+            if edges.len() < 2 || call_edges.all(|edge| inlinable_callee(edge).is_none()) {
                 continue;
             }
             let (mut once, mut twice, mut by_opaque_calls) = (caller.bytes_read(state), ByteSet::EMPTY, ByteSet::EMPTY);

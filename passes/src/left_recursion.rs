@@ -11,7 +11,7 @@ use maskwright_ir::{
 };
 
 use crate::call_graph;
-use crate::edges::{callees, empty_edge, shifted};
+use crate::edges::{WORK_PER_NEW_EDGE, callees, empty_edge, shifted};
 use crate::workspace::Workspace;
 
 /// Says whether there was any. If so, the module has empty edges, nullable calls and dead ends again.
@@ -76,7 +76,7 @@ fn rewrite(module: &mut Module, group: &[RuleId], entered: &[bool], budget: &Bud
         let mut builder = joined.clone();
         builder.set_accept(hubs[member], Accept::Yes);
         let automaton = builder.finish();
-        budget.spend(4 * automaton.all_edges().len())?;
+        budget.spend(WORK_PER_NEW_EDGE * automaton.all_edges().len())?;
         module.rules[member.index()].body = Body::Own(automaton);
     }
     Ok(())
@@ -118,7 +118,7 @@ fn join_by_calls(
 ) -> Result<(), Exceeded> {
     let automaton = member.automaton();
     let mut add = |from, first_edges: &[Edge], bounds| {
-        budget.spend(4 * automaton.all_edges().len())?;
+        budget.spend(WORK_PER_NEW_EDGE * automaton.all_edges().len())?;
         let mut part = Automaton::with_capacity(automaton.state_count() + 1, automaton.all_edges().len());
         part.push_state(Accept::No, first_edges.iter().map(|edge| shifted(edge, 1)));
         for state in automaton.states() {

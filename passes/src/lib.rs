@@ -13,6 +13,7 @@ mod minimize;
 mod nullable;
 mod partition;
 mod pipeline;
+mod signature;
 mod tail_calls;
 mod ticks;
 mod trim;

@@ -3,9 +3,9 @@
 //! A state is *dirty* when one of its targets has changed block. A block with dirty states splits by signature, and
 //! its largest part keeps the block's number, so that a state changes block at most log n times.
 
-use maskwright_ir::{Automaton, Budget, Edge, Exceeded, StateId};
+use maskwright_ir::{Automaton, Budget, Exceeded, StateId};
 
-use crate::minimize::Signature;
+use crate::signature::{PackedEdge, Signature};
 
 /// A run of [`Partition::members`], of which those from `dirty_from` on are dirty.
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ pub(crate) struct Partition {
     first_source: Vec<u32>,
     sources: Vec<(StateId, u32)>,
     signed: Vec<(Signature, StateId)>,
-    buffer: Vec<Edge>,
+    buffer: Vec<PackedEdge>,
     moved: Vec<StateId>,
 }
 
@@ -50,7 +50,7 @@ impl Partition {
         self.reset(automaton, states);
         while let Some(index) = self.dirty_blocks.pop() {
             let work = self.split(automaton, index, block_of) + self.dirty_sources(block_of);
-            budget.spend(2 * work)?;
+            budget.spend(6 * work)?;
         }
         Ok(())
     }
@@ -96,7 +96,7 @@ impl Partition {
             self.signed.push((Signature::of(automaton, state, block_of, &mut self.buffer), state));
         }
         let buffer = &self.buffer;
-        self.signed.sort_unstable_by(|a, b| a.0.read(buffer).cmp(&b.0.read(buffer)));
+        self.signed.sort_unstable_by(|a, b| a.0.key(buffer).cmp(&b.0.key(buffer)));
         for (position, &(_, state)) in (dirty_from..).zip(&self.signed) {
             self.members[position] = state;
             self.position_of[state.index()] = position as u32;
@@ -106,7 +106,7 @@ impl Partition {
         let first_new = self.blocks.len();
         let mut largest = Block::clean(begin, dirty_from);
         let mut part_begin = dirty_from;
-        for part in self.signed.chunk_by(|a, b| a.0.read(buffer) == b.0.read(buffer)) {
+        for part in self.signed.chunk_by(|a, b| a.0.key(buffer) == b.0.key(buffer)) {
             let mut part = Block::clean(part_begin, part_begin + part.len());
             part_begin = part.end;
             if part.end - part.begin > largest.end - largest.begin {

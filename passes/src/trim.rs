@@ -4,7 +4,7 @@
 //! to match something, so it takes linear time however the rules refer to each other.
 
 use maskwright_ir::{
-    Accept, Automaton, Body, Budget, Edge, Exceeded, Label, Lengths, Module, Rule, RuleId, StateId, Symbol,
+    Accept, Automaton, Body, Budget, ByteSet, Edge, Exceeded, Label, Lengths, Module, Rule, RuleId, StateId, Symbol,
 };
 
 use crate::workspace::Workspace;
@@ -45,6 +45,8 @@ struct Search<'a> {
     /// The number of the first state of each rule.
     bases: Vec<u32>,
     rule_of_state: Vec<RuleId>,
+    /// By rule, if the module has filters.
+    first_of_leaf: Vec<ByteSet>,
     links: Vec<Link>,
     into_state: Vec<u32>,
     waiting_for_rule: Vec<u32>,
@@ -62,12 +64,22 @@ impl<'a> Search<'a> {
         let own = || module.rules.iter().filter_map(Rule::own_automaton);
         let states = own().map(Automaton::state_count).sum();
         let edges = own().map(|automaton| automaton.all_edges().len()).sum();
-        budget.spend(states + edges)?;
+        budget.spend(3 * (states + edges))?;
+        let first_of_leaf = |rule: &Rule| match &rule.body {
+            Body::Shared(leaf) => leaf.automaton().bytes_read(StateId::START),
+            Body::Own(_) => ByteSet::EMPTY,
+        };
         let mut search = Self {
             module,
             budget,
             bases: Vec::with_capacity(module.rules.len()),
             rule_of_state: Vec::with_capacity(states),
+            first_of_leaf: module
+                .rules
+                .iter()
+                .filter(|_| !module.filters.values().is_empty())
+                .map(first_of_leaf)
+                .collect(),
             links: Vec::with_capacity(edges),
             into_state: vec![END_OF_LIST; states],
             waiting_for_rule: vec![END_OF_LIST; module.rules.len()],
@@ -111,13 +123,10 @@ impl<'a> Search<'a> {
         }
     }
 
+    #[inline]
     fn passes_filter(&self, label: Label) -> bool {
         let Symbol::Call { rule, filter: filter @ Some(_) } = label.symbol else { return true };
-        let filter = self.module.filter(filter);
-        self.module.rule(rule).automaton().edges(StateId::START).iter().any(|edge| match edge.label.symbol {
-            Symbol::Bytes { low, high } => (low..=high).any(|byte| filter.contains(byte)),
-            _ => false,
-        })
+        self.first_of_leaf[rule.index()].intersects(&self.module.filter(filter))
     }
 
     fn reach(&mut self, state: u32) {

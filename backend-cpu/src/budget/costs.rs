@@ -6,10 +6,10 @@ use std::sync::Arc;
 use maskwright_ir::Bounds;
 
 use super::graph::{Entries, Graph};
-use super::rollout::{Guide, Run};
+use super::rollout::Guide;
 use super::{ENDLESS, peaks, pricing};
 use crate::tables::{Call, State};
-use crate::{Machine, Tables, Thread, Vocabulary};
+use crate::{Tables, Vocabulary};
 
 /// For each state, a number of tokens that is enough to finish its rule.
 #[derive(Debug)]
@@ -77,16 +77,6 @@ impl Costs {
     /// The cost of the callee's whole text.
     pub(super) fn of_call(&self, call: Call<'_>) -> u32 {
         self.entries.position(&self.words, call).map_or(ENDLESS, |position| self.words[position as usize])
-    }
-
-    /// The cost of finishing the rule that `thread` is in.
-    #[inline]
-    pub(super) fn of_rule(&self, thread: &Thread, machine: &Machine, vocabulary: &Vocabulary) -> u32 {
-        let state = machine.tables().state(thread.state);
-        match self.guide(state) {
-            None => self.flat(thread.state, thread.bounds.min),
-            Some(guide) => guide.cost(Run::of(thread, machine), self, machine.tables(), vocabulary),
-        }
     }
 
     #[inline]

@@ -37,6 +37,13 @@ pub(super) struct Move {
     pub to: NodeId,
 }
 
+impl Move {
+    /// Whether it reads one of so few bytes that it is likely part of a literal.
+    pub fn is_literal(&self) -> bool {
+        matches!(self.step, Step::Bytes { low, high } if high - low < 3)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Node {
     pub accepts: bool,

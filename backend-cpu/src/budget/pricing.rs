@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::ENDLESS;
 use super::costs::Costs;
-use super::graph::{Entry, Graph, NodeId, Step};
+use super::graph::{Entry, Graph, Move, NodeId, Step};
 use super::rollout::Run;
 use crate::vocabulary::trie::Node as TrieNode;
 use crate::{Tables, Vocabulary};
@@ -20,8 +20,8 @@ const QUICK_SEARCH: usize = 64;
 enum Effort {
     /// Quickly, along the paths of fewest bytes, whose later nodes all have their costs.
     Shortest,
-    /// Quickly, along any path: more bytes can be fewer tokens.
-    AnyPath,
+    /// Quickly, along longer literals too: more bytes can be fewer tokens.
+    Longer,
     /// Every token, for a vocabulary that lacks some bytes and for special tokens.
     Exhaustive,
 }
@@ -33,7 +33,13 @@ pub(super) fn run(costs: &mut Costs, graph: &Graph, tables: &Tables, vocabulary:
         let mut lowered = false;
         for &id in &graph.order {
             let (node, known) = (graph.node(id), costs.words[id as usize]);
-            let cost = if effort == Effort::Exhaustive && known != ENDLESS {
+            let is_longer = |step: &Move| step.is_literal() && graph.distance_by(step) > node.distance;
+            let may_gain = match effort {
+                Effort::Shortest => known > 1,
+                Effort::Longer => known > 1 && graph.moves(id).iter().any(is_longer),
+                Effort::Exhaustive => known == ENDLESS,
+            };
+            let cost = if !may_gain {
                 continue;
             } else if node.has_effects {
                 let Some(&Entry::WithEffects { callee, bounds }) = entries.get(&id) else { continue };
@@ -52,7 +58,9 @@ pub(super) fn run(costs: &mut Costs, graph: &Graph, tables: &Tables, vocabulary:
     };
     sweep(Effort::Shortest);
     while sweep(Effort::Exhaustive) {}
-    sweep(Effort::AnyPath);
+    if sweep(Effort::Longer) {
+        sweep(Effort::Shortest);
+    }
     for &id in graph.order.iter().filter(|&id| graph.node(*id).has_effects && !entries.contains_key(id)) {
         costs.words[id as usize] = graph.node(id).distance;
     }
@@ -89,8 +97,12 @@ impl<'a> Search<'a> {
             if effort == Effort::Exhaustive && !seen.insert((place.text.index, place.node)) {
                 continue;
             }
-            let moves = graph.moves(place.node).iter();
-            for step in moves.filter(|step| effort != Effort::Shortest || graph.distance_by(step) == node.distance) {
+            let is_tried = |step: &&Move| match effort {
+                Effort::Exhaustive => true,
+                Effort::Longer if step.is_literal() => true,
+                _ => graph.distance_by(step) == node.distance,
+            };
+            for step in graph.moves(place.node).iter().filter(is_tried) {
                 let rest = cost(step.to).saturating_add(place.below);
                 match step.step {
                     Step::Bytes { low, high } => {

@@ -24,7 +24,7 @@ use crate::{Machine, Tables, Thread, Vocabulary};
 /// The strategy gives up after this many moves, and as many again for each 16 nodes of the rule.
 const MOST_MOVES: usize = 1024;
 
-type Registers = SmallVec<[u32; 16]>;
+pub(super) type Registers = SmallVec<[u32; 16]>;
 
 /// A run of a rule, apart from any machine.
 pub(super) struct Run<'a> {

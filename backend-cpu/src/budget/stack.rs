@@ -2,12 +2,17 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+use maskwright_ir::Bounds;
 use smallvec::{SmallVec, smallvec};
 
 use super::ENDLESS;
 use super::costs::Costs;
-use crate::layout::END;
+use super::rollout::{Registers, Run};
+use crate::layout::{END, register};
 use crate::{Machine, Thread, Vocabulary};
+
+const MOST_ROLLOUTS: usize = 4096;
 
 #[derive(Clone, Copy, Debug)]
 struct Below {
@@ -22,11 +27,13 @@ struct Below {
 pub(super) struct StackCosts {
     pub costs: Arc<Costs>,
     by_handle: Vec<Option<Below>>,
+    /// The costs of runs that have only set flags, by state, bounds and registers.
+    rollouts: HashMap<(u32, Bounds, Registers), u32>,
 }
 
 impl StackCosts {
     pub fn new(costs: Arc<Costs>) -> Self {
-        Self { costs, by_handle: Vec::new() }
+        Self { costs, by_handle: Vec::new(), rollouts: HashMap::default() }
     }
 
     /// What to [`truncate`](Self::truncate) to when the machine comes back to where it is now.
@@ -41,7 +48,7 @@ impl StackCosts {
     /// The cost of finishing the text.
     pub fn cost(&mut self, machine: &Machine, vocabulary: &Vocabulary) -> u32 {
         let of_thread = |thread: &Thread| {
-            self.under(thread, machine, vocabulary).saturating_add(self.costs.of_rule(thread, machine, vocabulary))
+            self.under(thread, machine, vocabulary).saturating_add(self.of_rule(thread, machine, vocabulary))
         };
         machine.threads().iter().map(of_thread).min().unwrap_or(ENDLESS)
     }
@@ -58,6 +65,23 @@ impl StackCosts {
             self.ceiling_over(thread, below, machine)
         };
         machine.threads().iter().map(of_thread).max().unwrap_or(0)
+    }
+
+    /// The cost of finishing the rule that `thread` is in.
+    #[inline]
+    fn of_rule(&mut self, thread: &Thread, machine: &Machine, vocabulary: &Vocabulary) -> u32 {
+        let Some(guide) = self.costs.guide(machine.tables().state(thread.state)) else {
+            return self.costs.flat(thread.state, thread.bounds.min);
+        };
+        let roll_out = || guide.cost(Run::of(thread, machine), &self.costs, machine.tables(), vocabulary);
+        let registers = machine.registers(thread);
+        if registers.iter().take(register::FLAGS as usize).any(|&word| word != 0) {
+            return roll_out();
+        }
+        if self.rollouts.len() == MOST_ROLLOUTS {
+            self.rollouts.clear();
+        }
+        *self.rollouts.entry((thread.state, thread.bounds, registers.into())).or_insert_with(roll_out)
     }
 
     fn ceiling_over(&self, thread: &Thread, below: Below, machine: &Machine) -> u32 {
@@ -85,9 +109,9 @@ impl StackCosts {
             }
             let ends_text = machine.returns(stack).any(|thread| thread.state == END);
             let mut found = Below { cost: if ends_text { 0 } else { ENDLESS }, ceiling: 0 };
-            for (thread, below) in callers().filter_map(|thread| Some((thread, self.known(thread.stack)?))) {
-                found.cost =
-                    found.cost.min(below.cost.saturating_add(self.costs.of_rule(&thread, machine, vocabulary)));
+            for thread in callers() {
+                let below = self.known(thread.stack).expect("the callers' stacks were found first");
+                found.cost = found.cost.min(below.cost.saturating_add(self.of_rule(&thread, machine, vocabulary)));
                 found.ceiling = found.ceiling.max(self.ceiling_over(&thread, below, machine));
             }
             self.by_handle.resize(self.by_handle.len().max(stack as usize + 1), None);

@@ -56,7 +56,7 @@ fn each_pass_keeps_the_language() {
 fn a_tight_budget_keeps_the_language_or_names_the_limit() {
     let (mut finished, mut stopped) = (0, 0);
     for seed in 0..cases(600) {
-        let (module, work) = (random_module(seed), 400 << (seed % 6));
+        let (module, work) = (random_module(seed), 1000 << (seed % 6));
         let expected = behaviour(&module, seed);
         match maskwright_passes::optimize(module, &Budget::new(Limits { work, ..Limits::default() }, None)) {
             Ok(analyzed) => {

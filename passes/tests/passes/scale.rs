@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use maskwright_ir::reference::Matcher;
-use maskwright_ir::{Analyzed, Budget, Statistics, text};
+use maskwright_ir::{Analyzed, Budget, Exceeded, Limits, Statistics, text};
 
 /// Optimizes `rules`, which start at `r0`, on a small stack. Also returns the work spent.
 fn optimize(rules: &str) -> (Analyzed, u64) {
@@ -99,4 +99,24 @@ fn an_exponential_subset_construction_keeps_its_fork() {
     let (analyzed, _) = optimize(&format!("rule r0 0: 'a'..'b' -> 0 'a' -> 1 {tail} 41: accept"));
     let Statistics { states, forks, .. } = Statistics::of(&analyzed);
     assert_eq!((states, forks), (42, 1));
+}
+
+#[test]
+fn many_exponential_rules_keep_their_forks_within_one_budget() {
+    let hard = |rule| {
+        let tail = repeated(30 + rule, |_, at| format!("{at}: 'a'..'b' -> {}", at + 1));
+        format!("rule r{rule} 0: 'a'..'b' -> 0 'a' -> 1 {tail} {}: accept", 31 + rule)
+    };
+    let sequence = repeated(100, |at, next| format!("{at}: call r{next} -> {next}"));
+    let (analyzed, work) = optimize(&format!("rule r0 {sequence} 100: accept {}", repeated(100, |_, rule| hard(rule))));
+    assert_eq!(Statistics::of(&analyzed).forks, 100);
+    assert!(work < Budget::default().limits().work * 3 / 4, "{work}");
+}
+
+#[test]
+fn a_quadratic_closure_stops_at_the_limit_on_work() {
+    let optional = repeated(6_000, |at, next| format!("{at}: 'a' {{ set({at}) }} -> {next} empty -> {next}"));
+    let module = text::parse(&format!("start r0 rule r0 {optional} 6000: accept")).unwrap();
+    let budget = Budget::new(Limits { work: 10_000_000, ..Limits::default() }, None);
+    assert_eq!(maskwright_passes::optimize(module, &budget).unwrap_err(), Exceeded::Work(10_000_000));
 }
