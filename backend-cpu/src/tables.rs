@@ -250,6 +250,7 @@ impl<'a> State<'a> {
     }
 
     /// The fewest ticks within `bounds` with which the rule can finish from here. In a body never counted, that is 0.
+    #[inline]
     pub fn fewest_ticks(self, bounds: Bounds) -> Option<u32> {
         let Some(address) = self.optional_address(self.field(state::LENGTHS)) else { return Some(0) };
         let set = &self.words[address as usize..];
@@ -283,21 +284,34 @@ impl<'a> State<'a> {
     /// The byte edges that read `byte`.
     #[inline]
     pub fn edges_for(self, byte: u8) -> impl Iterator<Item = Edge<'a>> {
-        let records = self.edge_records();
         let first = if self.is_indexed() {
-            let word = self.words[self.index_address() as usize + usize::from(byte / 4)];
-            usize::from((word >> (byte % 4 * 8)) as u8).wrapping_sub(1).min(records.len())
+            self.indexed_position(byte)
         } else {
             self.edges().take_while(|edge| edge.high() < byte).count()
         };
-        let edges = records[first..].iter().map(move |record| Edge { from: self, record });
-        edges.take_while(move |edge| edge.low() <= byte)
+        self.edges().skip(first).take_while(move |edge| edge.low() <= byte)
     }
 
     /// The first byte edge that reads `byte`: the only one, unless the state [forks](Self::forks).
-    #[inline]
+    #[inline(always)]
     pub fn edge_for(self, byte: u8) -> Option<Edge<'a>> {
-        self.edges_for(byte).next()
+        if self.is_indexed() {
+            return self.indexed_edge(byte);
+        }
+        self.edges().find(|edge| edge.high() >= byte).filter(|edge| edge.low() <= byte)
+    }
+
+    /// [`edge_for`](Self::edge_for) in a state that [is indexed](Self::is_indexed).
+    #[inline(always)]
+    pub(crate) fn indexed_edge(self, byte: u8) -> Option<Edge<'a>> {
+        self.edge_records().get(self.indexed_position(byte)).map(|record| Edge { from: self, record })
+    }
+
+    /// Past the last edge, if none reads `byte`.
+    #[inline(always)]
+    fn indexed_position(self, byte: u8) -> usize {
+        let word = self.words[self.index_address() as usize + usize::from(byte / 4)];
+        usize::from(((word >> (byte % 4 * 8)) as u8).wrapping_sub(1))
     }
 
     /// Its calls.

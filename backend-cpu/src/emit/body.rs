@@ -118,7 +118,7 @@ impl BodyWriter<'_> {
             let (address, edges) = (next as u32, self.automaton.edges(state));
             let bytes = byte_edges(edges).count();
             next += state::WORDS as usize + bytes * edge::WORDS as usize + (edges.len() - bytes) * call::WORDS as usize;
-            next += if is_indexed(bytes) { state::INDEX_WORDS as usize } else { 0 };
+            next += if is_indexed(edges, bytes) { state::INDEX_WORDS as usize } else { 0 };
             address
         };
         self.automaton.states().map(place).collect()
@@ -167,7 +167,7 @@ impl BodyWriter<'_> {
             words.extend(record(flag(only_finishes, edge::TAIL) | flag(filter.is_some(), edge::FILTERED), edge));
             words.extend([0, 0, bounds.min, bounds.max]);
         }
-        if is_indexed(count) {
+        if is_indexed(edges, count) {
             write_index(edges, words);
         }
 
@@ -175,7 +175,7 @@ impl BodyWriter<'_> {
         words[begin + state::FLAGS as usize] = (count as u32) << state::EDGES_SHIFT
             | flag(self.automaton.accept(id) != Accept::No, state::ACCEPTS)
             | flag(forks, state::FORKS)
-            | flag(is_indexed(count), state::INDEXED)
+            | flag(is_indexed(edges, count), state::INDEXED)
             | flag(covers, state::COVERS);
     }
 }
@@ -187,8 +187,13 @@ fn byte_edges(edges: &[Edge]) -> impl Iterator<Item = (u8, u8, &Edge)> {
     })
 }
 
-fn is_indexed(byte_edges: usize) -> bool {
-    (INDEXED_FROM..=usize::from(u8::MAX)).contains(&byte_edges)
+/// A state with a wide edge is looked up for thousands of tokens, so it gets an index sooner.
+fn is_indexed(edges: &[Edge], byte_edge_count: usize) -> bool {
+    match byte_edge_count {
+        0 | 1 | 256.. => false,
+        INDEXED_FROM.. => true,
+        _ => byte_edges(edges).any(|(low, high, _)| high - low >= WIDE_RANGE),
+    }
 }
 
 fn write_index(edges: &[Edge], words: &mut Vec<u32>) {

@@ -17,6 +17,9 @@ pub(super) enum Scope {
     Beginning(u32),
     /// All, but those that reach the end of the rule are set aside whole, as the one exit.
     ShortOfFinish,
+    /// All, as the states split them that cover the leaf at this address, return to the key's state, and take no
+    /// finishing token themselves. Most states inside the keys of an open object are of this kind.
+    Covered(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::bits;
 use super::cache::Slot;
 use super::split::{Bitmap, Split};
+use crate::vocabulary::trie::{Suffix, Trie};
 
 /// Names a split of a body without calls, whatever grammar it lies in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,11 +36,11 @@ impl<K: Eq + Hash, V: Clone> SharedMap<K, V> {
     }
 
     /// Makes the value outside the lock. Where two threads do so at once, both get the first one's.
-    fn get_or_make(&self, key: K, make: impl FnOnce() -> V) -> V {
+    fn get_or_make(&self, key: K, make: impl FnOnce(&K) -> V) -> V {
         if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return known.clone();
         }
-        let made = make();
+        let made = make(&key);
         self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(made).clone()
     }
 
@@ -58,6 +59,8 @@ pub(crate) struct Memo {
     leaves: SharedMap<u32, (u64, Arc<[u32]>)>,
     splits: SharedMap<LeafKey, Arc<Split>>,
     unions: SharedMap<SmallVec<[u64; 6]>, Arc<Bitmap>>,
+    /// Splits that differ only in their count mostly leave the same leftovers, and then share what comes of them.
+    leftovers: SharedMap<Vec<Suffix>, Arc<Trie>>,
     caches: Mutex<Vec<Weak<Slot>>>,
 }
 
@@ -70,6 +73,7 @@ impl Memo {
             leaves: SharedMap::new(),
             splits: SharedMap::new(),
             unions: SharedMap::new(),
+            leftovers: SharedMap::new(),
             caches: Mutex::default(),
         }
     }
@@ -91,7 +95,7 @@ impl Memo {
     pub(super) fn leaf_number(&self, fingerprint: u32, content: &[u32]) -> u64 {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let fresh = || NEXT.fetch_add(1, Ordering::Relaxed);
-        let (number, known) = self.leaves.get_or_make(fingerprint, || {
+        let (number, known) = self.leaves.get_or_make(fingerprint, |_| {
             self.charge(size_of_val(content));
             (fresh(), content.into())
         });
@@ -99,7 +103,7 @@ impl Memo {
     }
 
     pub(super) fn split(&self, key: LeafKey, make: impl FnOnce() -> Split) -> Arc<Split> {
-        self.splits.get_or_make(key, || {
+        self.splits.get_or_make(key, |_| {
             let split = make();
             self.charge(2 * size_of::<LeafKey>() + split.own_bytes());
             Arc::new(split)
@@ -108,11 +112,20 @@ impl Memo {
 
     /// The union of `bitmaps`, which are sorted and not none. The same few meet in grammar after grammar.
     pub(super) fn union(&self, bitmaps: &[&Arc<Bitmap>]) -> Arc<Bitmap> {
-        self.unions.get_or_make(bitmaps.iter().map(|bitmap| bitmap.id).collect(), || {
+        self.unions.get_or_make(bitmaps.iter().map(|bitmap| bitmap.id).collect(), |_| {
             let mut words = bitmaps[0].words.clone();
             bitmaps[1..].iter().for_each(|other| bits::unite(&mut words, &other.words));
             self.charge(size_of_val(&*words));
             Bitmap::new(words)
+        })
+    }
+
+    /// The trie of `suffixes`, of the tokens that `spelling` spells.
+    pub(super) fn leftovers<'a>(&self, suffixes: Vec<Suffix>, spelling: impl Fn(u32) -> &'a [u8]) -> Arc<Trie> {
+        self.leftovers.get_or_make(suffixes, |suffixes| {
+            let trie = Trie::new(suffixes.iter().copied(), spelling);
+            self.charge(trie.heap_bytes() + suffixes.capacity() * size_of::<Suffix>());
+            trie
         })
     }
 
@@ -137,7 +150,7 @@ impl Memo {
 
     fn clear(&self) {
         self.used.fetch_sub(self.own.swap(0, Ordering::Relaxed), Ordering::Relaxed);
-        drop((self.leaves.take(), self.splits.take(), self.unions.take()));
+        drop((self.leaves.take(), self.splits.take(), self.unions.take(), self.leftovers.take()));
         let caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner).clone();
         caches.iter().filter_map(Weak::upgrade).for_each(|slot| slot.empty());
     }

@@ -7,8 +7,10 @@
 pub mod bits;
 mod cache;
 mod fill;
+mod level;
 mod memo;
 mod reach;
+mod scan;
 mod split;
 mod splitter;
 mod walk;

@@ -12,9 +12,18 @@ const NARROWEST_RANGE: u8 = 12;
 const FEWEST_CHARACTERS: usize = 24;
 const SHORTEST: u32 = 2;
 /// The search gives up after this many states.
-const MOST_STATES: usize = 256;
+const MOST_STATES: usize = 96;
+
+/// Stands in for a minimum without a maximum. What is allowed under it is under any, and counting down from it leads
+/// nowhere new, so the search ends early.
+const ENDLESS: Bounds = Bounds { min: 1 << 30, max: Bounds::UNLIMITED };
+
+fn is_endless(bounds: Bounds) -> bool {
+    bounds.min > 0 && bounds.max == Bounds::UNLIMITED
+}
 
 /// A state accepts every token that is made of `classes` and is short enough.
+#[derive(Clone, Copy)]
 pub(super) struct Reach {
     classes: Classes,
     /// The most characters, if there is a limit.
@@ -33,7 +42,7 @@ struct Arrival<'a> {
 
 impl Arrival<'_> {
     fn key(&self) -> (u32, Bounds) {
-        (self.state.address, self.bounds)
+        (self.state.address, if is_endless(self.bounds) { ENDLESS } else { self.bounds })
     }
 }
 
@@ -62,20 +71,23 @@ impl Reach {
             return None;
         }
         let onward = |arrival: &Arrival<'_>| Onward::of(*arrival, follow, stops_at_finish).reads;
-        let start = Arrival { state, bounds, by: ByteSet::ALL };
+        let start = Arrival { state, bounds: if is_endless(bounds) { ENDLESS } else { bounds }, by: ByteSet::ALL };
         let (mut free, mut strays) = (first & onward(&start), ByteSet::EMPTY);
         let (mut layer, mut seen) = (vec![start], Vec::new());
-        let (mut characters, mut is_whole_layer) = (0, true);
+        let (mut characters, mut is_whole_layer) = (0, !is_endless(bounds));
 
         let (characters, is_exact) = loop {
             let mut onwards: Vec<Onward<'_>> =
                 layer.iter().map(|&at| Onward::of(at, follow, stops_at_finish)).collect();
+            let has_ended = is_whole_layer && onwards.iter().all(|onward| !onward.touches.intersects(&free));
+            let goes_on = !has_ended
+                && characters < LONGEST_COUNTED
+                && seen.len() <= MOST_STATES
+                && narrow(&mut free, &mut onwards);
+            onwards.retain(|onward| onward.by.intersects(&free));
             strays = onwards.iter().fold(strays, |all, onward| all | onward.strays);
-            if onwards.iter().all(|onward| !onward.touches.intersects(&free)) {
-                break (Some(characters), is_whole_layer && !strays.intersects(&free));
-            }
-            if characters == LONGEST_COUNTED || seen.len() > MOST_STATES || !narrow(&mut free, &mut onwards) {
-                break (Some(characters), false);
+            if !goes_on {
+                break (Some(characters), has_ended && !strays.intersects(&free));
             }
             characters += 1;
             seen.extend(layer.iter().filter(|arrival| arrival.by.intersects(&free)).map(Arrival::key));
@@ -96,11 +108,10 @@ impl Reach {
         vocabulary.classes.tokens_within(self.classes, self.characters)
     }
 
-    /// Whether [`tokens`](Self::tokens) is all there is to say about the subtree of `node`.
+    /// Whether [`tokens`](Self::tokens) is all there is to say about the subtree of a node of the vocabulary's trie.
     #[inline]
     pub fn settles(&self, node: Node<'_>, vocabulary: &Vocabulary) -> bool {
-        std::sync::Arc::ptr_eq(node.trie, vocabulary.root().trie)
-            && vocabulary.classes.is_within(node.index, self.classes, self.characters.filter(|_| !self.is_exact))
+        vocabulary.classes.is_within(node.index, self.classes, self.characters.filter(|_| !self.is_exact))
     }
 }
 
@@ -127,8 +138,7 @@ fn weight(bytes: ByteSet) -> usize {
 
 fn next_layer<'a>(onwards: &[Onward<'a>], free: ByteSet) -> Vec<Arrival<'a>> {
     let mut layer: Vec<Arrival<'a>> = Vec::new();
-    let live = onwards.iter().filter(|onward| onward.by.intersects(&free));
-    for arrival in live.flat_map(|onward| &onward.arrivals).filter(|arrival| arrival.by.intersects(&free)) {
+    for arrival in onwards.iter().flat_map(|onward| &onward.arrivals).filter(|arrival| arrival.by.intersects(&free)) {
         match layer.iter_mut().find(|known| known.key() == arrival.key()) {
             Some(known) => known.by |= arrival.by,
             None => layer.push(*arrival),

@@ -13,7 +13,7 @@ use super::split::{Bitmap, Exit, Split, TokenSet};
 use super::walk::{Gathered, Outcome, Position, Walk};
 use crate::Vocabulary;
 use crate::tables::Call;
-use crate::vocabulary::trie::{Node, Suffix, Trie};
+use crate::vocabulary::trie::{Node, Suffix};
 
 /// A shared split is made once and applied often, so it turns to a bitmap sooner than a grammar's own.
 const LONGEST_SHARED_LIST: usize = 192;
@@ -56,8 +56,22 @@ impl<'a> Splitter<'a> {
             Part::Called(call) => Scope::Beginning(call.first_address()),
             Part::ShortOfFinish => Scope::ShortOfFinish,
         };
-        let key = Key { node: from.node.id(), state: from.state.address, bounds: from.bounds, scope };
+        let mut key = Key { node: from.node.id(), state: from.state.address, bounds: from.bounds, scope };
+        if let Some(call) = from.covered_call()
+            && self.leaves_finishers_to(call, from)
+        {
+            (key.state, key.scope) = (call.edge().target_address(), Scope::Covered(call.callee().address));
+        }
         self.cache.get(&key).unwrap_or_else(|| self.make(key, from, part))
+    }
+
+    /// Whether the tokens that would finish the covered leaf all go into `call`, and into no byte edge.
+    #[inline(never)]
+    fn leaves_finishers_to(&self, call: Call<'a>, from: Position<'a>) -> bool {
+        let finishers = &self.split(Position { state: call.callee(), ..from }, Part::ShortOfFinish).exits;
+        let bytes = finishers.first().map_or(ByteSet::EMPTY, |exit| exit.node().child_bytes());
+        (bytes - call.first()).is_empty()
+            && from.state.edges().all(|edge| !(edge.low()..=edge.high()).any(|byte| bytes.contains(byte)))
     }
 
     #[inline(never)]
@@ -76,7 +90,7 @@ impl<'a> Splitter<'a> {
         let mut outcome = Outcome::default();
         Walk::run(self, from, part, from.state.body().follow(), &mut outcome);
         let exits = match part {
-            Part::ShortOfFinish => self.finishers(from.node, &outcome, &charge),
+            Part::ShortOfFinish => self.finishers(from.node, &outcome),
             _ => outcome.exits.iter().map(|&(node, unsure)| Exit::new(node, unsure)).collect(),
         };
         let split = Split {
@@ -108,8 +122,8 @@ impl<'a> Splitter<'a> {
             let accepted = self.freeze(&mut outcome.accepted, LONGEST_SHARED_LIST, &charge);
             let unsure = self.freeze(&mut outcome.unsure, LONGEST_SHARED_LIST, &charge);
             let exits = match part {
-                Part::ShortOfFinish => self.finishers(from.node, &outcome, &charge),
-                _ => self.merge_exits(&outcome, &accepted, key.blocked, &charge),
+                Part::ShortOfFinish => self.finishers(from.node, &outcome),
+                _ => self.merge_exits(&outcome, &accepted, key.blocked),
             };
             Split { accepted, unsure, exits }
         })
@@ -135,13 +149,7 @@ impl<'a> Splitter<'a> {
     }
 
     /// Turns the many places where tokens leave a leaf into a few, so that each return point has little to walk.
-    fn merge_exits(
-        &self,
-        outcome: &Outcome<'a>,
-        accepted: &TokenSet,
-        blocked: ByteSet,
-        charge: &impl Fn(usize),
-    ) -> Box<[Exit]> {
+    fn merge_exits(&self, outcome: &Outcome<'a>, accepted: &TokenSet, blocked: ByteSet) -> Box<[Exit]> {
         if let [(node, unsure)] = outcome.exits[..] {
             return [Exit::new(node, unsure)].into();
         }
@@ -158,21 +166,20 @@ impl<'a> Splitter<'a> {
             }
         }
         for (suffixes, unsure) in leftovers.into_iter().zip([false, true]) {
-            exits.extend(self.exit_of(suffixes, unsure, charge));
+            exits.extend(self.exit_of(suffixes, unsure));
         }
         exits.into_boxed_slice()
     }
 
     /// The tokens that reach the end of the rule, as they stood at `from`.
-    fn finishers(&self, from: Node<'a>, outcome: &Outcome<'a>, charge: &impl Fn(usize)) -> Box<[Exit]> {
+    fn finishers(&self, from: Node<'a>, outcome: &Outcome<'a>) -> Box<[Exit]> {
         let suffixes = outcome.exits.iter().flat_map(|(node, _)| node.suffixes_from(from)).collect();
-        self.exit_of(suffixes, false, charge).into_iter().collect()
+        self.exit_of(suffixes, false).into_iter().collect()
     }
 
-    fn exit_of(&self, suffixes: Vec<Suffix>, unsure: bool, charge: &impl Fn(usize)) -> Option<Exit> {
+    fn exit_of(&self, suffixes: Vec<Suffix>, unsure: bool) -> Option<Exit> {
         (!suffixes.is_empty()).then(|| {
-            let trie = Trie::new(suffixes, |token| self.vocabulary.spelling(token));
-            charge(trie.heap_bytes());
+            let trie = self.vocabulary.memo.leftovers(suffixes, |token| self.vocabulary.spelling(token));
             Exit::new(Node::root(&trie), unsure)
         })
     }

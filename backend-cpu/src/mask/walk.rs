@@ -5,7 +5,9 @@ use std::sync::Arc;
 use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
+use super::level::Level;
 use super::reach::Reach;
+use super::scan::Scan;
 use super::split::{Bitmap, Split, TokenSet};
 use super::splitter::{Part, Splitter};
 use crate::seen::Seen;
@@ -14,6 +16,8 @@ use crate::vocabulary::trie::Node;
 
 /// Walking this few tokens is quicker than keeping their split.
 const FEW_TOKENS: usize = 24;
+/// Below a node with this many tokens, a walk that goes on for long gives way to a scan.
+const FEWEST_SCANNED: usize = 1024;
 /// Walks nest no deeper, to spare the thread's stack. The interpreter takes over from there.
 const DEEPEST_NESTING: u32 = 40;
 
@@ -25,6 +29,14 @@ pub(super) struct Position<'a> {
     pub bounds: Bounds,
 }
 
+impl<'a> Position<'a> {
+    /// The call whose callee the state [covers](crate::layout::state::COVERS), where that holds and is of use.
+    #[inline]
+    pub fn covered_call(&self) -> Option<Call<'a>> {
+        self.state.covered_call().filter(|_| self.bounds == Bounds::ANY && self.node.tokens_below().len() > FEW_TOKENS)
+    }
+}
+
 /// A [`TokenSet`] in the making.
 #[derive(Default)]
 pub(super) struct Gathered<'a> {
@@ -34,8 +46,8 @@ pub(super) struct Gathered<'a> {
 }
 
 impl<'a> Gathered<'a> {
-    #[inline]
-    fn add_tokens(&mut self, tokens: &[u32]) {
+    #[inline(always)]
+    pub fn add_tokens(&mut self, tokens: &[u32]) {
         match *tokens {
             [] => {}
             [only] => self.list.push(only),
@@ -63,7 +75,7 @@ pub(super) struct Outcome<'a> {
 
 impl<'a> Outcome<'a> {
     #[inline]
-    fn tokens(&mut self, unsure: bool) -> &mut Gathered<'a> {
+    pub fn tokens(&mut self, unsure: bool) -> &mut Gathered<'a> {
         if unsure { &mut self.unsure } else { &mut self.accepted }
     }
 
@@ -114,7 +126,8 @@ impl<'a, 'w> Walk<'a, 'w> {
         let mut walk =
             Self { splitter, outcome, follow, stops_at_finish, reach, pending: SmallVec::new(), seen: Seen::after(64) };
         match first {
-            Some(first) => walk.read_beginning(from, first),
+            // The callee of a filtered call is a leaf that does not accept at its start.
+            Some(_) => walk.read_bytes(from, first, false),
             None => walk.visit(from, false),
         }
         while let Some((position, unsure)) = walk.pending.pop() {
@@ -131,13 +144,18 @@ impl<'a, 'w> Walk<'a, 'w> {
 
     #[inline]
     fn visit(&mut self, at: Position<'a>, unsure: bool) {
-        if at.state.accepts() && at.bounds.min == 0 && at.node.child_bytes().intersects(&self.follow) {
-            self.outcome.exits.push((at.node, unsure || at.state.guard().is_some()));
-        }
-        if at.state.call_count() == 0 {
-            self.read_bytes(at, unsure);
-        } else {
+        self.leave(at, unsure);
+        if at.state.call_count() > 0 {
             self.visit_calling(at, unsure);
+        } else if at.state.edge_count() > 0 {
+            self.read_bytes(at, None, unsure);
+        }
+    }
+
+    #[inline]
+    fn leave(&mut self, at: Position<'a>, unsure: bool) {
+        if at.state.accepts() && at.bounds.min == 0 && at.node.has_child_in(&self.follow) {
+            self.outcome.exits.push((at.node, unsure || at.state.guard().is_some()));
         }
     }
 
@@ -145,56 +163,90 @@ impl<'a, 'w> Walk<'a, 'w> {
         if self.splitter.nesting.get() >= DEEPEST_NESTING {
             return self.outcome.unsure.add_tokens(at.node.tokens_below());
         }
-        if let Some(call) = at.state.covered_call()
-            && at.bounds == Bounds::ANY
-            && at.node.tokens_below().len() > FEW_TOKENS
-        {
+        if let Some(call) = at.covered_call() {
             // Only the tokens that would finish the leaf can tell this state from it.
             let split = self.splitter.split(Position { state: call.callee(), ..at }, Part::ShortOfFinish);
             let Some((finishers, _)) = self.outcome.include(split, unsure).next() else { return };
             at.node = finishers;
         }
-        self.read_bytes(at, unsure);
+        self.read_bytes(at, None, unsure);
         let next_bytes = at.node.child_bytes();
         for call in at.state.calls().filter(|call| call.first().intersects(&next_bytes)) {
             self.call(at, call, unsure || call.edge().tests());
         }
     }
 
-    /// Goes through the node's children or the state's edges, whichever are fewer.
-    #[inline]
-    fn read_bytes(&mut self, at: Position<'a>, unsure: bool) {
-        if at.node.child_count() <= at.state.edge_count() * if at.state.is_indexed() { 4 } else { 2 } {
-            for (byte, child) in at.node.children() {
-                at.state.edges_for(byte).for_each(|edge| self.read(at, edge, child, unsure));
+    /// Follows byte edges from `from`, for the bytes of `first`, down to the states that call.
+    fn read_bytes(&mut self, from: Position<'a>, first: Option<ByteSet>, from_is_unsure: bool) {
+        let vocabulary = self.splitter.vocabulary;
+        let reach = self.reach.filter(|_| Arc::ptr_eq(from.node.trie, vocabulary.root().trie));
+        let tokens = from.node.tokens_below().len();
+        let mut descents_left = if tokens >= FEWEST_SCANNED && !from.state.forks() { tokens / 6 } else { usize::MAX };
+        let mut level = Level::new(from, from_is_unsure);
+        let mut above = SmallVec::<[Level<'a>; 8]>::new();
+        loop {
+            let Some((byte, child, edge)) = level.next_step() else {
+                let Some(parent) = above.pop() else { return };
+                level = parent;
+                continue;
+            };
+            if reach.is_some_and(|reach| reach.settles(child, vocabulary))
+                || first.is_some_and(|first| level.is_top && !first.contains(byte))
+            {
+                continue;
             }
-        } else {
-            for edge in at.state.edges() {
-                let children = at.node.children_within(edge.low(), edge.high());
-                children.for_each(|(_, child)| self.read(at, edge, child, unsure));
+            if level.state.forks() {
+                level.state.edges_for(byte).for_each(|edge| self.fork(child, edge, level.bounds, level.unsure));
+            } else if let Some((next, unsure)) = self.read(child, edge, level.bounds, level.unsure) {
+                if next.state.call_count() > 0 {
+                    self.pending.push((next, unsure));
+                    continue;
+                }
+                if descents_left == 0 {
+                    return self.scan(from, first, from_is_unsure);
+                }
+                descents_left -= 1;
+                self.leave(next, unsure);
+                if !level.is_done() {
+                    above.push(level);
+                }
+                level = Level { is_top: false, ..Level::new(next, unsure) };
             }
         }
     }
 
-    /// Starts a filtered call. Its callee is a leaf that does not accept at its start.
-    fn read_beginning(&mut self, at: Position<'a>, first: ByteSet) {
-        for (byte, child) in at.node.children().filter(|&(byte, _)| first.contains(byte)) {
-            at.state.edges_for(byte).for_each(|edge| self.read(at, edge, child, false));
+    /// Does all that [`read_bytes`](Self::read_bytes) would. What that found so far is found again, which is harmless.
+    #[inline(never)]
+    fn scan(&mut self, from: Position<'a>, first: Option<ByteSet>, unsure: bool) {
+        let Self { follow, stops_at_finish, .. } = *self;
+        let first = first.unwrap_or(ByteSet::ALL);
+        let mut scan = Scan { outcome: self.outcome, follow, first, stops_at_finish, handed_back: Vec::new() };
+        scan.run(from, unsure, self.splitter.vocabulary.mask_words());
+        for (position, unsure) in scan.handed_back {
+            if self.is_new(position, unsure) {
+                self.pending.push((position, unsure));
+            }
         }
     }
 
-    #[inline]
-    fn read(&mut self, at: Position<'a>, edge: Edge<'a>, child: Node<'a>, unsure: bool) {
-        if self.reach.as_ref().is_some_and(|reach| reach.settles(child, self.splitter.vocabulary)) {
-            return;
-        }
-        let Some(bounds) = edge.count(at.bounds) else { return };
-        let (next, unsure) = (Position { node: child, state: edge.target(), bounds }, unsure || edge.tests());
+    /// Takes the tokens that end at `child`, and returns the position of any that go on.
+    #[inline(always)]
+    fn read(&mut self, child: Node<'a>, edge: Edge<'a>, bounds: Bounds, unsure: bool) -> Option<(Position<'a>, bool)> {
+        let next = Position { node: child, state: edge.target(), bounds: edge.count(bounds)? };
+        let unsure = unsure || edge.tests();
         if self.stops_at_finish && next.state.accepts() {
-            return self.outcome.exits.push((child, unsure));
+            self.outcome.exits.push((child, unsure));
+            return None;
         }
         self.outcome.tokens(unsure).add_tokens(child.tokens_here());
-        if child.child_count() > 0 && (!at.state.forks() || self.is_new(next, unsure)) {
+        (child.child_count() > 0).then_some((next, unsure))
+    }
+
+    #[inline(never)]
+    fn fork(&mut self, child: Node<'a>, edge: Edge<'a>, bounds: Bounds, unsure: bool) {
+        if let Some((next, unsure)) = self.read(child, edge, bounds, unsure)
+            && self.is_new(next, unsure)
+        {
             self.pending.push((next, unsure));
         }
     }

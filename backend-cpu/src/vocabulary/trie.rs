@@ -38,11 +38,12 @@ pub(crate) struct Trie {
     records: Vec<Record>,
     /// The byte that leads to each node.
     bytes: Vec<u8>,
+    parents: Vec<u32>,
     depths: Vec<u32>,
     child_bytes: Vec<ByteSet>,
     tokens: Vec<u32>,
-    /// The depth at which each of `tokens` ends.
-    lengths: Vec<u32>,
+    /// The node at which each of `tokens` ends.
+    ends: Vec<u32>,
 }
 
 impl Trie {
@@ -65,16 +66,17 @@ impl Trie {
             first_id: 0,
             records: vec![Record { end_token: sorted.len() as u32, ..Record::default() }],
             bytes: vec![0],
+            parents: vec![0],
             depths: vec![0],
             child_bytes: Vec::new(),
             tokens: sorted.iter().map(|entry| entry.2).collect(),
-            lengths: sorted.iter().map(|entry| entry.1.len() as u32).collect(),
+            ends: vec![0; sorted.len()],
         };
         let mut pending = vec![0];
         while let Some(index) = pending.pop() {
             trie.add_children(index, |entry, depth| match sorted[entry] {
-                (head, ..) if depth < 8 => head.to_be_bytes()[depth],
-                (_, text, _) => text[depth],
+                (head, text, _) if depth < text.len().min(8) => Some(head.to_be_bytes()[depth]),
+                (_, text, _) => text.get(depth).copied(),
             });
             pending.extend(trie.children_of(index).rev());
         }
@@ -86,17 +88,20 @@ impl Trie {
         Arc::new(trie)
     }
 
-    fn add_children(&mut self, index: usize, byte_of: impl Fn(usize, usize) -> u8) {
+    fn add_children(&mut self, index: usize, byte_of: impl Fn(usize, usize) -> Option<u8>) {
         let (mut record, depth) = (self.records[index], self.depths[index]);
         let (first, end) = (record.first_token as usize, record.end_token as usize);
-        let mut next = first + self.lengths[first..end].iter().take_while(|&&length| length == depth).count();
+        let mut next = (first..end).find(|&entry| byte_of(entry, depth as usize).is_some()).unwrap_or(end);
+        self.ends[first..next].fill(index as u32);
         record.first_token_below = next as u32;
         record.first_child = self.records.len() as u32;
-        while next < end {
-            let byte = byte_of(next, depth as usize);
-            let after = (next + 1..end).find(|&entry| byte_of(entry, depth as usize) != byte).unwrap_or(end);
+        while next < end
+            && let Some(byte) = byte_of(next, depth as usize)
+        {
+            let after = (next + 1..end).find(|&entry| byte_of(entry, depth as usize) != Some(byte)).unwrap_or(end);
             self.records.push(Record { first_token: next as u32, end_token: after as u32, ..Record::default() });
             self.bytes.push(byte);
+            self.parents.push(index as u32);
             self.depths.push(depth + 1);
             record.children += 1;
             next = after;
@@ -121,7 +126,7 @@ impl Trie {
 
     pub fn heap_bytes(&self) -> usize {
         size_of::<Self>()
-            + self.records.capacity() * (size_of::<Record>() + 5)
+            + self.records.capacity() * (size_of::<Record>() + 9)
             + self.child_bytes.capacity() * size_of::<ByteSet>()
             + self.tokens.len() * 8
     }
@@ -177,8 +182,10 @@ impl<'a> Node<'a> {
     /// The tokens that end here or go on, each with what it had left at `ancestor`.
     pub fn suffixes_from(self, ancestor: Self) -> impl ExactSizeIterator<Item = Suffix> + use<'a> {
         let (trie, depth) = (&**self.trie, self.trie.depths[ancestor.index as usize]);
-        (self.record().first_token as usize..self.record().end_token as usize)
-            .map(move |entry| Suffix { token: trie.tokens[entry], length: trie.lengths[entry] - depth })
+        (self.record().first_token as usize..self.record().end_token as usize).map(move |entry| Suffix {
+            token: trie.tokens[entry],
+            length: trie.depths[trie.ends[entry] as usize] - depth,
+        })
     }
 
     #[inline]
@@ -196,22 +203,84 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// Each child with its byte, in rising order.
+    /// The nodes below this one, which has children.
+    pub fn descendants(self) -> Descendants<'a> {
+        let (trie, record) = (&**self.trie, self.record());
+        let token_ends = &trie.ends[record.first_token_below as usize..record.end_token as usize];
+        let nodes = record.first_child as usize..=token_ends.iter().fold(0, |last, &end| end.max(last)) as usize;
+        Descendants {
+            first: record.first_child,
+            parents: &trie.parents[nodes.clone()],
+            bytes: &trie.bytes[nodes],
+            token_ends,
+        }
+    }
+
+    /// Whether a child has one of `bytes`.
     #[inline]
-    pub fn children(self) -> impl Iterator<Item = (u8, Self)> {
-        self.children_after(0)
+    pub fn has_child_in(self, bytes: &ByteSet) -> bool {
+        if self.record().children >= WIDE_FROM {
+            self.child_bytes().intersects(bytes)
+        } else {
+            self.labels().iter().any(|&byte| bytes.contains(byte))
+        }
+    }
+
+    #[inline]
+    pub fn children(self) -> Children<'a> {
+        Children { labels: self.labels(), next: Self { trie: self.trie, index: self.record().first_child } }
     }
 
     /// The children whose bytes lie from `low` to `high`.
     #[inline]
     pub fn children_within(self, low: u8, high: u8) -> impl Iterator<Item = (u8, Self)> {
-        let lower = self.labels().partition_point(|&byte| byte < low);
-        self.children_after(lower).take_while(move |&(byte, _)| byte <= high)
+        let mut children = self.children();
+        children.skip_below(low);
+        children.take_while(move |&(byte, _)| byte <= high)
+    }
+}
+
+/// The nodes below a node. They lie side by side, each after its parent.
+pub(crate) struct Descendants<'a> {
+    /// The index of the first.
+    pub first: u32,
+    pub parents: &'a [u32],
+    pub bytes: &'a [u8],
+    /// For each of the [tokens below](Node::tokens_below), the node where it ends.
+    pub token_ends: &'a [u32],
+}
+
+/// Each child of a node with its byte, in rising order.
+#[derive(Clone, Copy)]
+pub(crate) struct Children<'a> {
+    labels: &'a [u8],
+    next: Node<'a>,
+}
+
+impl Children<'_> {
+    /// The byte of the next child.
+    #[inline]
+    pub fn peek(&self) -> Option<u8> {
+        self.labels.first().copied()
     }
 
     #[inline]
-    fn children_after(self, skipped: usize) -> impl Iterator<Item = (u8, Self)> {
-        let indices = self.record().first_child + skipped as u32..;
-        self.labels()[skipped..].iter().zip(indices).map(move |(&byte, index)| (byte, Self { trie: self.trie, index }))
+    pub fn skip_below(&mut self, low: u8) {
+        if self.peek().is_some_and(|byte| byte < low) {
+            let skipped = self.labels.partition_point(|&byte| byte < low);
+            self.labels = &self.labels[skipped..];
+            self.next.index += skipped as u32;
+        }
+    }
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = (u8, Node<'a>);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (byte, child) = (*self.labels.split_off_first()?, self.next);
+        self.next.index += 1;
+        Some((byte, child))
     }
 }
