@@ -1,24 +1,26 @@
-//! The library's errors and warnings as the classes of `maskwright._errors`.
+//! The library's errors and warnings as the classes of `maskwright._reports`.
 
 use maskwright::{FileError, Place};
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-pyo3::import_exception!(maskwright._errors, LoadError);
-pyo3::import_exception!(maskwright._errors, VocabularyError);
+pyo3::import_exception!(maskwright._reports, LoadError);
+pyo3::import_exception!(maskwright._reports, VocabularyError);
 
 pub(crate) fn value_error(error: impl ToString) -> PyErr {
     PyValueError::new_err(error.to_string())
 }
 
 pub(crate) fn compile_error(py: Python<'_>, error: &maskwright::CompileError) -> PyErr {
-    let report = report(py, "CompileError", error, error.kind(), error.message(), error.help(), error.place());
+    let kind = format!("{:?}", error.kind()).to_lowercase();
+    let report = report(py, "CompileError", error, &kind, error.message(), error.help(), error.place());
     report.map_or_else(|failure| failure, PyErr::from_value)
 }
 
 pub(crate) fn warning<'py>(py: Python<'py>, warning: &maskwright::Warning) -> PyResult<Bound<'py, PyAny>> {
-    report(py, "GrammarWarning", warning, warning.kind(), warning.message(), warning.help(), warning.place())
+    let kind = format!("{:?}", warning.kind()).to_lowercase();
+    report(py, "GrammarWarning", warning, &kind, warning.message(), warning.help(), warning.place())
 }
 
 /// An instance of `class`, made from the one-line form of `whole`, with the parts as attributes.
@@ -26,14 +28,14 @@ pub(crate) fn report<'py>(
     py: Python<'py>,
     class: &str,
     whole: &dyn std::fmt::Display,
-    kind: impl std::fmt::Debug,
+    kind: &str,
     message: &str,
     help: Option<&str>,
     place: &Place,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let report = py.import("maskwright._errors")?.getattr(class)?.call1((whole.to_string(),))?;
+    let report = py.import("maskwright._reports")?.getattr(class)?.call1((whole.to_string(),))?;
     let attributes = report.getattr("__dict__")?.cast_into::<PyDict>()?;
-    attributes.set_item("kind", format!("{kind:?}").to_lowercase())?;
+    attributes.set_item("kind", kind)?;
     attributes.set_item("message", message)?;
     attributes.set_item("help", help)?;
     attributes.set_item("document", place.document())?;

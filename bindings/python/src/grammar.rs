@@ -10,6 +10,7 @@ use pyo3::types::{PyBytes, PyDict, PyMapping};
 use crate::compose;
 use crate::constraint::Keywords;
 use crate::errors::{self, compile_error, file_error, load_error};
+use crate::inspect;
 
 /// A compiled constraint. It knows no vocabulary, so one grammar serves every model and every thread.
 #[pyclass(module = "maskwright", frozen)]
@@ -107,6 +108,33 @@ impl Grammar {
         Self::compile(py, &Constraint::free_text(compose::blocks(blocks)?), Keywords::new(options))
     }
 
+    /// Instructions for a system message that describe the constraint: "none", "light", "concise" or "full".
+    #[pyo3(signature = (detail="concise"))]
+    fn describe(&self, py: Python<'_>, detail: &str) -> PyResult<String> {
+        py.detach(|| inspect::describe(&self.0, detail))
+    }
+
+    /// The designs in the constraint that make answers worse.
+    fn lint<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        inspect::lint(py, &self.0)
+    }
+
+    /// Whether the masks would let a model write exactly `text`.
+    fn matches(&self, text: &Bound<'_, PyAny>) -> PyResult<bool> {
+        inspect::mismatch(&self.0, text).map(|mismatch| mismatch.is_none())
+    }
+
+    /// Like `matches`, but raises a `MismatchError` that says where the text fails and what was expected there.
+    fn check(&self, text: &Bound<'_, PyAny>) -> PyResult<()> {
+        inspect::check(&self.0, text)
+    }
+
+    /// `n` random texts that the grammar accepts, the same ones for the same `seed`.
+    #[pyo3(signature = (n=1, *, seed=0))]
+    fn sample(&self, py: Python<'_>, n: usize, seed: u64) -> PyResult<Vec<String>> {
+        py.detach(|| inspect::sample(&self.0, n, seed))
+    }
+
     /// What was narrowed, what constrains nothing, and what nothing satisfies.
     #[getter]
     fn warnings<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
@@ -158,7 +186,7 @@ impl Grammar {
 }
 
 impl Grammar {
-    pub(crate) fn compile(py: Python<'_>, constraint: &Constraint, keywords: Keywords<'_>) -> PyResult<Self> {
+    fn compile(py: Python<'_>, constraint: &Constraint, keywords: Keywords<'_>) -> PyResult<Self> {
         let compiler = keywords.compiler()?;
         keywords.finish()?;
         py.detach(|| compiler.compile(constraint)).map(Self).map_err(|error| compile_error(py, &error))

@@ -1,10 +1,12 @@
 //! The native half of the Python package. `python/maskwright/_native.pyi` has its types.
 
 mod buffer;
+mod cache;
 mod compose;
 mod constraint;
 mod errors;
 mod grammar;
+mod inspect;
 mod limits;
 mod logits;
 mod matcher;
@@ -21,6 +23,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        cache::GrammarCache,
         grammar::Grammar,
         limits::{Cancellation, Limits},
         logits::apply_rows,

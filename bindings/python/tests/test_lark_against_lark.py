@@ -8,8 +8,9 @@ from itertools import product
 from pathlib import Path
 
 import lark
-import maskwright as mw
 import pytest
+
+import maskwright as mw
 from random_lark import CHARACTERS, random_grammar
 
 GRAMMARS = 100 * int(os.environ.get("MASKWRIGHT_TEST_SCALE", "1"))

@@ -10,10 +10,10 @@
 """
 
 from maskwright._bitmask import allocate_bitmask, apply_bitmask
-from maskwright._errors import CompileError, GrammarWarning, LoadError, VocabularyError
 from maskwright._native import (
     Cancellation,
     Grammar,
+    GrammarCache,
     Limits,
     Matcher,
     Vocabulary,
@@ -21,15 +21,28 @@ from maskwright._native import (
     __version__,
     fill_bitmasks,
 )
+from maskwright._reports import (
+    CacheStats,
+    CompileError,
+    Finding,
+    GrammarWarning,
+    LoadError,
+    MismatchError,
+    VocabularyError,
+)
 
 __all__ = [
+    "CacheStats",
     "Cancellation",
     "CompileError",
+    "Finding",
     "Grammar",
+    "GrammarCache",
     "GrammarWarning",
     "Limits",
     "LoadError",
     "Matcher",
+    "MismatchError",
     "Vocabulary",
     "VocabularyError",
     "Workers",

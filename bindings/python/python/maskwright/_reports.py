@@ -1,4 +1,6 @@
-"""Errors and warnings. The native module fills in their attributes."""
+"""Errors, warnings and other reports. The native module fills in their attributes."""
+
+from dataclasses import dataclass
 
 
 class _Report:
@@ -25,9 +27,33 @@ class GrammarWarning(str, _Report):
     """A warning's text, with its parts. Its `kind` is "narrowed", "annotation" or "unsatisfiable"."""
 
 
+class Finding(str, _Report):
+    """The text of one finding of `Grammar.lint`, with its parts. Its `kind` is the lint's name, and `help` the fix."""
+
+
+class MismatchError(ValueError, _Report):
+    """A text that `Grammar.check` refuses. `line` and `column` are in that text."""
+
+    offset: int
+    """How many of its bytes a valid text can begin with."""
+    expected: list[str]
+    """What could come next, for people to read."""
+
+
 class VocabularyError(ValueError):
     """Tokens that make no vocabulary, or that cannot spell what is required."""
 
 
 class LoadError(ValueError):
     """Bytes that are not a saved grammar or vocabulary: truncated, damaged, newer, or something else."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CacheStats:
+    """The counters of a `GrammarCache`."""
+
+    hits: int
+    misses: int
+    evictions: int
+    entries: int
+    bytes: int

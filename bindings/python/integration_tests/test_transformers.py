@@ -1,0 +1,73 @@
+"""`model.generate` with a real model, which is downloaded on the first run."""
+
+import json
+import re
+from typing import Any
+
+import jsonschema
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+import maskwright as mw
+from maskwright.transformers import GrammarLogitsProcessor, vocabulary_of
+
+NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
+TOKENIZER = AutoTokenizer.from_pretrained(NAME, padding_side="left")
+MODEL = AutoModelForCausalLM.from_pretrained(NAME, dtype=torch.float32)
+VOCABULARY = vocabulary_of(TOKENIZER)
+
+SCHEMA = {
+    "type": "object",
+    "properties": {"title": {"type": "string"}, "level": {"type": "integer", "minimum": 1, "maximum": 60}},
+    "required": ["title", "level"],
+}
+ITEM = mw.Grammar.json_schema(SCHEMA, whitespace="spaced", extra_keys="forbid")
+PROMPTS = ["A sword.", "A shield for a level 20 warrior, in JSON.", "A ring.", "Describe a very long and old staff."]
+MOST = 20
+
+
+def generate(processor: GrammarLogitsProcessor, prompts: list[str], **options: Any) -> list[list[int]]:
+    chats = [[{"role": "system", "content": "Be brief."}, {"role": "user", "content": prompt}] for prompt in prompts]
+    inputs = TOKENIZER.apply_chat_template(chats, add_generation_prompt=True, padding=True, return_tensors="pt")
+    torch.manual_seed(0)
+    output = MODEL.generate(**inputs, logits_processor=[processor], max_new_tokens=MOST, **options)
+    return list(output[:, inputs["input_ids"].shape[1] :].tolist())
+
+
+def text_of(tokens: list[int]) -> str:
+    return str(TOKENIZER.decode(tokens, skip_special_tokens=True))
+
+
+@pytest.mark.parametrize(
+    ("prompts", "options", "outputs"),
+    [
+        (PROMPTS, {"do_sample": True, "temperature": 1.5}, 4),
+        (PROMPTS[:2], {"num_beams": 3, "num_return_sequences": 3}, 6),
+        (PROMPTS[:1], {"num_beams": 2, "do_sample": True}, 1),
+        (['Say {"title": "Axe", "level": 7}'], {"prompt_lookup_num_tokens": 4}, 1),
+    ],
+    ids=["padded batch", "beams", "sampled beams", "drafts"],
+)
+def test_every_output_is_valid(prompts: list[str], options: dict[str, Any], outputs: int) -> None:
+    rows = generate(GrammarLogitsProcessor(ITEM, VOCABULARY, max_new_tokens=MOST), prompts, **options)
+    assert len(rows) == outputs
+    for tokens in rows:
+        jsonschema.validate(json.loads(text_of(tokens)), SCHEMA)
+        assert tokens[:2] == TOKENIZER.encode('{"title')
+
+
+def test_rows_finish_apart_under_their_own_grammars_and_the_processor_is_reused() -> None:
+    grammars = [mw.Grammar.choice(["yes", "no"]), None, mw.Grammar.regex(r"\d{2}d\d{3}")]
+    processor = GrammarLogitsProcessor(grammars, TOKENIZER)
+    for prompts in PROMPTS[:3], PROMPTS[:3], PROMPTS[1:]:
+        answer, free, dice = map(text_of, generate(processor, prompts, pad_token_id=0))
+        assert answer in ("yes", "no")
+        assert " " in free
+        assert re.fullmatch(r"\d{2}d\d{3}", dice)
+
+
+def test_logits_wider_than_the_vocabulary() -> None:
+    processor = GrammarLogitsProcessor(mw.Grammar.regex("[ab]"), VOCABULARY)
+    scores = processor(torch.tensor([[5]]), torch.zeros(1, VOCABULARY.size + 100))
+    assert scores[0].isfinite().nonzero().flatten().tolist() == [*TOKENIZER.encode("a"), *TOKENIZER.encode("b")]
