@@ -31,7 +31,8 @@ impl Build {
     }
 
     /// Adds a file, or those files of a folder whose extensions [`Constraint::from_file`] knows. Each grammar is named
-    /// after its file, without the extension. Files that are only referred to or imported can lie in a subfolder.
+    /// after its file: `item.json` and `item.schema.json` both give `item`. Files that are only referred to or imported
+    /// can lie in a subfolder.
     pub fn path(mut self, path: impl Into<PathBuf>) -> Self {
         self.paths.push(path.into());
         self
@@ -75,7 +76,8 @@ impl Build {
         for path in &self.paths {
             tell_cargo("rerun-if-changed", &path.to_string_lossy());
             for file in files_at(path)? {
-                let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+                let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+                let name = stem.strip_suffix(".schema").unwrap_or(&stem).to_owned();
                 jobs.push((name, self.read(&file)?, Some(file)));
             }
         }

@@ -1,0 +1,143 @@
+// Calls every function of the header, rightly and wrongly. It is also compiled as C++.
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "maskwright.h"
+
+#define OK(call) assert((call) == MW_STATUS_OK)
+#define FAILS(call, status, words) assert((call) == (status) && strstr(mw_last_error(), words))
+#define TEXT(literal) literal, sizeof literal - 1
+
+enum { A, B, AB, END, SPECIAL };
+
+static mw_vocabulary *test_vocabularies(void) {
+    const char *tokens[] = {"a", "b", "ab", "<end>", "a"};
+    const size_t lengths[] = {1, 1, 2, 5, 1};
+    const uint32_t end = END, special = SPECIAL, unknown = 99;
+    mw_vocabulary *vocabulary;
+    FAILS(mw_vocabulary_new(tokens, lengths, 5, &unknown, 1, NULL, 0, 0, NULL, &vocabulary), MW_STATUS_BAD_VOCABULARY, "99");
+    assert(vocabulary == NULL);
+    FAILS(mw_vocabulary_new(tokens, NULL, 5, &end, 1, NULL, 0, 0, NULL, &vocabulary), MW_STATUS_BAD_ARGUMENT, "lengths");
+    FAILS(mw_vocabulary_from_bytes((const uint8_t *)"{}", 2, NULL, &vocabulary), MW_STATUS_BAD_FILE, "not a vocabulary");
+    FAILS(mw_vocabulary_from_tokenizer_json(TEXT("{}"), &end, 1, 0, NULL, &vocabulary), MW_STATUS_BAD_VOCABULARY, "model");
+    OK(mw_vocabulary_from_tokenizer_json(TEXT("{\"model\": {\"type\": \"BPE\", \"vocab\": {\"a\": 0}, \"merges\": []}}"),
+                                         &end, 1, 40, NULL, &vocabulary));
+    assert(mw_vocabulary_bitmask_words(vocabulary) == 2);
+    mw_vocabulary_free(vocabulary);
+    OK(mw_vocabulary_new(tokens, lengths, 5, &end, 1, &special, 1, 0, NULL, &vocabulary));
+    return vocabulary;
+}
+
+static void test_compiling(void) {
+    mw_options *options;
+    mw_grammar *grammar;
+    OK(mw_options_new(&options));
+    FAILS(mw_options_set(options, "whitespace", "none"), MW_STATUS_BAD_ARGUMENT, "flexible");
+    FAILS(mw_options_set(options, "colour", "red"), MW_STATUS_BAD_ARGUMENT, "colour");
+    OK(mw_options_add_document(options, "colour.json", TEXT("{\"type\": \"string\", \"format\": \"colour\"}")));
+    OK(mw_grammar_json_schema(TEXT("{\"$ref\": \"colour.json\"}"), options, &grammar));
+    assert(strstr(mw_grammar_warning(grammar, 0), "colour") && !mw_grammar_warning(grammar, 1));
+    mw_grammar_free(grammar);
+
+    OK(mw_options_set(options, "start", "top"));
+    OK(mw_grammar_lark(TEXT("top: \"a\""), options, &grammar));
+    mw_grammar_free(grammar);
+    OK(mw_grammar_gbnf(TEXT("root ::= \"a\""), NULL, &grammar));
+    mw_grammar_free(grammar);
+    OK(mw_grammar_choice(NULL, 0, NULL, &grammar));
+    assert(mw_grammar_is_unsatisfiable(grammar));
+    mw_grammar_free(grammar);
+
+    FAILS(mw_grammar_regex(TEXT("a("), NULL, &grammar), MW_STATUS_INVALID, "^");
+    FAILS(mw_grammar_regex(TEXT("(a)\\1"), NULL, &grammar), MW_STATUS_UNSUPPORTED, "reference");
+    FAILS(mw_grammar_regex(TEXT("\xff"), NULL, &grammar), MW_STATUS_BAD_ARGUMENT, "UTF-8");
+    FAILS(mw_grammar_regex(TEXT("a"), NULL, NULL), MW_STATUS_BAD_ARGUMENT, "out");
+    const char *choices[] = {"ab", "b"};
+    OK(mw_options_set(options, "source_bytes", "2"));
+    FAILS(mw_grammar_choice(choices, 2, options, &grammar), MW_STATUS_LIMIT, "source_bytes");
+    mw_options_cancel(options);
+    FAILS(mw_grammar_choice(choices, 1, options, &grammar), MW_STATUS_CANCELLED, "cancelled");
+    mw_options_free(options);
+}
+
+static mw_grammar *test_saving(void) {
+    mw_grammar *compiled, *loaded;
+    size_t length;
+    OK(mw_grammar_regex(TEXT("ab(a|b)"), NULL, &compiled));
+    OK(mw_grammar_to_bytes(compiled, NULL, 0, &length));
+    uint8_t *bytes = (uint8_t *)malloc(length + 1);
+    OK(mw_grammar_to_bytes(compiled, bytes + 1, length, &length));
+    FAILS(mw_grammar_from_bytes(bytes + 1, length - 1, &loaded), MW_STATUS_BAD_FILE, "cut short");
+    OK(mw_grammar_from_bytes(bytes + 1, length, &loaded));
+    free(bytes);
+    mw_grammar_free(compiled);
+    return loaded;
+}
+
+static void test_matching(mw_matcher *matcher) {
+    uint32_t rows[4], forced[4];
+    const uint32_t draft[] = {AB, AB, END};
+    size_t count;
+    FAILS(mw_matcher_fill_bitmask(matcher, rows, 2), MW_STATUS_BAD_ARGUMENT, "needs 1");
+    FAILS(mw_matcher_fill_bitmask(NULL, rows, 1), MW_STATUS_BAD_ARGUMENT, "matcher");
+    FAILS(mw_matcher_accept_token(matcher, SPECIAL), MW_STATUS_REJECTED, "4");
+    assert(mw_matcher_allows_token(matcher, A) && !mw_matcher_allows_token(matcher, B));
+    OK(mw_matcher_forced_tokens(matcher, forced, 4, &count));
+    assert(count == 1 && forced[0] == AB);
+    OK(mw_matcher_validate_tokens(matcher, draft, 3, &count));
+    assert(count == 1);
+    OK(mw_matcher_fill_draft_bitmasks(matcher, draft, 3, rows, 1, &count));
+    assert(count == 1 && rows[0] == (1 << A | 1 << AB) && rows[1] == (1 << A | 1 << B) && !rows[2] && !rows[3]);
+
+    OK(mw_matcher_accept_token(matcher, AB));
+    OK(mw_matcher_accept_token(matcher, B));
+    OK(mw_matcher_accept_token(matcher, END));
+    OK(mw_matcher_rollback(matcher, 1));
+    assert(mw_matcher_is_complete(matcher) && !mw_matcher_is_finished(matcher));
+    FAILS(mw_matcher_rollback(matcher, 3), MW_STATUS_BAD_ARGUMENT, "only 2");
+}
+
+static void test_batches(mw_grammar *grammar, mw_vocabulary *vocabulary, mw_matcher *complete) {
+    mw_options *options;
+    mw_workers *workers;
+    mw_matcher *fresh;
+    OK(mw_options_new(&options));
+    OK(mw_options_set(options, "threads", "1"));
+    OK(mw_workers_new(options, &workers));
+    OK(mw_workers_warm_up(workers, grammar, vocabulary));
+    OK(mw_matcher_fork(complete, &fresh));
+    OK(mw_matcher_reset(fresh));
+    mw_matcher *matchers[] = {fresh, NULL, complete, fresh};
+    uint32_t rows[] = {0, 9, 0, 0};
+    FAILS(mw_workers_fill_bitmasks(workers, matchers, 4, rows, 1), MW_STATUS_BAD_ARGUMENT, "twice");
+    OK(mw_workers_fill_bitmasks(workers, matchers, 3, rows, 1));
+    assert(rows[0] == (1 << A | 1 << AB) && rows[1] == 9 && rows[2] == 1 << END);
+
+    uint16_t half[] = {1, 1}, brain[] = {1, 1};
+    OK(mw_apply_bitmask_f16(half, 2, rows, 1));
+    OK(mw_apply_bitmask_bf16(brain, 2, rows, 1));
+    assert(half[A] == 1 && half[B] == 0xFC00 && brain[A] == 1 && brain[B] == 0xFF80);
+    mw_matcher_free(fresh);
+    mw_workers_free(workers);
+    mw_options_free(options);
+}
+
+int main(void) {
+    assert(strchr(mw_version(), '.') && !*mw_last_error());
+    test_compiling();
+    mw_vocabulary *vocabulary = test_vocabularies();
+    mw_grammar *grammar = test_saving();
+    mw_matcher *matcher;
+    FAILS(mw_matcher_new(grammar, vocabulary, 1, &matcher), MW_STATUS_BAD_ARGUMENT, "max_tokens");
+    OK(mw_matcher_new(grammar, vocabulary, 0, &matcher));
+    test_matching(matcher);
+    test_batches(grammar, vocabulary, matcher);
+
+    mw_grammar_free(grammar);
+    mw_vocabulary_free(vocabulary);
+    OK(mw_matcher_accept_token(matcher, END));
+    mw_matcher_free(matcher);
+    mw_matcher_free(NULL);
+    return EXIT_SUCCESS;
+}
