@@ -80,7 +80,7 @@ class GrammarLogitsProcessor(LogitsProcessor):
         self._prompts = torch.empty(0, 0, dtype=torch.long)
         self._rows: list[_Row] = []
 
-    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:  # type: ignore[override]
+    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         input_ids = input_ids.cpu()
         self._rows = self._follow(input_ids) or self._start(input_ids)
 
