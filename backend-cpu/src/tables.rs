@@ -185,7 +185,7 @@ pub struct State<'a> {
 
 impl<'a> State<'a> {
     #[inline]
-    fn at(words: &'a [u32], address: u32) -> Self {
+    pub(crate) fn at(words: &'a [u32], address: u32) -> Self {
         Self { words, address, flags: words[(address + state::FLAGS) as usize] }
     }
 

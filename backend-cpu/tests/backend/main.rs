@@ -1,6 +1,7 @@
 //! The interpreter against the reference matcher, and masks against the interpreter.
 
 mod budget;
+mod fixed;
 mod interpreter;
 mod masks;
 mod matcher;

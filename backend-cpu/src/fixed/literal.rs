@@ -1,0 +1,56 @@
+//! One text for each rule that can nest. It takes no stack, so a call can be made however full the arena is.
+//!
+//! Leaving such calls out would need a new lookahead for every count and flag. Replacing them needs none.
+
+use super::Unfit;
+use crate::Matcher;
+use crate::layout::{BYTE_SET_WORDS, body, edge, state};
+use crate::tables::Call;
+
+/// The words of a state with one byte edge.
+const STATE_WORDS: u32 = state::WORDS + edge::WORDS;
+
+#[derive(Default)]
+pub(super) struct Literals {
+    /// The start of each rule, and that of its literal.
+    pub starts: Vec<(u32, u32)>,
+    /// Each state of the literals, and the tokens that finish its text.
+    pub costs: Vec<(u32, u32)>,
+}
+
+impl Literals {
+    /// Appends to `words` one body that holds a literal for the callee of each of `calls`.
+    pub fn append(words: &mut Vec<u32>, calls: &[Call<'_>], matcher: &Matcher) -> Result<Self, Unfit> {
+        let body = words.len();
+        words.resize(body + body::WORDS as usize, 0);
+        words[body + body::FOLLOW as usize..][..BYTE_SET_WORDS as usize].fill(u32::MAX);
+        let mut literals = Self::default();
+        for call in calls {
+            let callee = call.callee().address;
+            let tokens = matcher.cheapest_tokens(callee, call.bounds()).ok_or(Unfit::LongRecursion)?;
+            literals.starts.push((callee, words.len() as u32));
+            for (later_tokens, &token) in (0..tokens.len() as u32).rev().zip(&tokens) {
+                let spelling = matcher.vocabulary().spelling(token);
+                for (read, &byte) in spelling.iter().enumerate() {
+                    // A text that stops inside a token goes on byte by byte.
+                    let rest = if read == 0 { 1 } else { (spelling.len() - read) as u32 };
+                    literals.costs.push((words.len() as u32, rest + later_tokens));
+                    push_state(words, body, Some(byte));
+                }
+            }
+            literals.costs.push((words.len() as u32, 0));
+            push_state(words, body, None);
+        }
+        Ok(literals)
+    }
+}
+
+/// A state that reads `byte` and leads to the next, or one that accepts.
+fn push_state(words: &mut Vec<u32>, body: usize, byte: Option<u8>) {
+    let mut record = [0; STATE_WORDS as usize];
+    record[state::BODY as usize] = (body as u32).wrapping_sub(words.len() as u32);
+    record[state::FLAGS as usize] = if byte.is_some() { 1 << state::EDGES_SHIFT } else { state::ACCEPTS };
+    record[(state::WORDS + edge::FLAGS) as usize] = byte.map_or(0, |byte| u16::from_le_bytes([byte; 2]).into());
+    record[(state::WORDS + edge::TARGET) as usize] = STATE_WORDS;
+    words.extend(record);
+}

@@ -1,0 +1,145 @@
+//! Tries one token on a state, which it only reads. The twin of `walk.wgsl`.
+
+use super::Program;
+use super::layout::{Capacity, ENDLESS, Head, thread};
+use super::memory::Memory;
+use super::moves::Move;
+use crate::Thread;
+
+/// Threads in the scratch.
+#[derive(Clone, Copy)]
+pub(super) struct List {
+    pub start: u32,
+    pub count: u32,
+}
+
+impl List {
+    pub fn at(self, index: u32) -> u32 {
+        self.start + index * thread::WORDS
+    }
+}
+
+pub(super) struct Walk<'a> {
+    pub program: &'a Program,
+    pub capacity: Capacity,
+    pub memory: &'a mut Memory,
+    /// The threads before the byte, and behind them those that their calls and returns have made.
+    pub queue: List,
+    /// The threads after the byte.
+    next: List,
+    /// The walk follows one path, taking the cheapest move each time.
+    is_frugal: bool,
+    /// The current byte may lead along more than one path.
+    pub has_choice: bool,
+    /// Registers that the only thread made and nothing else points to, so that it can update them in place.
+    pub owned_registers: u32,
+    /// The capacity has ruled out a move.
+    pub narrowed: bool,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(program: &'a Program, capacity: Capacity, memory: &'a mut Memory) -> Self {
+        let list = |number| List { start: capacity.state_words() + number * capacity.list_words(), count: 0 };
+        let (queue, next) = (list(0), list(1));
+        let (is_frugal, has_choice, owned_registers, narrowed) = (false, false, 0, false);
+        Self { program, capacity, memory, queue, next, is_frugal, has_choice, owned_registers, narrowed }
+    }
+
+    /// Whether the state takes `bytes`. The threads after them are then in the queue, and their records in the arena.
+    pub fn run(&mut self, head: Head, bytes: &[u8]) -> bool {
+        let is_taken = self.attempt(head, bytes);
+        if !self.memory.overflowed {
+            return is_taken;
+        }
+        (self.is_frugal, self.narrowed) = (true, true);
+        self.attempt(head, bytes)
+    }
+
+    /// The position of the queue's first cheapest thread, and its cost.
+    pub fn cheapest(&mut self) -> (u32, u32) {
+        let priced = (0..self.queue.count).map(|index| (index, self.cost(self.memory.thread(self.queue.at(index)))));
+        priced.min_by_key(|&(_, cost)| cost).unwrap_or((0, ENDLESS))
+    }
+
+    fn attempt(&mut self, head: Head, bytes: &[u8]) -> bool {
+        self.memory.top = head.top;
+        self.memory.limit = (head.top + self.capacity.step).min(head.half + self.capacity.half_words());
+        (self.memory.overflowed, self.owned_registers) = (false, 0);
+        self.memory.copy(0, self.queue.start, head.threads * thread::WORDS);
+        self.queue.count = head.threads;
+        if self.is_frugal {
+            let (cheapest, _) = self.cheapest();
+            self.memory.copy(self.queue.at(cheapest), self.queue.start, thread::WORDS);
+            self.queue.count = 1;
+        }
+        bytes.iter().all(|&byte| self.step(byte))
+    }
+
+    fn step(&mut self, byte: u8) -> bool {
+        self.has_choice = self.queue.count > 1 || self.offers_choice(self.memory.thread(self.queue.start), byte);
+        if self.has_choice {
+            self.owned_registers = 0;
+        }
+        self.next.count = 0;
+        let mut expanded = 0;
+        while expanded < self.queue.count && !self.memory.overflowed {
+            let thread = self.memory.thread(self.queue.at(expanded));
+            expanded += 1;
+            let mut moves = self.moves(thread, byte);
+            if self.is_frugal && self.has_choice {
+                (expanded, self.queue.count) = (0, 0);
+                moves = self.cheapest_move(thread, moves, byte).into_iter().collect();
+            }
+            for choice in moves {
+                let Some(moved) = self.make(thread, choice, byte) else { continue };
+                match choice {
+                    Move::Read(_) => self.next.count = self.add(self.next, 0, moved),
+                    Move::Call(_) | Move::Return(_) => self.queue.count = self.add(self.queue, expanded, moved),
+                }
+            }
+        }
+        std::mem::swap(&mut self.queue, &mut self.next);
+        self.queue.count > 0 && !self.memory.overflowed
+    }
+
+    fn offers_choice(&self, thread: Thread, byte: u8) -> bool {
+        let state = self.program.state(thread.state);
+        state.forks()
+            || state.accepts() && state.body().may_precede(byte)
+            || state.calls().any(|call| call.begins_with(byte))
+    }
+
+    fn cheapest_move<'m>(&mut self, thread: Thread, moves: Vec<Move<'m>>, byte: u8) -> Option<Move<'m>> {
+        let top = self.memory.top;
+        let priced = moves.into_iter().filter_map(|choice| {
+            let cost = self.make(thread, choice, byte).map(|moved| self.cost(moved));
+            self.memory.top = top;
+            Some((choice, cost?))
+        });
+        priced.min_by_key(|&(_, cost)| cost).map(|(choice, _)| choice)
+    }
+
+    /// Puts `thread` in `list`, and returns its new count. All but the first `expanded` can take on more return points.
+    fn add(&mut self, list: List, expanded: u32, thread: Thread) -> u32 {
+        for index in 0..list.count {
+            let known = self.memory.thread(list.at(index));
+            if !self.memory.tops_match(known, thread) {
+                continue;
+            }
+            if known.stack == thread.stack {
+                return list.count;
+            }
+            if index >= expanded && known.stack != 0 && thread.stack != 0 {
+                let stack = self.memory.unite(known.stack, thread.stack).unwrap_or(0);
+                self.memory.set(list.at(index) + thread::STACK, stack);
+                return list.count;
+            }
+        }
+        if list.count == self.capacity.threads {
+            self.memory.overflowed = true;
+            return list.count;
+        }
+        self.memory.set_thread(list.at(list.count), thread);
+        list.count + 1
+    }
+}
