@@ -52,6 +52,8 @@ mod files;
 mod fuzz;
 #[cfg(feature = "generate")]
 mod generate;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod grammar;
 mod include;
 #[cfg(feature = "compile")]

@@ -1,1 +1,22 @@
-//! Internal to maskwright: the tables on a wgpu device.
+//! Internal to maskwright: the tables on a wgpu device. Depend on `maskwright` instead; this crate changes freely.
+//!
+//! A [`Batch`] keeps one [fixed-size state](maskwright_backend_cpu::fixed) a row in device memory, and records the
+//! kernels that mask, pick and advance on a caller's encoder. One [shader](shader::source) serves every grammar.
+
+mod batch;
+mod buffers;
+pub mod device;
+mod encode;
+mod error;
+mod kernels;
+pub mod layout;
+mod programs;
+pub mod shader;
+mod snapshot;
+mod vocabulary;
+
+pub use batch::{Batch, RowSettings, Sizes};
+pub use buffers::Strided;
+pub use error::Error;
+pub use snapshot::Snapshot;
+pub use wgpu;

@@ -1,0 +1,66 @@
+//! Copies of a batch's rows, to come back to after a speculative draft.
+
+use wgpu::{Buffer, BufferUsages, CommandEncoder};
+
+use crate::layout::{Row, word_bytes};
+use crate::{Batch, Error, buffers};
+
+/// Room for the rows of one batch.
+#[derive(Debug)]
+pub struct Snapshot {
+    /// Tells its batch from others.
+    origin: Buffer,
+    copies: [Buffer; 3],
+    /// The occupant of each row when the snapshot was last taken.
+    occupants: Vec<u64>,
+}
+
+impl Batch {
+    /// A snapshot that holds nothing yet.
+    pub fn new_snapshot(&self) -> Snapshot {
+        let usage = BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+        let copy = |(_, stride)| buffers::empty(&self.device, "snapshot", self.row_count() as u64 * stride, usage);
+        Snapshot { origin: self.rows.clone(), copies: self.parts().map(copy), occupants: Vec::new() }
+    }
+
+    /// Copies every row to `snapshot`.
+    pub fn encode_snapshot(&self, encoder: &mut CommandEncoder, snapshot: &mut Snapshot) -> Result<(), Error> {
+        self.check_origin(snapshot)?;
+        for ((part, _), copy) in self.parts().into_iter().zip(&snapshot.copies) {
+            encoder.copy_buffer_to_buffer(part, 0, copy, 0, copy.size());
+        }
+        snapshot.occupants = self.occupants.iter().map(|occupant| occupant.number).collect();
+        Ok(())
+    }
+
+    /// Copies back every row that has not been set since the snapshot was taken.
+    pub fn encode_restore(&self, encoder: &mut CommandEncoder, snapshot: &Snapshot) -> Result<(), Error> {
+        self.check_origin(snapshot)?;
+        if snapshot.occupants.is_empty() {
+            return Err(Error::Argument("the snapshot has not been taken".to_owned()));
+        }
+        let is_kept = |row: &usize| self.occupants[*row].number == snapshot.occupants[*row];
+        let kept: Vec<usize> = (0..self.row_count()).filter(is_kept).collect();
+        for run in kept.chunk_by(|a, b| a + 1 == *b) {
+            for ((part, stride), copy) in self.parts().into_iter().zip(&snapshot.copies) {
+                let offset = run[0] as u64 * stride;
+                encoder.copy_buffer_to_buffer(copy, offset, part, offset, run.len() as u64 * stride);
+            }
+        }
+        Ok(())
+    }
+
+    /// The buffers that hold the rows, each with the bytes of one row.
+    fn parts(&self) -> [(&Buffer, u64); 3] {
+        let state = word_bytes(self.shape.capacity.state_words());
+        [(&self.rows, size_of::<Row>() as u64), (&self.memory, state), (&self.statuses, word_bytes(1u32))]
+    }
+
+    fn check_origin(&self, snapshot: &Snapshot) -> Result<(), Error> {
+        if snapshot.origin == self.rows {
+            Ok(())
+        } else {
+            Err(Error::Argument("the snapshot is of another batch".to_owned()))
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! The shaders against their twin on the CPU, over random modules, with and without room.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use maskwright_backend_cpu::fixed::layout::status;
+use maskwright_backend_cpu::fixed::{Capacity, FixedMachine, Program};
+use maskwright_backend_cpu::{Matcher, Tables, Vocabulary, bits};
+use maskwright_backend_wgsl::layout::NO_TOKEN;
+use maskwright_backend_wgsl::wgpu::{self, Buffer, BufferUsages, Device, Queue};
+use maskwright_backend_wgsl::{Batch, RowSettings, Sizes, Strided, device};
+use maskwright_ir::{Budget, random, text};
+
+const ROWS: usize = 48;
+const STEPS: usize = 24;
+
+/// One row's grammar, on both machines of the CPU.
+struct Reference {
+    twin: FixedMachine,
+    matcher: Matcher,
+    context: String,
+}
+
+fn vocabulary() -> Arc<Vocabulary> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut digits = |_| (0..random.usize(2..7)).map(|_| b"0001112237"[random.usize(..10)]).collect();
+    let tokens: Vec<Vec<u8>> = (b'0'..=b'9').map(|digit| vec![digit]).chain((0..60).map(&mut digits)).collect();
+    Arc::new(Vocabulary::new(&tokens, &[70], &[], 75, 1 << 20))
+}
+
+/// Gives `row` the random module of `seed`, unless the batch cannot run it.
+fn start(
+    batch: &mut Batch,
+    queue: &Queue,
+    row: usize,
+    seed: u64,
+    setup: (&Arc<Vocabulary>, Capacity),
+) -> Option<Reference> {
+    let ((vocabulary, capacity), mut random) = (setup, fastrand::Rng::with_seed(seed));
+    let module = random::module(&mut |bound| random.u32(..bound));
+    let context = format!("seed {seed}:\n{}", text::print(&module));
+    let tables = Arc::new(Tables::emit(&maskwright_passes::optimize(module, &Budget::default()).unwrap()));
+    let mut matcher = Matcher::new(Arc::clone(&tables), Arc::clone(vocabulary)).unwrap();
+    let max_tokens =
+        matcher.tokens_to_finish().filter(|_| random.u32(..4) == 0).map(|least| least + random.usize(..12));
+    max_tokens.inspect(|&limit| matcher.limit_tokens(limit).unwrap());
+
+    let twin =
+        Program::new(&tables, vocabulary).and_then(|program| FixedMachine::new(program.into(), capacity, max_tokens));
+    let set = batch.set_row(queue, row, Some(&tables), RowSettings { max_tokens, ..RowSettings::default() });
+    assert_eq!(twin.is_ok(), set.is_ok(), "{set:?} in {context}");
+    Some(Reference { twin: twin.ok()?, matcher, context })
+}
+
+/// Returns how many rows narrowed.
+fn compare(device: &Device, queue: &Queue, capacity: Capacity, rounds: usize) -> usize {
+    let (vocabulary, mut random) = (vocabulary(), fastrand::Rng::with_seed(2));
+    let (size, mask_words) = (vocabulary.size(), vocabulary.mask_words());
+    let mut batch =
+        Batch::new(device, Arc::clone(&vocabulary), ROWS, Sizes { capacity, program_bytes: 1 << 22 }).unwrap();
+    let [bitmask, logits, tokens] = [mask_words, size, 1].map(|width| buffer(device, ROWS * width));
+    let (mut seeds, mut narrowed) = (0.., 0);
+    for _ in 0..rounds {
+        let mut next =
+            |row| seeds.find_map(|seed| start(&mut batch, queue, row, seed, (&vocabulary, capacity))).unwrap();
+        let mut references: Vec<Reference> = (0..ROWS).map(&mut next).collect();
+        for step in 0..STEPS {
+            // The end token is seldom the highest.
+            let scores: Vec<f32> = (0..ROWS * size).map(|at| random.f32() - f32::from(at % size == 70) * 0.8).collect();
+            queue.write_buffer(&logits, 0, bytemuck::cast_slice(&scores));
+            let mut encoder = device.create_command_encoder(&Default::default());
+            batch.encode_bitmask(&mut encoder, Strided::dense(&bitmask)).unwrap();
+            batch.encode_pick(&mut encoder, Strided::dense(&logits), Strided::dense(&tokens)).unwrap();
+            batch.encode_advance(&mut encoder, Strided::dense(&tokens)).unwrap();
+            let [picked, statuses, masks] =
+                device::submit_and_read(device, queue, encoder, [&tokens, batch.statuses(), &bitmask]).unwrap();
+            assert_eq!(statuses[ROWS], 0, "the driver cuts loops short");
+
+            for (row, reference) in references.iter_mut().enumerate() {
+                let (mask, scores) = (&masks[row * mask_words..][..mask_words], &scores[row * size..]);
+                let best = bits::tokens(mask)
+                    .max_by(|&a, &b| scores[a as usize].total_cmp(&scores[b as usize]).then(b.cmp(&a)));
+                assert_eq!(picked[row], best.unwrap_or(NO_TOKEN), "the pick of step {step} in {}", reference.context);
+                reference.check_step(mask, best, statuses[row]);
+            }
+        }
+        narrowed += references.iter().filter(|reference| reference.twin.was_narrowed()).count();
+    }
+    narrowed
+}
+
+impl Reference {
+    fn check_step(&mut self, mask: &[u32], token: Option<u32>, found: u32) {
+        let Self { twin, matcher, context } = self;
+        let (vocabulary, place) =
+            (Arc::clone(matcher.vocabulary()), format!("after {:?} in {context}", matcher.tokens()));
+        assert_eq!(mask, twin.allowed_tokens(&vocabulary), "the mask {place}");
+        if found & status::NARROWED == 0 {
+            let mut exact = vec![0; mask.len()];
+            matcher.fill_mask(&mut exact);
+            assert_eq!(mask, exact, "narrowed in silence {place}");
+        }
+        assert!(token.is_none_or(|token| twin.step_token(&vocabulary, token) && matcher.accept_token(token)));
+        // The shaders refuse some tokens by a quicker way, which never runs out of room.
+        let may_differ = twin.status() & status::NARROWED;
+        assert_eq!(found | may_differ, twin.status(), "the status {place}");
+    }
+}
+
+fn buffer(device: &Device, words: usize) -> Buffer {
+    let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+    device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: 4 * words as u64,
+        usage,
+        mapped_at_creation: false,
+    })
+}
+
+#[test]
+fn the_shaders_equal_their_twin() {
+    let (device, queue) = match device::open() {
+        Ok(opened) => opened,
+        Err(error) if std::env::var_os("CI").is_some() => panic!("CI needs a GPU adapter: {error:?}"),
+        // The harness would swallow `eprintln!`.
+        Err(error) => return writeln!(std::io::stderr(), "\nSKIPPED: THE SHADERS WERE NOT RUN: {error:?}").unwrap(),
+    };
+    let rounds = 2 * std::env::var("MASKWRIGHT_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
+    let with_room = compare(&device, &queue, Capacity::default(), rounds);
+    let without = compare(&device, &queue, Capacity { threads: 4, arena: 96, step: 160 }, rounds);
+    assert!(with_room < without && with_room <= rounds * ROWS / 2, "{with_room} and {without} narrowed");
+}

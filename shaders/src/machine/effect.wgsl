@@ -1,0 +1,127 @@
+// Runs effects on the registers behind a handle. The twin of `effect.rs`.
+
+fn register_at(registers: u32, word: u32) -> u32 {
+    return field_of(registers, 1u + word);
+}
+
+fn set_register(registers: u32, word: u32, value: u32) {
+    store(registers + 1u + word, value);
+}
+
+fn next_operation(at: u32) -> u32 {
+    switch table(at) {
+        case OP_ANY_CLEAR, OP_ALL_SET: { return at + 3u + table(at + 2u); }
+        case OP_REACHES: { return at + 4u; }
+        case OP_SET: { return at + 3u; }
+        case OP_DIGIT, OP_CLAIM: { return at + 2u; }
+        default: { return at + 1u; }
+    }
+}
+
+// Whether the operation at `at` is no test of flags or of the remainder that fails.
+fn passes(at: u32, registers: u32) -> bool {
+    let code = table(at);
+    if code == OP_REACHES {
+        return reaches(register_at(registers, REGISTER_REMAINDER), table(at + 1u), table(at + 2u), table(at + 3u));
+    }
+    if code != OP_ANY_CLEAR && code != OP_ALL_SET {
+        return true;
+    }
+    var clear = 0u;
+    for (var word = 0u; word < table(at + 2u); word++) {
+        clear |= table(at + 3u + word) & ~register_at(registers, table(at + 1u) + word);
+    }
+    return (clear == 0u) == (code == OP_ALL_SET);
+}
+
+// Whether some `fewest` to `most` further digits turn a number with this remainder into a multiple of `modulus`.
+fn reaches(remainder: u32, modulus: u32, fewest: u32, most: u32) -> bool {
+    var shifted = remainder % modulus;
+    var span = 1u;
+    for (var digits = 0u; digits <= most; digits++) {
+        if span >= modulus || (digits >= fewest && (modulus - shifted) % modulus < span) {
+            return true;
+        }
+        shifted = shifted * 10u % modulus;
+        span *= 10u;
+    }
+    return false;
+}
+
+fn guard_passes(guard: u32, registers: u32) -> bool {
+    var at = guard;
+    while table(at) != OP_DONE && passes(at, registers) {
+        at = next_operation(at);
+    }
+    return table(at) == OP_DONE;
+}
+
+fn begins_item(effect: u32) -> bool {
+    var at = effect;
+    while table(at) != OP_DONE && table(at) != OP_BEGIN_ITEM {
+        at = next_operation(at);
+    }
+    return table(at) == OP_BEGIN_ITEM;
+}
+
+// When it fails, the registers are left half updated.
+fn run_effect(effect: u32, byte: u32, registers: u32) -> bool {
+    var at = effect;
+    while table(at) != OP_DONE && passes(at, registers) && update(at, byte, registers) {
+        at = next_operation(at);
+    }
+    return table(at) == OP_DONE;
+}
+
+fn update(at: u32, byte: u32, registers: u32) -> bool {
+    let code = table(at);
+    let operand = table(at + 1u);
+    var item = vec2(register_at(registers, REGISTER_ITEM), register_at(registers, REGISTER_ITEM + 1u));
+    switch code {
+        case OP_SET: {
+            set_register(registers, operand, register_at(registers, operand) | table(at + 2u));
+        }
+        case OP_DIGIT: {
+            let appended = register_at(registers, REGISTER_REMAINDER) * 10u + (byte & 0xFu);
+            set_register(registers, REGISTER_REMAINDER, appended % operand);
+        }
+        case OP_BEGIN_ITEM, OP_RECORD_BYTE, OP_RECORD_END: {
+            item = append(item, select(byte + 1u, END_MARK, code == OP_RECORD_END)) * u32(code != OP_BEGIN_ITEM);
+            set_register(registers, REGISTER_ITEM, item.x);
+            set_register(registers, REGISTER_ITEM + 1u, item.y);
+        }
+        case OP_CLAIM: {
+            return claim(registers, item, operand);
+        }
+        default: {}
+    }
+    return true;
+}
+
+// The hash of an item's text with one more symbol.
+fn append(item: vec2<u32>, symbol: u32) -> vec2<u32> {
+    let mixed = (item.x ^ symbol) * LOW_HASH_MULTIPLIER;
+    let low = ((mixed << 15u) | (mixed >> 17u)) + item.y;
+    let high = (item.y ^ low) * HIGH_HASH_MULTIPLIER;
+    return vec2(low, high ^ (high >> 13u));
+}
+
+fn claim(registers: u32, item: vec2<u32>, most: u32) -> bool {
+    let list = register_at(registers, REGISTER_CLAIMS);
+    var count = 0u;
+    for (var known = list; known != 0u; known = load(known + CLAIM_NEXT)) {
+        count += u32(all(vec2(load(known + CLAIM_HASH), load(known + CLAIM_HASH + 1u)) == item));
+    }
+    if count >= most {
+        return false;
+    }
+    let added = allocate(RECORD_CLAIM, CLAIM_WORDS);
+    if added != 0u {
+        store(added + CLAIM_HASH, item.x);
+        store(added + CLAIM_HASH + 1u, item.y);
+        store(added + CLAIM_NEXT, list);
+        store(added + CLAIM_DEPTH, field_of(list, CLAIM_DEPTH) + CLAIM_WORDS);
+        set_register(registers, REGISTER_CLAIMS, added);
+    }
+    return added != 0u;
+}

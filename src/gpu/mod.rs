@@ -1,0 +1,54 @@
+//! Masking, sampling and advancing on a wgpu device, with nothing read back between steps.
+//!
+//! An engine that holds its logits in a wgpu buffer uses a [`GpuBatch`], which records on the engine's own encoder. A
+//! [`GpuMatcher`] runs the same kernels for one output whose logits lie in host memory, and waits for each.
+//!
+//! ```no_run
+//! use maskwright::gpu::{GpuBatch, GpuError, wgpu};
+//! use maskwright::{Grammar, Vocabulary};
+//!
+//! fn decode(
+//!     (device, queue): (&wgpu::Device, &wgpu::Queue),
+//!     (vocabulary, grammar): (&Vocabulary, &Grammar),
+//!     (logits, tokens): (&wgpu::Buffer, &wgpu::Buffer),
+//! ) -> Result<(), GpuError> {
+//!     let mut batch = GpuBatch::new(device, vocabulary, 1)?;
+//!     batch.set_row(queue, 0, grammar)?;
+//!     let mut encoder = device.create_command_encoder(&Default::default());
+//!     for _ in 0..100 {
+//!         // Here the model turns `tokens` into `logits`.
+//!         batch.encode_pick(&mut encoder, logits, tokens)?;
+//!         batch.encode_advance(&mut encoder, tokens)?;
+//!     }
+//!     queue.submit([encoder.finish()]);
+//!     Ok(())
+//! }
+//! ```
+
+mod batch;
+mod buffers;
+mod device;
+mod error;
+mod matcher;
+mod options;
+mod status;
+
+use maskwright_backend_wgsl as backend;
+/// The version of wgpu whose types this module takes.
+pub use maskwright_backend_wgsl::wgpu;
+
+pub use self::batch::{GpuBatch, Snapshot};
+pub use self::buffers::{Logits, Words};
+pub use self::device::GpuDevice;
+pub use self::error::GpuError;
+pub use self::matcher::GpuMatcher;
+pub use self::options::{BatchOptions, RowOptions};
+pub use self::status::RowStatus;
+
+/// In a buffer of tokens: advancing leaves this row alone. Picking writes it for a row that allows no token.
+pub const NO_TOKEN: u32 = backend::layout::NO_TOKEN;
+
+/// The WGSL of every kernel. It is the same for all grammars, which it reads as data.
+pub fn shader_source() -> String {
+    backend::shader::source()
+}
