@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use maskwright_backend_cpu::fixed::layout::ENDLESS;
 use maskwright_backend_cpu::fixed::{Capacity, FixedMachine, Program, Unfit};
 use maskwright_backend_cpu::{Machine, Matcher, Tables, Vocabulary, bits};
 use maskwright_ir::{random, text};
@@ -38,7 +39,9 @@ fn follow(fixed: &mut FixedMachine, matcher: &mut Matcher, random: &mut fastrand
         let mask: Vec<u32> = bits::tokens(&fixed.allowed_tokens(&vocabulary)).collect();
         let place = format!("after {:?} in {context}", matcher.tokens());
         assert!(fixed.was_narrowed() || mask == allowed(matcher), "narrowed in silence {place}");
-        assert!(!mask.is_empty() || matcher.tables().is_unsatisfiable(), "a dead end {place}");
+        // The cheapest path, byte by byte, need not be that of the token which a limit counts on.
+        let may_miss_limit = fixed.was_narrowed() && fixed.head().tokens_left != ENDLESS;
+        assert!(!mask.is_empty() || may_miss_limit || matcher.tables().is_unsatisfiable(), "a dead end {place}");
         assert!(!fixed.is_complete() || matcher.is_complete(), "unsound {place}");
         let going_on = mask.into_iter().filter(|token| !vocabulary.end_tokens().contains(token));
         let Some(token) = random.choice(going_on.collect::<Vec<_>>()) else { break };
