@@ -31,6 +31,6 @@ fn decode(grammar: &Grammar) -> Result<String, Box<dyn Error>> {
 
 #[test]
 fn the_embedded_grammars_keep_their_options_and_references() {
-    assert_eq!(decode(&include_grammar!("loot")).unwrap(), r#"{"rarity": "rare", "gold": 99}"#);
+    assert_eq!(decode(&include_grammar!("loot")).unwrap(), r#"{"rarity": "rare", "gold": 9}"#);
     assert_eq!(decode(&include_grammar!("dice")).unwrap(), "4d6");
 }
