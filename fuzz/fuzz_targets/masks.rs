@@ -1,0 +1,5 @@
+//! libFuzzer's entry to [`maskwright_fuzz::masks`].
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = maskwright_fuzz::masks(input));

@@ -1,0 +1,15 @@
+//! One file a property.
+
+mod compiled_file;
+mod frontends;
+mod ir_text;
+mod masks;
+mod passes;
+mod schemas;
+
+pub use compiled_file::compiled_file;
+pub use frontends::frontends;
+pub use ir_text::ir_text;
+pub use masks::masks;
+pub use passes::passes;
+pub use schemas::schemas;
