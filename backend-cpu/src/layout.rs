@@ -118,7 +118,7 @@ pub mod edge {
 
 /// A call: an [edge] and then these. It is made only together with the callee's first byte.
 pub mod call {
-    /// The address of the callee's start, which does not accept.
+    /// The address of the callee's start. If that accepts, [`MIN`] is above 0, so no call matches the empty text.
     pub const CALLEE: u32 = 3;
     /// The address of a byte set: the first bytes for which the call is made.
     pub const FIRST: u32 = 4;
