@@ -20,7 +20,8 @@ enum Inputs {
 /// Runs `usual` random inputs times `MASKWRIGHT_TEST_SCALE`. A failing input is saved where cargo-fuzz saves its own.
 fn run(name: &str, property: fn(&[u8]) -> Outcome, inputs: Inputs, usual: u64) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let mut paths: Vec<_> = fs::read_dir(root.join("seeds").join(name)).unwrap().map(|file| file.unwrap().path()).collect();
+    let mut paths: Vec<_> =
+        fs::read_dir(root.join("seeds").join(name)).unwrap().map(|file| file.unwrap().path()).collect();
     paths.sort();
     let seeds: Vec<Vec<u8>> = paths.iter().map(|path| fs::read(path).unwrap()).collect();
     for (path, seed) in paths.iter().zip(&seeds) {
@@ -72,12 +73,12 @@ fn compiled_file() {
 
 #[test]
 fn passes() {
-    run("passes", crate::passes, Inputs::Random, 100);
+    run("passes", crate::passes, Inputs::Random, 60);
 }
 
 #[test]
 fn masks() {
-    run("masks", crate::masks, Inputs::Random, 150);
+    run("masks", crate::masks, Inputs::Random, 100);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use fastrand::Rng;
-use maskwright::{Grammar, Matcher, Vocabulary, VocabularyOptions};
+use maskwright::{Grammar, Matcher, MatcherError, Vocabulary, VocabularyOptions};
 use maskwright_backend_cpu::bits;
 use maskwright_ir::ByteSet;
 
@@ -26,7 +26,10 @@ pub fn some_byte(allowed: ByteSet, rng: &mut Rng) -> Option<u8> {
 pub fn some_token(allowed: &[u32], rng: &mut Rng) -> Option<u32> {
     let bytes: ByteSet = allowed.iter().filter_map(|&token| u8::try_from(token).ok()).collect();
     let longer = &allowed[allowed.partition_point(|&token| token <= END)..];
-    rng.choice(longer).copied().filter(|_| rng.bool()).or_else(|| some_byte(bytes, rng).map(u32::from))
+    rng.choice(longer)
+        .copied()
+        .filter(|_| bytes.is_empty() || rng.bool())
+        .or_else(|| some_byte(bytes, rng).map(u32::from))
 }
 
 /// The tokens of the matcher's mask.
@@ -52,4 +55,28 @@ pub fn checked_walk(grammar: &Grammar, steps: usize, rng: &mut Rng) {
         let Some(token) = some_token(&mask, rng) else { return };
         assert!(matcher.accept_token(token));
     }
+}
+
+/// A random text under a limit a little above the fewest tokens, unless those are many. The masks must allow nothing
+/// that is refused without a limit, and must close the text in time.
+pub fn closed_in_time(grammar: &Grammar, rng: &mut Rng) -> Option<Vec<u8>> {
+    let fewest = match Matcher::with_max_tokens(grammar, &VOCABULARY, 0) {
+        Ok(_) => 0,
+        Err(MatcherError::TooFewTokens { needed, .. }) => needed.filter(|&needed| needed < 50)?,
+        Err(_) => return None,
+    };
+    let limit = fewest + rng.usize(..12);
+    let mut matcher =
+        Matcher::with_max_tokens(grammar, &VOCABULARY, limit).expect("the limit is no less than asked for");
+    let mut unlimited = Matcher::new(grammar, &VOCABULARY).unwrap();
+    while let Some(token) = some_token(&allowed(&mut matcher), rng) {
+        assert!(
+            matcher.accept_token(token) && unlimited.accept_token(token),
+            "token {token} after `{}`",
+            text_of(&unlimited)
+        );
+        assert!(matcher.tokens().len() <= limit, "`{}` passes {limit} tokens", text_of(&matcher));
+    }
+    assert!(unlimited.is_complete(), "`{}` is left open under {limit} tokens", text_of(&matcher));
+    Some(VOCABULARY.decode(matcher.tokens()))
 }

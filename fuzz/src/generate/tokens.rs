@@ -12,7 +12,7 @@ const FILLER: &[u8] = b"abba, \"ab\":\"zebra\"}]  \n\t[{\"a\":-12.50e3,0011223\\
 pub fn cut_from(texts: &[Vec<u8>], count: usize, rng: &mut Rng) -> Vec<Vec<u8>> {
     let piece = |rng: &mut Rng| {
         let text = rng.choice(texts).filter(|text| !text.is_empty() && rng.u32(..3) > 0).map_or(FILLER, |text| text);
-        let (rest, longest) = (&text[rng.usize(..text.len())..], if rng.u32(..8) == 0 { 24 } else { 4 });
+        let (rest, longest) = (&text[rng.usize(..text.len())..], if rng.u32(..24) == 0 { 20 } else { 4 });
         &rest[..rng.usize(1..=rest.len().min(longest))]
     };
     let pieces = (0..count).map(|_| [piece(rng), if rng.bool() { piece(rng) } else { &[] }].concat());

@@ -7,12 +7,16 @@ use crate::choices::Choices;
 use crate::generate::tokens::{self, END};
 use crate::{Outcome, generate, walk};
 
+/// Numbers of tokens, each with the bytes of its memo. Large sets of tokens take other paths than small ones, and a
+/// small memo is dropped again and again.
+const SIZES: &[(usize, usize)] =
+    &[(200, 1 << 24), (10, 0), (60, 1 << 14), (200, 1 << 17), (600, 1 << 26), (2500, 1 << 26)];
+
 /// Grammars share a random vocabulary and its memo. After any order of accept, rollback and fork, the fast mask equals
 /// trying every token on a machine that has read only the text so far, and is never empty.
 pub fn masks(input: &[u8]) -> Outcome {
     let mut choices = Choices::new(input);
-    let (mut rng, count) = (choices.rng(), choices.pick(&[200, 10, 800, 2500]));
-    let memo_bytes = choices.pick(&[1 << 24, 1 << 24, 1 << 14, 0]);
+    let (mut rng, (count, memo_bytes)) = (choices.rng(), choices.pick(SIZES));
     let compiled = |choices: &mut Choices<'_>| {
         let (module, source) = generate::module(choices)?;
         let tables = Tables::emit(&maskwright_passes::optimize(module, &generate::budget()).ok()?);
@@ -24,7 +28,8 @@ pub fn masks(input: &[u8]) -> Outcome {
     let vocabulary = Arc::new(Vocabulary::new(&tokens, &[END], &[], tokens.len() + rng.usize(..70), memo_bytes));
 
     for (tables, source) in &grammars {
-        let mut forks = vec![(Matcher::new(tables.clone(), vocabulary.clone()).expect("every byte is a token"), vec![])];
+        let mut forks =
+            vec![(Matcher::new(tables.clone(), vocabulary.clone()).expect("every byte is a token"), vec![])];
         for _ in 0..20 {
             let fork = rng.usize(..forks.len());
             let (matcher, taken) = &mut forks[fork];
@@ -41,7 +46,8 @@ pub fn masks(input: &[u8]) -> Outcome {
                 }
                 choice => {
                     let any = (choice == 3).then(|| rng.u32(..vocabulary.size() as u32 + 2));
-                    let token = any.or_else(|| walk::some_token(&mask, &mut rng).filter(|_| choice != 4)).unwrap_or(END);
+                    let token =
+                        any.or_else(|| walk::some_token(&mask, &mut rng).filter(|_| choice != 4)).unwrap_or(END);
                     assert_eq!(matcher.accept_token(token), mask.contains(&token), "token {token} under\n{source}");
                     taken.extend(mask.contains(&token).then_some(token));
                 }
@@ -53,7 +59,9 @@ pub fn masks(input: &[u8]) -> Outcome {
 
 fn some_text(tables: &Arc<Tables>, rng: &mut Rng) -> Vec<u8> {
     let mut machine = Machine::new(tables.clone());
-    (0..24).map_while(|_| walk::some_byte(machine.allowed_bytes(), rng).filter(|&byte| machine.step_byte(byte))).collect()
+    (0..24)
+        .map_while(|_| walk::some_byte(machine.allowed_bytes(), rng).filter(|&byte| machine.step_byte(byte)))
+        .collect()
 }
 
 fn checked_mask(matcher: &mut Matcher, taken: &[u32], source: &str) -> Vec<u32> {
@@ -71,7 +79,8 @@ fn checked_mask(matcher: &mut Matcher, taken: &[u32], source: &str) -> Vec<u32> 
     assert_eq!(matcher.is_complete(), fresh.is_complete(), "{}", place());
     for token in 0..32 * words.len() as u32 {
         let (bytes, in_mask) = (vocabulary.spelling(token), mask.binary_search(&token).is_ok());
-        let expected = if token == END { fresh.is_complete() } else { !is_finished && !bytes.is_empty() && fresh.allows(bytes) };
+        let expected =
+            if token == END { fresh.is_complete() } else { !is_finished && !bytes.is_empty() && fresh.allows(bytes) };
         assert_eq!(in_mask, expected, "token {token}, `{}`, {}", bytes.escape_ascii(), place());
     }
     assert!(!mask.is_empty(), "a dead end {}", place());

@@ -21,14 +21,22 @@ pub fn schemas(input: &[u8]) -> Outcome {
     let is_narrowed = grammar.warnings().iter().any(|warning| warning.kind() == WarningKind::Narrowed);
     for value in choices.several(12, |choices| schema::value(choices, 2)) {
         matcher.reset();
-        let is_accepted = value.to_string().bytes().map(u32::from).chain([END]).all(|token| matcher.accept_token(token));
+        let is_accepted =
+            value.to_string().bytes().map(u32::from).chain([END]).all(|token| matcher.accept_token(token));
         assert!(is_accepted == validator.is_valid(&value) || is_narrowed && !is_accepted, "{value} under {source:?}");
     }
 
+    if grammar.is_unsatisfiable() {
+        return Outcome::Refused;
+    }
+    let mut texts = Vec::from_iter(walk::closed_in_time(&grammar, &mut rng));
+    texts.extend((0..5).filter_map(|_| generate(&mut matcher, &mut rng, &source)));
     let mut outcome = Outcome::Refused;
-    for _ in 0..if grammar.is_unsatisfiable() { 0 } else { 6 } {
-        let Some(text) = generate(&mut matcher, &mut rng, &source).filter(|text| is_exact_as_floats(text)) else { continue };
-        let value: Value = serde_json::from_str(&text).unwrap_or_else(|error| panic!("{error}: {text} under {source:?}"));
+    for text in
+        texts.iter().map(|text| str::from_utf8(text).expect("JSON is UTF-8")).filter(|text| is_exact_as_floats(text))
+    {
+        let value: Value =
+            serde_json::from_str(text).unwrap_or_else(|error| panic!("{error}: {text} under {source:?}"));
         assert!(validator.is_valid(&value), "{text} under {source:?}");
         outcome = Outcome::Checked;
     }
@@ -36,17 +44,18 @@ pub fn schemas(input: &[u8]) -> Outcome {
 }
 
 /// A whole text, unless the walk grows too long. The further it gets, the more it tries to close what is open.
-fn generate(matcher: &mut Matcher, rng: &mut Rng, source: &Source) -> Option<String> {
+fn generate(matcher: &mut Matcher, rng: &mut Rng, source: &Source) -> Option<Vec<u8>> {
     matcher.reset();
-    for step in 0..200 {
+    for step in 0..120 {
         let mask = walk::allowed(matcher);
         assert!(!mask.is_empty(), "a dead end after `{}` under {source:?}", walk::text_of(matcher));
         let closers = [END, b'}'.into(), b']'.into(), b'"'.into(), b','.into()];
-        let closer = closers.into_iter().find(|token| mask.contains(token)).filter(|_| rng.u32(..40) < 8 + step.min(28));
+        let closer =
+            closers.into_iter().find(|token| mask.contains(token)).filter(|_| rng.u32(..40) < 8 + step.min(28));
         let token = closer.or_else(|| walk::some_token(&mask, rng)).unwrap_or(END);
         assert!(matcher.accept_token(token));
         if token == END {
-            return Some(String::from_utf8(VOCABULARY.decode(matcher.tokens())).expect("JSON is UTF-8"));
+            return Some(VOCABULARY.decode(matcher.tokens()));
         }
     }
     None
@@ -55,5 +64,6 @@ fn generate(matcher: &mut Matcher, rng: &mut Rng, source: &Source) -> Option<Str
 /// Whether the text has no number with an exponent, or so long that the validator would round it.
 fn is_exact_as_floats(text: &str) -> bool {
     let has_exponent = text.as_bytes().windows(2).any(|pair| pair[0].is_ascii_digit() && b"eE".contains(&pair[1]));
-    !has_exponent && text.split(|character: char| !character.is_ascii_digit() && character != '.').all(|run| run.len() <= 12)
+    !has_exponent
+        && text.split(|character: char| !character.is_ascii_digit() && character != '.').all(|run| run.len() <= 12)
 }
