@@ -2,6 +2,7 @@
 
 mod cache;
 mod cases;
+mod composition;
 mod describe;
 mod files;
 #[cfg(feature = "generate")]

@@ -12,7 +12,7 @@ STRINGS = [
 ]
 CLASSES = [*"aaabbb1A,é.", *r'[ab] [ab] [^a] [a-z] \w \W \d \s \S \n \\ \x61 \u00e9 \" [^\\"]'.split(), "[ ,]"]
 ASSERTIONS = r"\b \B ^ $ \A \Z (?=a) (?!a) (?!ab) (?=.b) (?=[ab]*1) (?<=a) (?<!a) (?<!ab) (?<=\s) (?!b(?!a))".split()
-COUNTS = ["?", "*", "+", "+", "{2}", "{1,2}", "{2,}", "??", "*?", "+?", "{1,3}?"]
+COUNTS = ["?", "*", "+", "+", "{2}", "{1,2}", "{2,}", "??", "*?", "+?", "{1,3}?", "{1,16}"]
 COMMON = """DIGIT HEXDIGIT INT SIGNED_INT DECIMAL FLOAT SIGNED_FLOAT NUMBER SIGNED_NUMBER ESCAPED_STRING LCASE_LETTER
     UCASE_LETTER LETTER WORD CNAME WS_INLINE WS CR LF NEWLINE SH_COMMENT CPP_COMMENT C_COMMENT SQL_COMMENT""".split()
 IGNORED = ['" "', '" "', "/ +/", r"/\s/", '"," | " "', r"/,[^\n]*/", '" " "b"?', "/ (?!a)/", '"a"']

@@ -6,23 +6,28 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use maskwright_ir::{Accept, Bounds, Exceeded, Label, Leaf, Rule, RuleId, StateId};
+use maskwright_ir::{Accept, Bounds, Label, Leaf, Rule, RuleId, StateId};
 
-use super::lexer::{Boundary, Scan, ScanId, ScanState};
-use super::network::{State, Symbol};
+use super::lexer::ScanId;
+use super::network::{State, Symbol, Terminal};
 use super::product::{Current, Product};
-use crate::Context;
-use crate::text::{Move, Utf8Builder};
+use super::scan::{Boundary, Scan, ScanState, reduce};
+use crate::regex::{Dialect, Width};
+use crate::text::{Language, Move, Utf8Builder};
+use crate::{Context, Diagnostic};
 
 /// A terminal is spelled out in its rule if it is short and no step reads more characters than this.
 const MAX_INLINE_CHARACTERS: u32 = 10;
+
+/// From this many characters on, a terminal is likely a counted repeat that a counter serves better.
+const LONG_TERMINAL: u64 = 16;
 
 /// Adds the rules, and returns that of the whole text.
 pub(super) fn emit(
     product: &mut Product<'_>,
     max_ignored: Option<u32>,
     context: &mut Context<'_>,
-) -> Result<RuleId, Exceeded> {
+) -> Result<RuleId, Diagnostic> {
     let mut ranges_of_class = vec![Vec::new(); product.scanner.matching.alphabet.len()];
     for (first, last, class) in product.scanner.matching.alphabet.runs() {
         ranges_of_class[class as usize].push((first, last));
@@ -71,7 +76,7 @@ impl Emitter<'_, '_, '_> {
         })
     }
 
-    fn write(&mut self, instance: usize, exits: &[Current]) -> Result<Rule, Exceeded> {
+    fn write(&mut self, instance: usize, exits: &[Current]) -> Result<Rule, Diagnostic> {
         let network = self.product.network;
         let (rule, entry) =
             (&network.rules[self.product.instances[instance].rule], self.product.instances[instance].entry);
@@ -102,7 +107,7 @@ impl Emitter<'_, '_, '_> {
                         };
                         let ends = self.product.scanner.ends(scan).iter().copied().map(Some).collect();
                         let groups = self.group(&mut draft, step.target, current, ends)?;
-                        self.terminal(&mut draft.bytes, from, scan, &network.terminals[terminal].1, groups)?;
+                        self.terminal(&mut draft.bytes, from, terminal, scan, groups)?;
                     }
                 }
             }
@@ -112,7 +117,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// The state of the draft for arriving at `state` with `current`.
-    fn arrive(&mut self, draft: &mut Draft<'_>, state: State, current: Current) -> Result<StateId, Exceeded> {
+    fn arrive(&mut self, draft: &mut Draft<'_>, state: State, current: Current) -> Result<StateId, Diagnostic> {
         self.context.budget.spend(40)?;
         let boundary = self.product.representative(state, current.unwrap_or(draft.entry))?;
         let may_end = self.product.can_end[state] && draft.exits.binary_search(&current).is_ok();
@@ -131,7 +136,7 @@ impl Emitter<'_, '_, '_> {
         target: State,
         current: Current,
         exits: Vec<Current>,
-    ) -> Result<BTreeMap<StateId, Vec<Current>>, Exceeded> {
+    ) -> Result<BTreeMap<StateId, Vec<Current>>, Diagnostic> {
         let mut groups: BTreeMap<StateId, Vec<Current>> = BTreeMap::new();
         for exit in exits {
             let is_dead =
@@ -147,10 +152,10 @@ impl Emitter<'_, '_, '_> {
         &mut self,
         bytes: &mut Utf8Builder,
         from: StateId,
+        terminal: usize,
         scan: ScanId,
-        name: &str,
         groups: BTreeMap<StateId, Vec<Current>>,
-    ) -> Result<(), Exceeded> {
+    ) -> Result<(), Diagnostic> {
         if let Scan::Text(states) = self.product.scanner.get(scan)
             && self.is_narrow(states)
         {
@@ -163,7 +168,7 @@ impl Emitter<'_, '_, '_> {
             return Ok(());
         }
         for (target, ends) in groups {
-            bytes.automaton.edge(from, Label::call(self.leaf(scan, name, ends)?), target);
+            bytes.automaton.edge(from, Label::call(self.leaf(terminal, scan, ends)?), target);
         }
         Ok(())
     }
@@ -184,26 +189,50 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// The rule for those texts of `scan` that leave one of `ends`.
-    fn leaf(&mut self, scan: ScanId, name: &str, ends: Vec<Current>) -> Result<RuleId, Exceeded> {
+    fn leaf(&mut self, terminal: usize, scan: ScanId, ends: Vec<Current>) -> Result<RuleId, Diagnostic> {
         let key = (scan, ends);
         if let Some(&known) = self.leaves.get(&key) {
             return Ok(known);
         }
-        let (states, max) = match self.product.scanner.get(scan) {
+        let (mut states, max) = match self.product.scanner.get(scan) {
             &Scan::Opaque(rule) => return Ok(rule),
-            Scan::Text(states) => (states, None),
-            Scan::Gap(states) => (states, self.max_ignored),
+            Scan::Text(states) => (states.clone(), None),
+            Scan::Gap(states) => (states.clone(), self.max_ignored),
         };
-        let mut bytes = Utf8Builder::default();
-        let ids = self.spell(&mut bytes, StateId::START, states, max.is_some())?;
-        for (_, id) in states.iter().zip(ids).filter(|(state, _)| key.1.binary_search(&state.end).is_ok()) {
-            bytes.automaton.set_accept(id, Accept::Yes);
-        }
-        self.states += bytes.automaton.state_count();
-        let leaf = Rule::shared(name.to_owned(), Leaf::new(bytes.automaton.finish()));
-        let id = self.context.module.add(leaf.counted(Bounds { min: 0, max: max.unwrap_or(Bounds::UNLIMITED) }));
+        let takes_all = key.1.len() == self.product.scanner.ends(scan).len();
+        let counted = if takes_all { self.counted(terminal, scan)? } else { None };
+        let rule = match counted {
+            Some(rule) => rule,
+            None => {
+                for state in &mut states {
+                    state.end = key.1.binary_search(&state.end).is_ok().then_some(Boundary::START);
+                }
+                let (states, mut bytes) = (reduce(states, self.context.budget)?, Utf8Builder::default());
+                let ids = self.spell(&mut bytes, StateId::START, &states, max.is_some())?;
+                for (_, id) in states.iter().zip(ids).filter(|(state, _)| state.end.is_some()) {
+                    bytes.automaton.set_accept(id, Accept::Yes);
+                }
+                let bounds = Bounds { min: 0, max: max.unwrap_or(Bounds::UNLIMITED) };
+                Rule::shared("", Leaf::new(bytes.automaton.finish())).counted(bounds)
+            }
+        };
+        self.states += rule.automaton().state_count();
+        let id =
+            self.context.module.add(Rule { name: self.product.network.terminals[terminal].1.clone().into(), ..rule });
         self.leaves.insert(key, id);
         Ok(id)
+    }
+
+    /// The leaf of a terminal like `/[^"]{1,200}/` as one loop and a counter, so that all its positions share a mask.
+    fn counted(&mut self, terminal: usize, scan: ScanId) -> Result<Option<Rule>, Diagnostic> {
+        let (network, budget) = (self.product.network, self.context.budget);
+        let Terminal::Regex(root, ref pattern) = network.terminals[terminal].0 else { return Ok(None) };
+        let Width { min, max } = network.tree.width(root);
+        let is_long = [min, max].iter().any(|width| (LONG_TERMINAL..u64::MAX).contains(width));
+        if !is_long || network.tree.has_assertions(root) || !self.product.scanner.is_whole_language(terminal, scan)? {
+            return Ok(None);
+        }
+        Ok(Some(Language::pattern(&pattern.to_regex(), Dialect::Python, budget)?.utf8(budget)?))
     }
 
     /// Copies an automaton over classes into `bytes`, beginning in `start`, and returns the copy of each state.
@@ -213,7 +242,7 @@ impl Emitter<'_, '_, '_> {
         start: StateId,
         states: &[ScanState],
         ticks: bool,
-    ) -> Result<Vec<StateId>, Exceeded> {
+    ) -> Result<Vec<StateId>, Diagnostic> {
         let ids: Vec<StateId> =
             [start].into_iter().chain(states[1..].iter().map(|_| bytes.automaton.state())).collect();
         let mut moves = Vec::new();

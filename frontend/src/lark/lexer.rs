@@ -2,44 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
-use maskwright_ir::{Budget, Exceeded, Interner, RuleId};
+use foldhash::{HashMap, HashSet};
+use maskwright_ir::{Budget, Exceeded, Interner};
 
 use super::Lexer;
 use super::formula::Formula;
 use super::matching::{Front, Matching, Past, Path};
 use super::network::{Network, Terminal};
+use super::scan::{Boundary, Scan, ScanState, reduce};
 use crate::regex::NodeId;
-
-/// A place between two terminals: the text before it, and the condition that the terminals there put on the text after.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Boundary(u32);
-
-impl Boundary {
-    pub const START: Self = Self(0);
-}
 
 /// A [`Scan`]. Equal scans have equal ids.
 pub(super) type ScanId = usize;
-
-/// The texts of one terminal after one boundary.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Scan {
-    /// A deterministic automaton over the classes of the alphabet, from state 0.
-    Text(Vec<ScanState>),
-    /// The automata of ignored terminals, joined by their `restarts`.
-    Gap(Vec<ScanState>),
-    Opaque(RuleId),
-}
-
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct ScanState {
-    /// A class and its target, by rising class.
-    pub moves: Vec<(u32, usize)>,
-    /// The boundary that ending here leaves.
-    pub end: Option<Boundary>,
-    pub restarts: Vec<usize>,
-}
 
 /// The paths of `re.match` on the whole text. For `dynamic_complete`, also those on the terminal's own text.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -57,6 +31,8 @@ pub(super) struct Scanner<'a> {
     scans: Interner<Scan>,
     ends: Vec<Vec<Boundary>>,
     known: HashMap<(usize, Lexer, Boundary), Option<ScanId>>,
+    /// The terminals in which a match has ruled out a path that `re` prefers less.
+    cut_short: HashSet<usize>,
     /// The terminals that lost some of the early endings of `dynamic_complete`.
     pub narrowed: BTreeSet<usize>,
 }
@@ -66,8 +42,8 @@ impl<'a> Scanner<'a> {
         let mut boundaries = Interner::default();
         boundaries.intern((Past::START, Formula::TRUE));
         let matching = Matching::new(&network.tree, budget)?;
-        let (scans, ends, known, narrowed) = Default::default();
-        Ok(Self { network, lexer, budget, matching, boundaries, scans, ends, known, narrowed })
+        let (scans, ends, known, cut_short, narrowed) = Default::default();
+        Ok(Self { network, lexer, budget, matching, boundaries, scans, ends, known, cut_short, narrowed })
     }
 
     /// The texts of `terminal` after `boundary`, unless there are none.
@@ -84,6 +60,11 @@ impl<'a> Scanner<'a> {
         &self.ends[scan]
     }
 
+    /// Whether `scan` has all the texts that the regex of `terminal`, which has no assertions, matches whole.
+    pub fn is_whole_language(&mut self, terminal: usize, scan: ScanId) -> Result<bool, Exceeded> {
+        Ok(self.scan(terminal, Boundary::START)? == Some(scan) && !self.cut_short.contains(&terminal))
+    }
+
     pub fn may_end_text(&self, boundary: Boundary) -> bool {
         self.matching.holds_at_end(self.boundaries.values()[boundary.0 as usize].1)
     }
@@ -94,7 +75,7 @@ impl<'a> Scanner<'a> {
             return Ok(known);
         }
         let scan = match &self.network.terminals[terminal].0 {
-            &Terminal::Regex(root) => Scan::Text(self.determinize(terminal, root, lexer, boundary)?),
+            &Terminal::Regex(root, _) => Scan::Text(self.determinize(terminal, root, lexer, boundary)?),
             &Terminal::Opaque(rule) => Scan::Opaque(rule),
             Terminal::Gap(ignored) => Scan::Gap(self.gap(ignored, boundary)?),
         };
@@ -148,6 +129,7 @@ impl<'a> Scanner<'a> {
             self.budget.spend(200)?;
             self.budget.check_states(states.len())?;
             let front = self.matching.advance(&in_context.0, in_context.1)?;
+            self.cut_short.extend(front.is_cut_short.then_some(terminal));
             let lone_front = self.matching.advance(&alone.0, alone.1)?;
             let ending = self.ending(terminal, &front, &lone_front)?;
             let end = (ending != Formula::FALSE).then(|| Boundary(self.boundaries.intern((in_context.1, ending))));
@@ -175,7 +157,7 @@ impl<'a> Scanner<'a> {
             }
             states.push(ScanState { moves, end, restarts: Vec::new() });
         }
-        Ok(states)
+        reduce(states, self.budget)
     }
 
     fn read(&mut self, mut paths: Vec<Path>, past: Past, class: u32) -> Result<(Vec<Path>, Past), Exceeded> {

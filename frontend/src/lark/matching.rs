@@ -64,6 +64,8 @@ pub(super) struct Front {
     pub threads: Vec<Thread>,
     /// The paths that match here: how many threads rank above each, and its condition.
     matches: Vec<(usize, Formula)>,
+    /// Whether any path ranked below a match.
+    pub is_cut_short: bool,
 }
 
 pub(super) struct Matching<'a> {
@@ -199,6 +201,7 @@ impl<'a> Matching<'a> {
             match frame {
                 Frame::Done => {
                     front.matches.push((front.threads.len(), condition));
+                    front.is_cut_short |= !pending.is_empty();
                     matched = self.formulas.or(matched, condition)?;
                 }
                 Frame::Rest(node, index) => {

@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | Read | `syntax`, `literal`, `definitions` | The definitions of the grammar and its imports |
 //! | Expand | `pattern`, `network` | One regex a terminal, and one automaton over terminals a rule |
-//! | Lex | `formula`, `matching`, `lexer` | What each terminal matches after each *boundary* |
+//! | Lex | `formula`, `matching`, `lexer`, `scan` | What each terminal matches after each *boundary* |
 //! | Join | `product`, `emit` | Rules of the IR, specialized to the boundaries that reach them |
 //!
 //! Where a terminal ends depends on the text after it: `NAME "from"` does not take `afrom`. A boundary holds that
@@ -19,6 +19,7 @@ mod matching;
 mod network;
 mod pattern;
 mod product;
+mod scan;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -65,5 +66,5 @@ pub fn lower(source: &str, options: &Options, context: &mut Context<'_>) -> Resu
     let network = Network::build(&definitions, options, context)?;
     let mut product = Product::explore(&network, options.lexer, context.budget)?;
     context.warnings.extend(product.warnings(&definitions.syntax)?);
-    Ok(emit::emit(&mut product, options.max_ignored, context)?)
+    emit::emit(&mut product, options.max_ignored, context)
 }

@@ -20,7 +20,7 @@ const MAX_COPIES: u32 = 16;
 pub(super) type State = usize;
 
 pub(super) enum Terminal {
-    Regex(NodeId),
+    Regex(NodeId, Rc<Pattern>),
     /// A `%json` value or a special token. The terminals on either side see it as the edge of the text.
     Opaque(RuleId),
     /// A run of ignored terminals.
@@ -150,8 +150,9 @@ impl<'a> Builder<'a, '_, '_> {
 
     fn whole_text(&mut self, name: &str, start: &Definition) -> Result<(), Diagnostic> {
         if let Some(&first) = self.definitions.ignored.first() {
-            let ignored =
+            let ignored: Vec<usize> =
                 self.definitions.ignored.iter().map(|&body| self.regex(body, None)).collect::<Result<_, _>>()?;
+            ignored.iter().try_for_each(|&terminal| self.check_width(terminal))?;
             self.gap = Some(self.network.terminals.len());
             self.network.terminals.push((Terminal::Gap(ignored), "%ignore".into(), first));
         }
@@ -252,7 +253,11 @@ impl<'a> Builder<'a, '_, '_> {
         match syntax[id] {
             _ if !is_group || copies > MAX_COPIES => {
                 let symbol = if is_group { self.rule("group", id, scope)? } else { self.symbol(id, &scope)? };
-                let target = if matches!(symbol, Symbol::Terminal(_)) { self.with_gap_before(to)? } else { to };
+                let mut target = to;
+                if let Symbol::Terminal(terminal) = symbol {
+                    self.check_width(terminal)?;
+                    target = self.with_gap_before(to)?;
+                }
                 self.network.steps[from].push(Step { symbol, target, origin: Some(id) });
             }
             Expression::Choice(ref alternatives) => {
@@ -343,6 +348,17 @@ impl<'a> Builder<'a, '_, '_> {
         self.rule(name, *body, parameters.iter().map(String::as_str).zip(arguments).collect())
     }
 
+    /// Lark checks only the terminals that are read, which an unused argument of a template is not.
+    fn check_width(&self, terminal: usize) -> Result<(), Diagnostic> {
+        let syntax = &self.definitions.syntax;
+        match &self.network.terminals[terminal] {
+            &(Terminal::Regex(root, _), ref name, id) if self.network.tree.width(root).min == 0 => Err(syntax
+                .invalid(format!("the terminal `{name}` can match the empty text"), syntax.span(id))
+                .with_help("make it match at least one character, and put a `?` after its uses in rules")),
+            _ => Ok(()),
+        }
+    }
+
     fn terminal(&mut self, id: Id, name: Option<&str>) -> Result<usize, Diagnostic> {
         if let Some(&known) = self.terminal_of_expression.get(&id) {
             return Ok(known);
@@ -398,10 +414,6 @@ impl<'a> Builder<'a, '_, '_> {
         let mark = if pattern.is_regex { '/' } else { '"' };
         let name =
             name.map_or_else(|| format!("{mark}{:.40}{mark}", pattern.value.replace('\n', "\\n")), str::to_owned);
-        if tree.width(root).min == 0 {
-            let error = syntax.invalid(format!("the terminal `{name}` can match the empty text"), syntax.span(id));
-            return Err(error.with_help("make it match at least one character, and put a `?` after its uses in rules"));
-        }
         for node in tree.ids().skip(earlier) {
             if let Node::Look { behind: true, body, .. } = *tree.node(node)
                 && (tree.has_assertions(body) || tree.width(body).fixed().is_none())
@@ -412,7 +424,7 @@ impl<'a> Builder<'a, '_, '_> {
                 return Err(syntax.place(error, syntax.span(id)));
             }
         }
-        self.network.terminals.push((Terminal::Regex(root), name, id));
+        self.network.terminals.push((Terminal::Regex(root, pattern.clone()), name, id));
         self.terminal_of_pattern.insert(pattern, self.network.terminals.len() - 1);
         Ok(self.network.terminals.len() - 1)
     }

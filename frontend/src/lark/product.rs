@@ -7,8 +7,9 @@ use foldhash::{HashMap, HashSet};
 use maskwright_ir::{Budget, Exceeded};
 
 use super::Lexer;
-use super::lexer::{Boundary, ScanId, Scanner};
+use super::lexer::{ScanId, Scanner};
 use super::network::{Network, State, Step, Symbol};
+use super::scan::Boundary;
 use super::syntax::{Id, Syntax};
 use crate::{Diagnostic, Kind};
 

@@ -96,6 +96,17 @@ fn counted_repeats_nest_without_multiplying() {
 }
 
 #[test]
+fn a_long_counted_terminal_takes_a_counter_unless_its_ends_differ() {
+    let source = "start: /[^;]{2,300}/ \";\"";
+    check(source, &["éa;", &("é".repeat(300) + ";")], &["é;", &("a".repeat(301) + ";")]);
+    let module = compile(source, &Options::default()).unwrap().0;
+    assert!(module.rules.iter().all(|rule| rule.automaton().state_count() < 30));
+    check("start: /a{1,20}/ \"a\"?", &[&"a".repeat(21)], &[&"a".repeat(22)]);
+    check("start: /a{1,20}/ \"a\"", &[&"a".repeat(21)], &["aa"]);
+    check("start: /.{0,20}?;/", &["ab;"], &["a;b;"]);
+}
+
+#[test]
 fn templates_take_literals_rules_and_templates() {
     let source = "start: list{apply{wrap, \"a\"}, /[,;]/}\nlist{x, s}: x | list{x, s} s x\napply{f, x}: f{f{x}}\nwrap{x}: \"(\" x \")\"";
     check(source, &["((a))", "((a));((a)),((a))"], &["(a)", "((a)),"]);
