@@ -7,6 +7,8 @@ mod describe;
 mod files;
 #[cfg(feature = "generate")]
 mod generate;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod limits;
 mod lint;
 mod masks;

@@ -1,0 +1,59 @@
+//! The GPU back end through its public API, on a real adapter.
+
+mod buffers;
+mod errors;
+mod masks;
+mod picking;
+mod rows;
+
+use std::io::Write;
+use std::sync::LazyLock;
+
+use maskwright::gpu::{GpuBatch, GpuDevice, RowStatus, wgpu};
+
+use crate::support::tokens_of;
+
+/// A new device. Without one, the test says that it checked nothing, and in CI it fails.
+fn open_device() -> Option<GpuDevice> {
+    let opened = GpuDevice::open();
+    if let Err(error) = &opened {
+        assert!(std::env::var_os("CI").is_none(), "CI needs a GPU adapter: {error}");
+        // The harness would swallow `eprintln!`.
+        writeln!(std::io::stderr(), "\nSKIPPED: GPU TESTS CHECK NOTHING HERE, since {error}").unwrap();
+    }
+    opened.ok()
+}
+
+/// The device that most tests share.
+fn device() -> Option<&'static GpuDevice> {
+    static DEVICE: LazyLock<Option<GpuDevice>> = LazyLock::new(open_device);
+    DEVICE.as_ref()
+}
+
+fn upload(gpu: &GpuDevice, bytes: &[impl bytemuck::Pod]) -> wgpu::Buffer {
+    let buffer = gpu.buffer(size_of_val(bytes) / 4);
+    gpu.queue().write_buffer(&buffer, 0, bytemuck::cast_slice(bytes));
+    buffer
+}
+
+/// The tokens that each row allows.
+fn allowed_tokens(gpu: &GpuDevice, batch: &GpuBatch, bitmask_words: usize) -> Vec<Vec<u32>> {
+    let (bitmask, mut encoder) = (upload(gpu, &vec![0xAAAA_AAAAu32; batch.rows() * bitmask_words]), gpu.encoder());
+    batch.encode_bitmask(&mut encoder, &bitmask).unwrap();
+    let [bitmask] = gpu.submit_and_read(encoder, [&bitmask]).unwrap();
+    bitmask.chunks(bitmask_words).map(tokens_of).collect()
+}
+
+fn advance(gpu: &GpuDevice, batch: &GpuBatch, tokens: &[u32]) -> Vec<RowStatus> {
+    let mut encoder = gpu.encoder();
+    batch.encode_advance(&mut encoder, &upload(gpu, tokens)).unwrap();
+    let [statuses] = gpu.submit_and_read(encoder, [batch.status_buffer()]).unwrap();
+    RowStatus::decode(&statuses).unwrap()
+}
+
+fn pick(gpu: &GpuDevice, batch: &GpuBatch, logits: &[f32]) -> Vec<u32> {
+    let (tokens, mut encoder) = (gpu.buffer(batch.rows()), gpu.encoder());
+    batch.encode_pick(&mut encoder, &upload(gpu, logits), &tokens).unwrap();
+    let [tokens] = gpu.submit_and_read(encoder, [&tokens]).unwrap();
+    tokens
+}
