@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{ArgGroup, Args};
 use maskwright::{
     Compiler, Constraint, ConstraintKind, Draft, ErrorKind, ExtraKeys, Formats, Grammar, JsonSchemaOptions, KeyOrder,
-    LarkOptions, Lexer, Limits, Whitespace, read_text,
+    LarkOptions, Lexer, Limits, LoadError, Whitespace, read_text,
 };
 
 use crate::{Result, named, terminal};
@@ -140,7 +140,10 @@ impl ConstraintFlags {
     pub fn grammar_in_silence(&self, purpose: Purpose) -> Result<Grammar> {
         if let Some(path) = &self.compiled {
             self.refuse_idle_flags(None)?;
-            return Ok(Grammar::load(path)?);
+            return Grammar::load(path).map_err(|error| match error {
+                LoadError::File(_) => error.into(),
+                _ => format!("{}: {error}", path.display()).into(),
+            });
         }
         self.compiler().compile(&self.constraint(purpose)?).map_err(|error| match error.kind() {
             ErrorKind::Limit => format!("{error:#}\n  note: the `--limit-…` flags in `--help` raise the limits").into(),

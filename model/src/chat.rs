@@ -60,7 +60,7 @@ impl Chat {
         // Some templates refuse a system message, and some drop it.
         let with_system = render(config, &[("system", &system), ("user", &user)])
             .ok()
-            .filter(|frame| frame.contains(&system))
+            .filter(|frame| frame.contains(&system) && frame.contains(&user))
             .unwrap_or_else(|| alone.replace(&user, &format!("{system}\n\n{user}")));
         let mut frames = [alone, with_system];
         if !frames.iter().all(|frame| frame.contains(&user)) {

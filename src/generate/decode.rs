@@ -4,8 +4,8 @@ use std::sync::PoisonError;
 use std::time::Instant;
 
 use super::request::Job;
-use super::sampler::{self, Sampler};
-use super::{GenerateError, Model, Report, Step, Trace};
+use super::sampler::{self, Picker, Sampler};
+use super::{GenerateError, Generator, Model, Report, Step, Trace};
 use crate::walk::allowed_tokens;
 use crate::{Matcher, Vocabulary};
 
@@ -38,23 +38,31 @@ pub(super) fn run(job: &Job, listener: &dyn Listener) -> Result<(String, Report)
     let max_tokens = job.max_tokens.min(context - prompt.len());
     let vocabulary = model.vocabulary().clone();
     let seed = job.seed.unwrap_or_else(|| fastrand::u32(..).into());
+    let matcher = job.enforce.then(|| Matcher::with_max_tokens(&grammar, &vocabulary, max_tokens)).transpose()?;
+    let picker: Box<dyn Picker> = match job.generator {
+        #[cfg(feature = "gpu")]
+        Generator { gpu: Some(ref gpu), .. } if job.enforce => {
+            let options = crate::gpu::RowOptions::new().max_tokens(max_tokens).temperature(job.temperature).seed(seed);
+            Box::new(super::gpu::start(gpu, &grammar, options)?)
+        }
+        Generator { .. } => Box::new(Sampler::new(job.temperature, seed)),
+    };
     model.reset();
 
     let mut decoder = Decoder {
         job,
         listener,
         model: &mut *model,
-        sampler: Sampler::new(job.temperature, seed),
+        picker,
         mask: vec![0; vocabulary.bitmask_words()],
         report: Report { seed, prompt_tokens: prompt.len(), ..Report::default() },
         unread: prompt,
         output: Output::default(),
         vocabulary: vocabulary.clone(),
     };
-    if job.enforce {
-        decoder.constrained(Matcher::with_max_tokens(&grammar, &vocabulary, max_tokens)?)?;
-    } else {
-        decoder.unconstrained(max_tokens)?;
+    match matcher {
+        Some(matcher) => decoder.constrained(matcher)?,
+        None => decoder.unconstrained(max_tokens)?,
     }
     Ok((decoder.output.text, Report { total_time: preparation + began.elapsed(), ..decoder.report }))
 }
@@ -64,7 +72,7 @@ struct Decoder<'a> {
     listener: &'a dyn Listener,
     model: &'a mut dyn Model,
     vocabulary: Vocabulary,
-    sampler: Sampler,
+    picker: Box<dyn Picker + 'a>,
     mask: Vec<u32>,
     /// Tokens that the model has yet to read.
     unread: Vec<u32>,
@@ -75,7 +83,7 @@ struct Decoder<'a> {
 impl Decoder<'_> {
     fn constrained(&mut self, mut matcher: Matcher) -> Result<(), GenerateError> {
         loop {
-            self.take_forced_tokens(&mut matcher);
+            self.take_forced_tokens(&mut matcher)?;
             let logits = if matcher.is_complete() {
                 matcher.fill_bitmask(&mut self.mask)?;
                 if allowed_tokens(&self.mask).all(|token| self.is_end(token)) {
@@ -86,8 +94,10 @@ impl Decoder<'_> {
             } else {
                 self.forward_while_masking(&mut matcher)?
             };
-            let token = self.sampler.pick(&logits, &self.mask).filter(|&token| matcher.accept_token(token));
-            let token = token.ok_or_else(|| GenerateError::DeadEnd(self.output.text.clone()))?;
+            let token = match self.picker.pick(&logits, &self.mask)? {
+                Some(token) if self.accept(&mut matcher, token)? => token,
+                _ => return Err(GenerateError::DeadEnd(self.output.text.clone())),
+            };
             if self.is_end(token) {
                 break;
             }
@@ -97,8 +107,15 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn take_forced_tokens(&mut self, matcher: &mut Matcher) {
-        for token in matcher.forced_tokens().into_iter().take_while(|&token| matcher.accept_token(token)) {
+    fn accept(&mut self, matcher: &mut Matcher, token: u32) -> Result<bool, GenerateError> {
+        Ok(self.picker.advance(token)? && matcher.accept_token(token))
+    }
+
+    fn take_forced_tokens(&mut self, matcher: &mut Matcher) -> Result<(), GenerateError> {
+        for token in matcher.forced_tokens() {
+            if !self.accept(matcher, token)? {
+                break;
+            }
             self.report.forward_passes_saved += 1;
             self.emit(token, true, None);
         }
@@ -111,6 +128,7 @@ impl Decoder<'_> {
         {
             self.unread = natural;
         }
+        Ok(())
     }
 
     fn unconstrained(&mut self, max_tokens: usize) -> Result<(), GenerateError> {
@@ -120,7 +138,7 @@ impl Decoder<'_> {
         }
         while self.report.tokens < max_tokens {
             let logits = self.forward()?;
-            match self.sampler.pick(&logits, &self.mask) {
+            match self.picker.pick(&logits, &self.mask)? {
                 Some(token) if !self.is_end(token) => self.emit(token, false, self.trace(&logits)),
                 _ => return Ok(()),
             }

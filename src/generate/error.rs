@@ -13,6 +13,10 @@ pub enum GenerateError {
     /// The vocabulary cannot spell the grammar, or no valid output fits the token limit.
     #[error(transparent)]
     Matcher(#[from] MatcherError),
+    /// The device failed, or cannot run the grammar.
+    #[cfg(feature = "gpu")]
+    #[error(transparent)]
+    Gpu(#[from] crate::gpu::GpuError),
     /// No text satisfies the constraint.
     #[error("nothing satisfies the constraint, so nothing can be generated")]
     Unsatisfiable,

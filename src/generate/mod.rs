@@ -3,6 +3,8 @@
 mod decode;
 mod error;
 mod generation;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod model;
 mod report;
 mod request;
@@ -47,12 +49,19 @@ const CACHE_BYTES: usize = 64 << 20;
 pub struct Generator {
     model: Arc<Mutex<dyn Model>>,
     cache: GrammarCache,
+    #[cfg(feature = "gpu")]
+    gpu: Option<Arc<Mutex<crate::gpu::GpuMatcher>>>,
 }
 
 impl Generator {
     /// A generator with a cache of its own, of 64 MiB.
     pub fn new(model: impl Model) -> Self {
-        Self { model: Arc::new(Mutex::new(model)), cache: GrammarCache::new(CACHE_BYTES) }
+        Self {
+            model: Arc::new(Mutex::new(model)),
+            cache: GrammarCache::new(CACHE_BYTES),
+            #[cfg(feature = "gpu")]
+            gpu: None,
+        }
     }
 
     /// This generator, compiling through `cache`.

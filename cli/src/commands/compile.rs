@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args};
+use clap::{ArgGroup, Args, ValueEnum};
 use maskwright::Listing;
 
 use crate::constraint::{ConstraintFlags, Purpose};
-use crate::{Result, Verdict, named, terminal};
+use crate::{Result, Verdict, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,10 +19,22 @@ pub struct Compile {
     #[arg(short, long, value_name = "FILE", group = "result")]
     output: Option<PathBuf>,
     /// What to print
-    #[arg(long, value_name = "LISTING", group = "result", value_parser = named::<Listing>(Listing::NAMES))]
-    emit: Option<Listing>,
+    #[arg(long, value_name = "LISTING", group = "result")]
+    emit: Option<Emit>,
     #[command(flatten)]
     constraint: ConstraintFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Emit {
+    /// The optimized automata, as text
+    Ir,
+    /// The same as a Graphviz graph
+    Dot,
+    /// Their sizes
+    Stats,
+    /// The GPU's shader, which is the same for every grammar
+    Wgsl,
 }
 
 impl Compile {
@@ -31,8 +43,14 @@ impl Compile {
         if let Some(path) = &self.output {
             grammar.save(path)?;
         }
-        if let Some(listing) = self.emit {
-            terminal::print(self.constraint.compiler().list(grammar.constraint(), listing)?)?;
+        let list = |listing| self.constraint.compiler().list(grammar.constraint(), listing);
+        if let Some(emit) = self.emit {
+            terminal::print(match emit {
+                Emit::Ir => list(Listing::Ir)?,
+                Emit::Dot => list(Listing::Dot)?,
+                Emit::Stats => list(Listing::Stats)?,
+                Emit::Wgsl => maskwright::gpu::shader_source(),
+            })?;
         }
         Ok(Verdict::Passed)
     }

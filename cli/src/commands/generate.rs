@@ -1,6 +1,7 @@
 use std::num::NonZero;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
+use maskwright::gpu::GpuDevice;
 use maskwright::{GenerateError, Generated, Report, Request, Step};
 use serde_json::{Value, json};
 
@@ -29,6 +30,9 @@ pub struct Generate {
     /// How many outputs, each with the next seed
     #[arg(short = 'n', long, default_value = "1")]
     count: NonZero<u64>,
+    /// Where tokens are masked and picked. The model itself runs on the CPU
+    #[arg(long, value_enum, default_value_t = Backend::Cpu)]
+    backend: Backend,
     /// Show each token on standard error, with how many were allowed and how much probability the mask removed
     #[arg(long)]
     trace: bool,
@@ -36,12 +40,18 @@ pub struct Generate {
     #[arg(long)]
     json: bool,
     /// Only describe the constraint, to see what the model does without masks
-    #[arg(long)]
+    #[arg(long, conflicts_with = "backend")]
     no_enforce: bool,
     #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
     constraint: ConstraintFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Backend {
+    Cpu,
+    Gpu,
 }
 
 impl Generate {
@@ -50,7 +60,12 @@ impl Generate {
         if grammar.is_unsatisfiable() {
             return Err(GenerateError::Unsatisfiable.into());
         }
-        let generator = self.model.load()?;
+        let device = (self.backend == Backend::Gpu).then(GpuDevice::open).transpose()?;
+        let mut generator = self.model.load()?;
+        if let Some(device) = device {
+            terminal::note(format_args!("masking on {}", device.name()));
+            generator = generator.with_gpu(&device)?;
+        }
         let request = self.model.request(&generator, &grammar, &self.prompt);
         let request = request.temperature(self.temperature).trace(self.trace).enforce(!self.no_enforce);
         let first_seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());

@@ -1,5 +1,7 @@
 //! The commands that run a model, here a tiny one with arbitrary weights.
 
+use std::io::Write;
+
 use serde_json::Value;
 
 use crate::files::savings;
@@ -21,6 +23,22 @@ fn output_is_valid_under_each_kind_of_constraint() {
         let report: Value = folder.run(&format!("{arguments} --json")).exits(0).parse().unwrap();
         assert_eq!(report["text"], streamed.output.trim_end_matches('\n'));
     }
+}
+
+#[test]
+fn the_gpu_picks_what_the_cpu_picks() {
+    let folder = folder();
+    let arguments =
+        "generate --schema emotion.schema.json --model . --max-tokens 45 --inject none --temperature 0 Hello";
+    let on_gpu = folder.run(&format!("{arguments} --backend gpu"));
+    if on_gpu.errors.contains("no GPU is available") && std::env::var_os("CI").is_none() {
+        on_gpu.exits(2);
+        // Straight to the terminal, past the test harness's capture.
+        return writeln!(std::io::stderr(), "skipped for want of a GPU adapter: the_gpu_picks_what_the_cpu_picks")
+            .unwrap();
+    }
+    assert_eq!(on_gpu.exits(0), folder.run(arguments).exits(0));
+    assert!(on_gpu.errors.contains("masking on"));
 }
 
 #[test]

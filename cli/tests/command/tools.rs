@@ -67,7 +67,7 @@ fn each_option_reaches_the_compiler() {
 #[test]
 fn each_listing_is_printed() {
     let folder = Folder::new();
-    for (listing, mark) in [("ir", "rule"), ("dot", "digraph"), ("stats", "table bytes")] {
+    for (listing, mark) in [("ir", "accept"), ("dot", "digraph"), ("stats", "table bytes"), ("wgsl", "@compute")] {
         let outcome = folder.run(&format!("compile --file dice.regex --emit {listing}"));
         assert!(outcome.exits(0).contains(mark), "{outcome:#?}");
     }
