@@ -84,7 +84,7 @@ pub mod state {
     pub const FORKS: u32 = 2;
     /// An index follows the calls: for each byte, four to a word, 1 + the number of its first edge, or 0.
     pub const INDEXED: u32 = 4;
-    /// This state reads just what the callee of its one call would, unfiltered, until that finishes.
+    /// This state reads just what the one callee of its calls would, unfiltered, until that finishes.
     /// So it is in the keys of an open object. It is a hint for masks, and holds only while no count binds.
     pub const COVERS: u32 = 8;
     /// Where the number of byte edges begins in the first word.

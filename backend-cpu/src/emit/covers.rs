@@ -43,12 +43,20 @@ pub(super) fn find(module: &Module, automaton: &Automaton) -> Vec<Option<RuleId>
     let mut latest: Option<LeafStart> = None;
     for state in automaton.states() {
         let edges = automaton.edges(state);
-        let mut calls = edges.iter().map(|edge| edge.label).filter(|label| label.callee().is_some());
-        let (Some(call), None, Accept::No) = (calls.next(), calls.next(), automaton.accept(state)) else { continue };
-        let Symbol::Call { rule, filter: filter @ Some(_) } = call.symbol else { continue };
+        let calls = || edges.iter().map(|edge| edge.label).filter(|label| label.callee().is_some());
+        let Some(rule) = calls().next().and_then(|call| call.callee()) else { continue };
+        let filter_of = |call: &Label| match call.symbol {
+            Symbol::Call { rule: callee, filter: filter @ Some(_) } if callee == rule => Some(module.filter(filter)),
+            _ => None,
+        };
+        if automaton.accept(state) != Accept::No || !calls().all(|call| filter_of(&call).is_some()) {
+            continue;
+        }
         latest.take_if(|start| start.rule != rule);
         let start = latest.get_or_insert_with(|| LeafStart::of(module, rule));
-        let (mut missing, mut extra) = ((start.loops | start.goes_on) - module.filter(filter), ByteSet::EMPTY);
+        let called = calls().filter(never_fails).filter_map(|call| filter_of(&call));
+        let mut missing = called.fold(start.loops | start.goes_on, |missing, first| missing - first);
+        let mut extra = ByteSet::EMPTY;
         for edge in edges {
             let Symbol::Bytes { low, high } = edge.label.symbol else { continue };
             let bytes = ByteSet::range(low, high) - start.finishes;
@@ -58,7 +66,7 @@ pub(super) fn find(module: &Module, automaton: &Automaton) -> Vec<Option<RuleId>
                 missing = if never_fails(&edge.label) { missing - bytes } else { missing };
             }
         }
-        covered[state.index()] = (never_fails(&call) && (missing | extra).is_empty()).then_some(rule);
+        covered[state.index()] = (missing | extra).is_empty().then_some(rule);
     }
 
     // A state covers its leaf only if those that take over the filtered bytes do too.

@@ -6,6 +6,12 @@ pub fn insert(mask: &mut [u32], token: u32) {
     mask[token as usize / 32] |= 1 << (token % 32);
 }
 
+/// Clears the bit of `token`.
+#[inline]
+pub fn remove(mask: &mut [u32], token: u32) {
+    mask[token as usize / 32] &= !(1 << (token % 32));
+}
+
 /// Whether the bit of `token` is set.
 #[inline]
 pub fn contains(mask: &[u32], token: u32) -> bool {

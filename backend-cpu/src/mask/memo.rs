@@ -1,15 +1,14 @@
 //! What a vocabulary remembers for all its grammars, and the bound on all its memos.
 
-use std::hash::Hash;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use foldhash::HashMap;
 use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
 use super::bits;
 use super::cache::Slot;
+use super::shared_map::SharedMap;
 use super::split::{Bitmap, Split};
 use crate::vocabulary::trie::{Suffix, Trie};
 
@@ -26,27 +25,6 @@ pub(super) struct LeafKey {
     /// Bytes with which no leftover need begin, since nothing in the grammar reads them after the leaf.
     pub blocked: ByteSet,
     pub stops_at_finish: bool,
-}
-
-struct SharedMap<K, V>(RwLock<HashMap<K, V>>);
-
-impl<K: Eq + Hash, V: Clone> SharedMap<K, V> {
-    fn new() -> Self {
-        Self(RwLock::default())
-    }
-
-    /// Makes the value outside the lock. Where two threads do so at once, both get the first one's.
-    fn get_or_make(&self, key: K, make: impl FnOnce(&K) -> V) -> V {
-        if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
-            return known.clone();
-        }
-        let made = make(&key);
-        self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(made).clone()
-    }
-
-    fn take(&self) -> HashMap<K, V> {
-        std::mem::take(&mut self.0.write().unwrap_or_else(PoisonError::into_inner))
-    }
 }
 
 pub(crate) struct Memo {
@@ -150,7 +128,10 @@ impl Memo {
 
     fn clear(&self) {
         self.used.fetch_sub(self.own.swap(0, Ordering::Relaxed), Ordering::Relaxed);
-        drop((self.leaves.take(), self.splits.take(), self.unions.take(), self.leftovers.take()));
+        self.leaves.clear();
+        self.splits.clear();
+        self.unions.clear();
+        self.leftovers.clear();
         let caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner).clone();
         caches.iter().filter_map(Weak::upgrade).for_each(|slot| slot.empty());
     }

@@ -11,6 +11,7 @@ mod level;
 mod memo;
 mod reach;
 mod scan;
+mod shared_map;
 mod split;
 mod splitter;
 mod walk;

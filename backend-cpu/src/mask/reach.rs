@@ -2,6 +2,7 @@
 
 use maskwright_ir::{Bounds, ByteSet};
 
+use super::bits;
 use crate::Vocabulary;
 use crate::tables::{Edge, State};
 use crate::vocabulary::classes::{ClassIndex, Classes, LONGEST_COUNTED};
@@ -60,19 +61,13 @@ struct Onward<'a> {
 
 impl Reach {
     /// Steps from `state` a character at a time, giving up the characters that keep the others from going on.
-    pub fn of(
-        state: State<'_>,
-        bounds: Bounds,
-        first: ByteSet,
-        follow: ByteSet,
-        stops_at_finish: bool,
-    ) -> Option<Self> {
+    pub fn of(state: State<'_>, bounds: Bounds, follow: ByteSet, stops_at_finish: bool) -> Option<Self> {
         if !state.edges().any(|edge| edge.high() - edge.low() >= NARROWEST_RANGE) {
             return None;
         }
         let onward = |arrival: &Arrival<'_>| Onward::of(*arrival, follow, stops_at_finish).reads;
         let start = Arrival { state, bounds: if is_endless(bounds) { ENDLESS } else { bounds }, by: ByteSet::ALL };
-        let (mut free, mut strays) = (first & onward(&start), ByteSet::EMPTY);
+        let (mut free, mut strays) = (onward(&start), ByteSet::EMPTY);
         let (mut layer, mut seen) = (vec![start], Vec::new());
         let (mut characters, mut is_whole_layer) = (0, !is_endless(bounds));
 
@@ -103,9 +98,13 @@ impl Reach {
             .then(|| Self { classes: ClassIndex::classes_within(free), characters, is_exact })
     }
 
-    /// A mask of the tokens within reach.
-    pub fn tokens(&self, vocabulary: &Vocabulary) -> Box<[u32]> {
-        vocabulary.classes.tokens_within(self.classes, self.characters)
+    /// A mask of the tokens within reach that begin with one of `first`.
+    pub fn tokens(&self, first: ByteSet, vocabulary: &Vocabulary) -> Box<[u32]> {
+        let mut mask = vocabulary.classes.tokens_within(self.classes, self.characters);
+        for (_, child) in vocabulary.root().children().filter(|&(byte, _)| !first.contains(byte)) {
+            child.tokens_here().iter().chain(child.tokens_below()).for_each(|&token| bits::remove(&mut mask, token));
+        }
+        mask
     }
 
     /// Whether [`tokens`](Self::tokens) is all there is to say about the subtree of a node of the vocabulary's trie.

@@ -58,6 +58,7 @@ impl<'a> Splitter<'a> {
         };
         let mut key = Key { node: from.node.id(), state: from.state.address, bounds: from.bounds, scope };
         if let Some(call) = from.covered_call()
+            && from.state.call_count() == 1
             && self.leaves_finishers_to(call, from)
         {
             (key.state, key.scope) = (call.edge().target_address(), Scope::Covered(call.callee().address));

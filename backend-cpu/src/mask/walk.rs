@@ -115,9 +115,9 @@ impl<'a, 'w> Walk<'a, 'w> {
         let first = if let Part::Called(call) = part { Some(call.first()) } else { None };
         let mut reach = None;
         if from.node.id() == splitter.vocabulary.root().id() && from.node.tokens_below().len() > FEW_TOKENS {
-            reach = Reach::of(from.state, from.bounds, first.unwrap_or(ByteSet::ALL), follow, stops_at_finish);
+            reach = Reach::of(from.state, from.bounds, follow, stops_at_finish);
             if let Some(reach) = &reach {
-                outcome.accepted.fresh = Some(reach.tokens(splitter.vocabulary));
+                outcome.accepted.fresh = Some(reach.tokens(first.unwrap_or(ByteSet::ALL), splitter.vocabulary));
             }
         }
 

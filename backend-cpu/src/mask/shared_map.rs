@@ -1,0 +1,35 @@
+//! A map that threads share.
+
+use std::hash::{BuildHasher, Hash};
+use std::sync::{PoisonError, RwLock};
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+
+/// In shards, so that threads seldom meet, and no step waits for the whole map to grow.
+pub(super) struct SharedMap<K, V> {
+    shards: [RwLock<HashMap<K, V>>; 32],
+    hasher: RandomState,
+}
+
+impl<K: Eq + Hash, V: Clone> SharedMap<K, V> {
+    pub fn new() -> Self {
+        Self { shards: Default::default(), hasher: RandomState::default() }
+    }
+
+    /// Makes the value outside the lock. Where two threads do so at once, both get the first one's.
+    pub fn get_or_make(&self, key: K, make: impl FnOnce(&K) -> V) -> V {
+        let shard = &self.shards[self.hasher.hash_one(&key) as usize % self.shards.len()];
+        if let Some(known) = shard.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+            return known.clone();
+        }
+        let made = make(&key);
+        shard.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(made).clone()
+    }
+
+    pub fn clear(&self) {
+        for shard in &self.shards {
+            *shard.write().unwrap_or_else(PoisonError::into_inner) = HashMap::default();
+        }
+    }
+}
