@@ -181,7 +181,7 @@ impl<'a, 'w> Walk<'a, 'w> {
         let vocabulary = self.splitter.vocabulary;
         let reach = self.reach.filter(|_| Arc::ptr_eq(from.node.trie, vocabulary.root().trie));
         let tokens = from.node.tokens_below().len();
-        let mut descents_left = if tokens >= FEWEST_SCANNED && !from.state.forks() { tokens / 6 } else { usize::MAX };
+        let mut descents_left = if tokens >= FEWEST_SCANNED && !from.state.forks() { tokens / 12 } else { usize::MAX };
         let mut level = Level::new(from, from_is_unsure);
         let mut above = SmallVec::<[Level<'a>; 8]>::new();
         loop {
