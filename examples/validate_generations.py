@@ -1,7 +1,7 @@
 """Generates from every example under tight token limits, and has independent validators judge each output.
 
-    pip install jsonschema lark
-    python examples/validate_generations.py --command target/release/maskwright
+pip install jsonschema lark
+python examples/validate_generations.py --command target/release/maskwright
 """
 
 import argparse
