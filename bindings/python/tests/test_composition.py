@@ -2,8 +2,9 @@
 
 import pickle
 
-import maskwright as mw
 import pytest
+
+import maskwright as mw
 
 END, THINK = 256, 257
 VOCABULARY = mw.Vocabulary([bytes([byte]) for byte in range(256)] + [b"<end>", b"</think>"], eos=[END], special=[THINK])

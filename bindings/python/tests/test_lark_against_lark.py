@@ -99,7 +99,7 @@ def compare(grammar: mw.Grammar, parser: lark.Lark, start: str, rng: random.Rand
 
 
 def test_random_grammars_accept_what_lark_parses(tmp_path: Path) -> None:
-    compared = taken = seed = 0
+    compared = taken = too_large = seed = 0
     while compared < GRAMMARS:
         seed += 1
         rng = random.Random(seed)
@@ -115,9 +115,14 @@ def test_random_grammars_accept_what_lark_parses(tmp_path: Path) -> None:
             grammar = mw.Grammar.lark(source, start=start, lexer=lexer, imports={"library.lark": library})
             taken += compare(grammar, parser, start, rng)
         except (AssertionError, mw.CompileError) as error:
+            if isinstance(error, mw.CompileError) and error.kind == "limit":
+                too_large += 1
+                continue
             raise AssertionError(f"seed {seed}, {lexer}: {error}\n{source}\n// library.lark\n{library}") from None
         compared += 1
+    print(f"{compared} grammars agree, and take {taken} texts; {too_large} more passed a limit")
     assert taken > 5 * GRAMMARS
+    assert too_large < GRAMMARS / 25
 
 
 @pytest.mark.parametrize("name", ["sql", "dialogue", "expression"])

@@ -19,6 +19,8 @@ use crate::{Context, Diagnostic};
 /// A terminal is spelled out in its rule if it is short and no step reads more characters than this.
 const MAX_INLINE_CHARACTERS: u32 = 10;
 
+/// Short is at most this many states, or for one character this many ranges.
+const MAX_INLINE_SIZE: usize = 100;
 /// From this many characters on, a terminal is likely a counted repeat that a counter serves better.
 const LONG_TERMINAL: u64 = 16;
 
@@ -157,7 +159,7 @@ impl Emitter<'_, '_, '_> {
         groups: BTreeMap<StateId, Vec<Current>>,
     ) -> Result<(), Diagnostic> {
         if let Scan::Text(states) = self.product.scanner.get(scan)
-            && self.is_narrow(states)
+            && self.is_narrow(terminal, states)
         {
             let ids = self.spell(bytes, from, states, false)?;
             for (state, id) in states.iter().zip(ids).filter(|(state, _)| state.end.is_some()) {
@@ -175,17 +177,20 @@ impl Emitter<'_, '_, '_> {
 
     /// Whether so few tokens lie inside a terminal that a shared leaf would only cost. One character of a class counts
     /// as narrow: in `/[a-z]/+` every token would leave the leaf.
-    fn is_narrow(&self, states: &[ScanState]) -> bool {
+    fn is_narrow(&self, terminal: usize, states: &[ScanState]) -> bool {
         let ranges = |state: &ScanState| {
             state.moves.iter().flat_map(|step| &self.ranges_of_class[step.0 as usize]).copied().collect::<Vec<_>>()
         };
-        if states[1..].iter().all(|state| state.moves.is_empty()) && ranges(&states[0]).len() <= 100 {
-            return true;
+        let network = self.product.network;
+        let Terminal::Regex(root, _) = network.terminals[terminal].0 else { return false };
+        let characters = |state| ranges(state).iter().map(|(first, last)| last - first + 1).sum::<u32>();
+        match network.tree.width(root).max {
+            1 => ranges(&states[0]).len() <= MAX_INLINE_SIZE,
+            u64::MAX => false,
+            _ => {
+                states.len() <= MAX_INLINE_SIZE && states.iter().all(|state| characters(state) <= MAX_INLINE_CHARACTERS)
+            }
         }
-        states.iter().enumerate().all(|(index, state)| {
-            state.moves.iter().all(|step| step.1 > index)
-                && ranges(state).iter().map(|(first, last)| last - first + 1).sum::<u32>() <= MAX_INLINE_CHARACTERS
-        })
     }
 
     /// The rule for those texts of `scan` that leave one of `ends`.

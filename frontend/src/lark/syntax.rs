@@ -122,7 +122,7 @@ impl Syntax {
         rename: &dyn Fn(&str) -> String,
         budget: &Budget,
     ) -> Result<Vec<Statement>, Diagnostic> {
-        budget.spend(5 * text.len())?;
+        budget.spend(20 * text.len())?;
         self.files.push(path.map(str::to_owned));
         let mut reader = Reader { file: self.files.len() - 1, syntax: self, rename, budget };
         let pairs = LarkParser::parse(Rule::file, text).map_err(|error| reader.explain(&error, text))?;

@@ -110,6 +110,7 @@ fn a_long_counted_terminal_takes_a_counter_unless_its_ends_differ() {
 fn templates_take_literals_rules_and_templates() {
     let source = "start: list{apply{wrap, \"a\"}, /[,;]/}\nlist{x, s}: x | list{x, s} s x\napply{f, x}: f{f{x}}\nwrap{x}: \"(\" x \")\"";
     check(source, &["((a))", "((a));((a)),((a))"], &["(a)", "((a)),"]);
+    check("start: first{\"a\", first{/b*/, start}}\nfirst{x, y}: x", &["a"], &["b"]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The rules that the start rule needs, each as an automaton over terminals and calls.
 
+mod terminals;
+
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -10,9 +12,9 @@ use super::definitions::{Definition, Definitions};
 use super::literal::Pattern;
 use super::pattern::Patterns;
 use super::syntax::{Expression, Id, is_terminal};
-use crate::regex::{Node, NodeId, Tree};
+use crate::regex::{NodeId, Tree};
 use crate::suggest::closest;
-use crate::{Context, Diagnostic, Kind, json_schema, special_token};
+use crate::{Context, Diagnostic, Kind};
 
 /// The most copies of a group that counted repeats make. Past it, the group becomes a rule.
 const MAX_COPIES: u32 = 16;
@@ -87,6 +89,8 @@ struct Builder<'a, 'b, 'c> {
     terminal_of_pattern: HashMap<Rc<Pattern>, usize>,
     terminal_of_expression: HashMap<Id, usize>,
     rule_of_body: HashMap<(Id, Scope<'a>), usize>,
+    /// The bodies of the rules that nothing calls yet. An argument that its template does not use stays here.
+    uncalled: HashMap<usize, (Id, Scope<'a>)>,
     unbuilt: Vec<(usize, Id, Scope<'a>)>,
     gap: Option<usize>,
     /// For a state, the one before it in which ignored text may come.
@@ -120,6 +124,7 @@ impl Network {
             terminal_of_pattern: HashMap::default(),
             terminal_of_expression: HashMap::default(),
             rule_of_body: HashMap::default(),
+            uncalled: HashMap::default(),
             unbuilt: Vec::new(),
             gap: None,
             before_gap: HashMap::default(),
@@ -160,7 +165,21 @@ impl<'a> Builder<'a, '_, '_> {
         let first = self.with_gap_before(begin)?;
         self.network.rules.push(Rule { name: "text".into(), start: first, end });
         let symbol = self.rule(name, start.body, Scope::default())?;
-        self.network.steps[begin].push(Step { symbol, target: end, origin: None });
+        self.step(begin, Step { symbol, target: end, origin: None })
+    }
+
+    fn step(&mut self, from: State, mut step: Step) -> Result<(), Diagnostic> {
+        match step.symbol {
+            Symbol::Terminal(terminal) => {
+                self.check_width(terminal)?;
+                step.target = self.with_gap_before(step.target)?;
+            }
+            Symbol::Rule(rule) => {
+                self.unbuilt.extend(self.uncalled.remove(&rule).map(|(body, scope)| (rule, body, scope)))
+            }
+            Symbol::Empty => {}
+        }
+        self.network.steps[from].push(step);
         Ok(())
     }
 
@@ -185,7 +204,7 @@ impl<'a> Builder<'a, '_, '_> {
             self.context.budget.spend(if scope.is_empty() { 100 } else { 2_000 + 20 * scope.len() })?;
             let (start, end) = (self.state()?, self.state()?);
             self.network.rules.push(Rule { name: name.into(), start, end });
-            self.unbuilt.push((rule, body, scope));
+            self.uncalled.insert(rule, (body, scope));
         }
         Ok(Symbol::Rule(rule))
     }
@@ -253,12 +272,7 @@ impl<'a> Builder<'a, '_, '_> {
         match syntax[id] {
             _ if !is_group || copies > MAX_COPIES => {
                 let symbol = if is_group { self.rule("group", id, scope)? } else { self.symbol(id, &scope)? };
-                let mut target = to;
-                if let Symbol::Terminal(terminal) = symbol {
-                    self.check_width(terminal)?;
-                    target = self.with_gap_before(to)?;
-                }
-                self.network.steps[from].push(Step { symbol, target, origin: Some(id) });
+                self.step(from, Step { symbol, target: to, origin: Some(id) })?;
             }
             Expression::Choice(ref alternatives) => {
                 self.tasks.extend(alternatives.iter().map(|&id| Task { id, from, to, scope: scope.clone(), copies }));
@@ -346,86 +360,5 @@ impl<'a> Builder<'a, '_, '_> {
             return Err(syntax.invalid(message, syntax.span(id)));
         }
         self.rule(name, *body, parameters.iter().map(String::as_str).zip(arguments).collect())
-    }
-
-    /// Lark checks only the terminals that are read, which an unused argument of a template is not.
-    fn check_width(&self, terminal: usize) -> Result<(), Diagnostic> {
-        let syntax = &self.definitions.syntax;
-        match &self.network.terminals[terminal] {
-            &(Terminal::Regex(root, _), ref name, id) if self.network.tree.width(root).min == 0 => Err(syntax
-                .invalid(format!("the terminal `{name}` can match the empty text"), syntax.span(id))
-                .with_help("make it match at least one character, and put a `?` after its uses in rules")),
-            _ => Ok(()),
-        }
-    }
-
-    fn terminal(&mut self, id: Id, name: Option<&str>) -> Result<usize, Diagnostic> {
-        if let Some(&known) = self.terminal_of_expression.get(&id) {
-            return Ok(known);
-        }
-        let syntax = &self.definitions.syntax;
-        let inner = match &syntax[id] {
-            Expression::Choice(alternatives) if alternatives.len() == 1 => alternatives[0],
-            _ => id,
-        };
-        let opaque = match &syntax[inner] {
-            Expression::Json(schema) => Some((self.schema(schema, inner)?, "%json")),
-            Expression::Special(text) => {
-                let rule = special_token::lower(text, self.context);
-                Some((rule.map_err(|error| syntax.place(error, syntax.span(inner)))?, text.as_str()))
-            }
-            _ => None,
-        };
-        let terminal = match opaque {
-            Some((rule, text)) => {
-                self.network.terminals.push((Terminal::Opaque(rule), name.unwrap_or(text).into(), inner));
-                self.network.terminals.len() - 1
-            }
-            None => self.regex(id, name)?,
-        };
-        self.terminal_of_expression.insert(id, terminal);
-        Ok(terminal)
-    }
-
-    fn schema(&mut self, schema: &str, id: Id) -> Result<RuleId, Diagnostic> {
-        let syntax = &self.definitions.syntax;
-        let whole = syntax.span(id);
-        let relocate = |diagnostic: &mut Diagnostic| {
-            if diagnostic.place.document.is_none() {
-                let inside = diagnostic.place.span.take().unwrap_or(0..schema.len());
-                diagnostic.place.span = Some(whole.start + inside.start..whole.start + inside.end);
-                diagnostic.place.document.clone_from(&syntax.files[whole.file]);
-            }
-        };
-        let earlier = self.context.warnings.len();
-        let mut rule = json_schema::lower(schema, &self.options.json, self.context);
-        self.context.warnings[earlier..].iter_mut().chain(rule.as_mut().err()).for_each(relocate);
-        rule
-    }
-
-    fn regex(&mut self, id: Id, name: Option<&str>) -> Result<usize, Diagnostic> {
-        let pattern = self.patterns.of(id)?;
-        if let Some(&known) = self.terminal_of_pattern.get(&pattern) {
-            return Ok(known);
-        }
-        let (syntax, tree) = (&self.definitions.syntax, &mut self.network.tree);
-        let earlier = tree.ids().len();
-        let root = self.patterns.parse(id, tree)?;
-        let mark = if pattern.is_regex { '/' } else { '"' };
-        let name =
-            name.map_or_else(|| format!("{mark}{:.40}{mark}", pattern.value.replace('\n', "\\n")), str::to_owned);
-        for node in tree.ids().skip(earlier) {
-            if let Node::Look { behind: true, body, .. } = *tree.node(node)
-                && (tree.has_assertions(body) || tree.width(body).fixed().is_none())
-            {
-                let message =
-                    format!("a lookbehind in `{name}` has no fixed width, or holds an anchor or a lookaround");
-                let error = Diagnostic::new(Kind::Unsupported, message).with_help("write several simple lookbehinds");
-                return Err(syntax.place(error, syntax.span(id)));
-            }
-        }
-        self.network.terminals.push((Terminal::Regex(root, pattern.clone()), name, id));
-        self.terminal_of_pattern.insert(pattern, self.network.terminals.len() - 1);
-        Ok(self.network.terminals.len() - 1)
     }
 }
