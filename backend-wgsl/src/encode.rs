@@ -3,7 +3,7 @@
 use wgpu::{BindGroup, CommandEncoder};
 
 use crate::kernels::Kernel;
-use crate::layout::{SLICES, SLICES_PER_WORKGROUP, WIDE_LANES, format};
+use crate::layout::{SIFTED_TOKENS, SLICES, SLICES_PER_WORKGROUP, WIDE_LANES, format};
 use crate::{Batch, Error, Strided};
 
 impl Batch {
@@ -60,7 +60,8 @@ impl Batch {
     fn workgroups(&self, kernel: Kernel) -> [u32; 2] {
         let (tokens, rows) = (self.shape.tokens, self.shape.rows);
         match kernel {
-            Kernel::Sift | Kernel::ApplySingle => [tokens.div_ceil(WIDE_LANES), rows],
+            Kernel::Sift => [tokens.div_ceil(SIFTED_TOKENS), rows],
+            Kernel::ApplySingle => [tokens.div_ceil(WIDE_LANES), rows],
             // A row may begin inside a word.
             Kernel::ApplyHalf => [(tokens / 2 + 1).div_ceil(WIDE_LANES), rows],
             Kernel::Scan => [SLICES / SLICES_PER_WORKGROUP, rows],

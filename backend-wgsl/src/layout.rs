@@ -7,6 +7,8 @@ use maskwright_backend_cpu::fixed::{Capacity, Head};
 pub const LANES: u32 = 64;
 /// The size of a workgroup that needs none.
 pub const WIDE_LANES: u32 = 256;
+/// How many tokens one workgroup of `sift` decides.
+pub const SIFTED_TOKENS: u32 = 2048;
 /// Into how many slices `scan` cuts a row of logits.
 pub const SLICES: u32 = 512;
 /// How many of them one workgroup reads.

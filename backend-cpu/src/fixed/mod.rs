@@ -7,6 +7,8 @@
 //! - Where its claims leave less than the reserve, a list of distinct items takes no item that it can do without.
 //! - A token that needs too many threads or records is tried again along the cheapest path alone.
 //! - Where the threads together overfill the arena, the cheapest stays, with its cheapest chain of callers.
+//!
+//! `docs/gpu.md` names the two cases in which a limit on tokens or an unmet obligation can still close that way.
 
 mod compact;
 pub mod layout;

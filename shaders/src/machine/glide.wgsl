@@ -68,13 +68,10 @@ fn glide(start: Thread, text: Text) -> Glide {
         is_exact &= queued <= shape.capacity.threads;
     }
 
-    var cost = 0u;
-    // A row has a limit only if it has no registers, so its listed costs are exact.
-    if row.head.tokens_left != ENDLESS {
-        cost = saturating_add(listed_cost(thread), field_of(thread.stack, FRAME_LEAST_COST));
-        if caller.state != 0u {
-            cost = saturating_add(cost, listed_cost(caller));
-        }
+    var cost = limited_cost(thread);
+    if caller.state != 0u {
+        caller.stack = 0u;
+        cost = saturating_add(cost, limited_cost(caller));
     }
     return Glide(select(UNSURE, ALLOWED, is_exact && frame_words <= shape.capacity.step), cost);
 }

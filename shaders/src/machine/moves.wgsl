@@ -57,16 +57,34 @@ fn make_move(thread: Thread, state: State, moves: Moves, byte: u32) -> Thread {
 fn count(thread: Thread, edge: u32) -> Thread {
     var next = thread;
     next.state += table(edge + EDGE_TARGET);
+    return after_ticks(next, u32((table(edge + EDGE_FLAGS) & EDGE_TICKS) != 0u));
+}
+
+fn after_ticks(thread: Thread, ticks: u32) -> Thread {
     if thread.min == 0u && thread.max == ENDLESS {
-        return next;
+        return thread;
     }
-    let ticks = u32((table(edge + EDGE_FLAGS) & EDGE_TICKS) != 0u);
+    var next = thread;
     next.min -= min(ticks, thread.min);
     next.max -= select(ticks, 0u, thread.max == ENDLESS);
     if ticks <= thread.max && can_finish(next.state, next.min, next.max) {
         return next;
     }
     return NO_THREAD;
+}
+
+fn offers_choice(state: State, byte: u32) -> bool {
+    return (state.flags & STATE_FORKS) != 0u
+        || may_precede(state, byte)
+        || selected_record(state, state.calls, byte) != state.end;
+}
+
+// Whether `edge`, the first for `byte`, is the one move of `thread` and needs no memory.
+fn is_straight(thread: Thread, state: State, edge: u32, byte: u32) -> bool {
+    return edge < state.calls
+        && !offers_choice(state, byte)
+        && table(edge + EDGE_EFFECT) == 0u
+        && claim_words(thread) == 0u;
 }
 
 fn take(thread: Thread, edge: u32, byte: u32) -> Thread {
@@ -152,4 +170,12 @@ fn listed_cost(thread: Thread) -> u32 {
 fn cost_of(thread: Thread) -> u32 {
     let own = select(max(listed_cost(thread), 1u), 0u, may_finish(thread));
     return saturating_add(own, field_of(thread.stack, FRAME_LEAST_COST));
+}
+
+// The same under a limit, and else 0. A row has a limit only if it has no registers, so its listed costs are exact.
+fn limited_cost(thread: Thread) -> u32 {
+    if row.head.tokens_left == ENDLESS {
+        return 0u;
+    }
+    return saturating_add(listed_cost(thread), field_of(thread.stack, FRAME_LEAST_COST));
 }

@@ -100,10 +100,8 @@ fn run_straight(text: Text) -> u32 {
         let byte = byte_at(at);
         let state = state_at(thread.state);
         let edge = first_edge(state, byte);
-        has_choice = (state.flags & STATE_FORKS) != 0u
-            || may_precede(state, byte)
-            || selected_record(state, state.calls, byte) != state.end;
-        if has_choice || edge == state.calls || table(edge + EDGE_EFFECT) != 0u || claim_words(thread) != 0u {
+        if !is_straight(thread, state, edge, byte) {
+            has_choice = offers_choice(state, byte);
             break;
         }
         let next = count(thread, edge);

@@ -101,6 +101,6 @@ fn along_random_texts_of_every_example_with_and_without_a_limit() {
             runs.push(Run { name: name.clone(), grammar: grammar.clone(), text, max_tokens });
         }
     }
-    assert!(runs.len() >= 6);
+    assert!(runs.len() >= 16);
     compare(gpu, &runs);
 }
