@@ -1,8 +1,10 @@
-//! Benchmarks of the CPU back end. Build with `--release`, and add `--features llguidance` to measure that peer too.
+//! Benchmarks. Build with `--release`. The feature `llguidance` adds that peer, and `gpu` the GPU's commands.
 
 mod batch;
 mod corpus;
 mod engine;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod loading;
 mod masks;
 #[cfg(feature = "llguidance")]
@@ -21,7 +23,7 @@ use crate::tokenizer::Tokenizer;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Benchmarks of maskwright's CPU back end. Each prints Markdown tables.
+/// Benchmarks of maskwright. Each prints Markdown tables.
 #[derive(Parser)]
 struct Arguments {
     #[command(flatten)]
@@ -64,6 +66,21 @@ enum Command {
     },
     /// Making the vocabulary, and applying a mask to logits of its size
     Vocabulary,
+    /// One decoding step on the GPU, beside an argmax and beside masks from the CPU
+    #[cfg(feature = "gpu")]
+    GpuSteps {
+        #[command(flatten)]
+        corpus: Corpus,
+        /// The sizes of the batches
+        #[arg(long, value_delimiter = ',', default_value = "1,32,256")]
+        rows: Vec<std::num::NonZeroUsize>,
+    },
+    /// Checks that the GPU's masks equal the CPU's, and counts the grammars that it narrows
+    #[cfg(feature = "gpu")]
+    GpuMasks {
+        #[command(flatten)]
+        corpus: Corpus,
+    },
 }
 
 fn main() -> ExitCode {
@@ -79,5 +96,9 @@ fn run(Arguments { tokenizer, command }: Arguments) -> Result<()> {
         Command::Batch { corpus, rows, threads } => batch::run(&corpus, &tokenizer.read()?, rows, threads),
         Command::Load { corpus } => loading::run(&corpus),
         Command::Vocabulary => tokenizer.measure(),
+        #[cfg(feature = "gpu")]
+        Command::GpuSteps { corpus, rows } => gpu::steps::run(&corpus, &tokenizer.read()?, &rows),
+        #[cfg(feature = "gpu")]
+        Command::GpuMasks { corpus } => gpu::masks::run(&corpus, &tokenizer.read()?),
     }
 }
