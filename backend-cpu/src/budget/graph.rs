@@ -237,7 +237,7 @@ impl<'a> Builder<'a> {
             for way in Way::all(state) {
                 let ticks = u32::from(way.edge.ticks());
                 let left = owed.saturating_sub(ticks);
-                let keeps_least = |rest| Some(rest + ticks) == least(state, owed);
+                let keeps_least = |rest| u32::checked_add(rest, ticks) == least(state, owed);
                 if greatest_debt.is_none() || least(way.edge.target(), left).is_some_and(keeps_least) {
                     self.add_move(self.column(state.address) + owed, way, left);
                 }
