@@ -51,12 +51,12 @@ impl LengthSet {
     #[inline]
     pub fn least_in_parts(runs: &[[u32; 2]], repeats_from: u32, period: u32, bounds: Bounds) -> Option<u32> {
         let at_least = |count: u32| runs.iter().find(|run| run[1] >= count).map(|run| run[0].max(count));
-        let least = if period == 0 {
-            at_least(bounds.min)?
-        } else {
-            let skipped = bounds.min.saturating_sub(repeats_from) / period * period;
-            let in_next_period = || at_least(repeats_from)?.checked_add(period);
-            at_least(bounds.min - skipped).or_else(in_next_period)?.checked_add(skipped)?
+        let least = match bounds.min.saturating_sub(repeats_from).checked_div(period) {
+            None => at_least(bounds.min)?,
+            Some(periods) => {
+                let in_next_period = || at_least(repeats_from)?.checked_add(period);
+                at_least(bounds.min - periods * period).or_else(in_next_period)?.checked_add(periods * period)?
+            }
         };
         (least <= bounds.max).then_some(least)
     }

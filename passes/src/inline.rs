@@ -1,7 +1,8 @@
 //! Inlines calls that begin with the same byte as another edge of their state, so that determinizing can merge them.
 //!
 //! A union of objects becomes one trie of their common beginnings, which the machine walks with one thread. Shared
-//! leaves and rules with registers stay calls. All inlining is optional: it ends when its allowance does.
+//! leaves and rules with registers stay calls. A result is kept only if it has narrower or fewer forks, and all
+//! inlining ends when its allowance does.
 
 use foldhash::{HashMap, HashSet};
 use maskwright_ir::{
@@ -21,6 +22,10 @@ const MERGING: usize = 10_000;
 const MERGING_PER_EDGE: usize = 12;
 /// How many levels of calls one rule takes in.
 const MOST_ROUNDS: usize = 16;
+/// After two rounds that do not help, more follow only until they have written this many edges.
+const PATIENCE: usize = 1_000;
+/// Wider forks all count as this wide.
+const WIDEST_FORK: usize = 64;
 
 /// Says whether any call was inlined.
 pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<bool, Exceeded> {
@@ -56,25 +61,76 @@ impl Inliner {
     ) -> Result<bool, Exceeded> {
         // A callee that comes up again in a later round is likely recursive, and would come up for ever.
         let mut taken_in = HashSet::default();
+        // The rounds since the last that helped, which may yet lead to one that does.
+        let mut draft: Option<Automaton> = None;
+        let (mut fewest_forks, mut drafted_edges, mut changed) = (None, 0, false);
         for _ in 0..MOST_ROUNDS {
-            let Some(caller) = module.rule(id).own_automaton() else { break };
+            let Some(caller) = draft.as_ref().or(module.rule(id).own_automaton()) else { break };
             let mut calls = self.forking_calls(module, caller);
             calls.retain(|call| call.callee != id && !taken_in.contains(&call.callee));
-            let budget = workspace.budget;
-            if calls.is_empty() || budget.spent() > budget.limits().work / 2 {
+            let Some(inlined) = self.inline_calls(module, caller, &calls, workspace)? else { break };
+            taken_in.extend(calls.iter().map(|call| call.callee));
+
+            let forks = self.forks(module, &inlined);
+            if forks < *fewest_forks.get_or_insert_with(|| self.forks(module, caller)) {
+                module.rules[id.index()].body = Body::Own(inlined);
+                (draft, fewest_forks, drafted_edges, changed) = (None, Some(forks), 0, true);
+                continue;
+            }
+            drafted_edges += inlined.all_edges().len();
+            if draft.replace(inlined).is_some() && drafted_edges > PATIENCE {
                 break;
             }
-            let Some(expanded) = self.expand(module, caller, &calls) else { break };
-            let edges = expanded.all_edges().len();
-            budget.spend(4 * edges)?;
-            let merged = workspace.determinizer.attempt(&expanded, MERGING + MERGING_PER_EDGE * edges, budget)?;
-            let written = merged.as_ref().map_or(MERGING_PER_EDGE * edges, |merged| merged.all_edges().len());
-            self.allowance = self.allowance.saturating_sub(written);
-            let Some(merged) = merged else { break };
-            module.rules[id.index()].body = Body::Own(workspace.minimizer.minimize(&merged, budget)?);
-            taken_in.extend(calls.iter().map(|call| call.callee));
         }
-        Ok(!taken_in.is_empty())
+        Ok(changed)
+    }
+
+    /// The minimal form of `caller` with `calls` inlined, if there are any and the allowance covers them.
+    fn inline_calls(
+        &mut self,
+        module: &Module,
+        caller: &Automaton,
+        calls: &[Call],
+        workspace: &mut Workspace<'_>,
+    ) -> Result<Option<Automaton>, Exceeded> {
+        let budget = workspace.budget;
+        if calls.is_empty() || budget.spent() > budget.limits().work / 2 {
+            return Ok(None);
+        }
+        let Some(expanded) = self.expand(module, caller, calls) else { return Ok(None) };
+        let edges = expanded.all_edges().len();
+        budget.spend(4 * edges)?;
+        let work = MERGING + MERGING_PER_EDGE * edges;
+        let merged = workspace.determinizer.attempt(&expanded, work, budget)?;
+        let written = merged.as_ref().map_or(work / 4, |merged| merged.all_edges().len());
+        self.allowance = self.allowance.saturating_sub(written);
+        merged.map(|merged| workspace.minimizer.minimize(&merged, budget)).transpose()
+    }
+
+    /// The most edges of one state that begin with the same byte, and the number of states in which any two do.
+    fn forks(&self, module: &Module, automaton: &Automaton) -> (usize, usize) {
+        let (mut widest, mut forking_states) = (1, 0);
+        // The bytes that begin at least one edge, at least two, and so on.
+        let mut levels: Vec<ByteSet> = Vec::new();
+        for state in automaton.states().filter(|&state| automaton.edges(state).len() > 1) {
+            levels.clear();
+            for edge in automaton.edges(state) {
+                let mut carried = match edge.label.symbol {
+                    Symbol::Bytes { low, high } => ByteSet::range(low, high),
+                    Symbol::Call { rule, filter } => self.first[rule.index()] & module.filter(filter),
+                    Symbol::Empty => ByteSet::EMPTY,
+                };
+                for level in &mut levels {
+                    (*level, carried) = (*level | carried, *level & carried);
+                }
+                if !carried.is_empty() && levels.len() < WIDEST_FORK {
+                    levels.push(carried);
+                }
+            }
+            widest = widest.max(levels.len());
+            forking_states += usize::from(levels.len() > 1);
+        }
+        (widest, forking_states)
     }
 
     /// The calls whose inlining may remove a fork, in the order of their states and edges.

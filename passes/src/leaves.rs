@@ -9,6 +9,9 @@ use crate::edges::hash_automaton;
 use crate::workspace::Workspace;
 use crate::{nullable, trim};
 
+/// Leaves with more edges are patterns that their frontend has already minimized by characters, so little is left.
+const LARGEST_MINIMIZED: usize = 50_000;
+
 /// A leaf in final form, or `None` if the leaf already is: holding itself, it would never be freed.
 struct Optimized(Option<Arc<Leaf>>);
 
@@ -51,6 +54,10 @@ fn final_form(automaton: Automaton, workspace: &mut Workspace<'_>) -> Result<Aut
     let mut alone = builder.finish(start);
     trim::run(&mut alone, workspace)?;
     let Body::Own(mut automaton) = alone.rules.swap_remove(0).body else { unreachable!("trimming shares nothing") };
-    workspace.normalize(&mut automaton)?;
+    if automaton.all_edges().len() > LARGEST_MINIMIZED {
+        workspace.determinizer.determinize(&mut automaton, workspace.budget)?;
+    } else {
+        workspace.normalize(&mut automaton)?;
+    }
     Ok(automaton)
 }
