@@ -21,9 +21,9 @@ pub(crate) fn run(module: &mut Module, _: &mut Workspace<'_>) -> Result<(), Exce
     module.rules.retain(|_| is_reached.next() == Some(true));
 
     let rename = |id: RuleId| new_ids[id.index()].expect("a reached rule calls only reached rules");
-    module.start = rename(module.start);
     for automaton in own_automata(module) {
         rename_calls(automaton, rename);
     }
+    module.start = rename(module.start);
     Ok(())
 }
