@@ -19,6 +19,7 @@ pub struct EncodingError {
 pub enum FileError {
     /// The system refused to read it.
     #[error("cannot read {}: {cause}", path.display())]
+    #[non_exhaustive]
     Read {
         /// The file.
         path: PathBuf,
@@ -27,6 +28,7 @@ pub enum FileError {
     },
     /// The system refused to write it. A file that was there before is unchanged.
     #[error("cannot write {}: {cause}", path.display())]
+    #[non_exhaustive]
     Write {
         /// The file.
         path: PathBuf,
@@ -35,6 +37,7 @@ pub enum FileError {
     },
     /// It does not hold text.
     #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
     Encoding {
         /// The file.
         path: PathBuf,
@@ -43,6 +46,7 @@ pub enum FileError {
     },
     /// Its extension names no kind of constraint.
     #[error("{} is no constraint: the name must end in .json, .lark, .gbnf, .regex or .choice", path.display())]
+    #[non_exhaustive]
     Extension {
         /// The file.
         path: PathBuf,

@@ -60,7 +60,10 @@ fn apply_portable<T: Copy>(logits: &mut [T], bitmask: &[u32], removed: T) {
 #[inline(always)]
 fn select<T: Copy>(logits: &mut [T], word: u32, removed: T) {
     for (bit, logit) in logits.iter_mut().enumerate() {
-        *logit = std::hint::select_unpredictable(word & (1 << bit) != 0, *logit, removed);
+        // Testing bits in lanes as wide as the logits saves narrowing the results.
+        let half = (word >> (bit / 16 * 16)) as u16;
+        let is_allowed = if size_of::<T>() == 2 { half & (1 << (bit % 16)) != 0 } else { word & (1 << bit) != 0 };
+        *logit = std::hint::select_unpredictable(is_allowed, *logit, removed);
     }
 }
 

@@ -20,6 +20,7 @@ pub enum MatcherError {
         Some(needed) => format!("the shortest valid output takes {needed} tokens"),
         None => "no valid output was found that is short enough to plan".to_owned(),
     })]
+    #[non_exhaustive]
     TooFewTokens {
         /// The limit that was asked for.
         limit: usize,
@@ -28,6 +29,7 @@ pub enum MatcherError {
     },
     /// A bitmask does not fit the vocabulary.
     #[error("the bitmask has {found} words a row, but the vocabulary needs {expected}")]
+    #[non_exhaustive]
     BitmaskLength {
         /// Its length.
         found: usize,
@@ -36,6 +38,7 @@ pub enum MatcherError {
     },
     /// There are too few rows for the masks along a draft.
     #[error("a draft of {draft} tokens needs {} rows of bitmask, not {found}", draft + 1)]
+    #[non_exhaustive]
     DraftRows {
         /// The number of rows.
         found: usize,
@@ -44,6 +47,7 @@ pub enum MatcherError {
     },
     /// More tokens were to be taken back than were accepted.
     #[error("cannot roll back {count} tokens, since only {accepted} were accepted")]
+    #[non_exhaustive]
     Rollback {
         /// How many were to be taken back.
         count: usize,

@@ -17,18 +17,21 @@ pub enum LoadError {
     File(#[from] FileError),
     /// They are something else altogether.
     #[error("this is not a {expected} saved by maskwright")]
+    #[non_exhaustive]
     WrongKind {
         /// `grammar` or `vocabulary`.
         expected: &'static str,
     },
     /// A later release wrote them.
     #[error("the file has format version {found}, and this release reads up to {VERSION}; upgrade maskwright")]
+    #[non_exhaustive]
     Newer {
         /// The file's version.
         found: u32,
     },
     /// The end is missing.
     #[error("the file is cut short: it has {found} bytes of {expected}")]
+    #[non_exhaustive]
     Truncated {
         /// The bytes that are there.
         found: u64,

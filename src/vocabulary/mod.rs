@@ -39,6 +39,7 @@ pub enum VocabularyError {
     NoEnd,
     /// A token lies past the last logit.
     #[error("token {token} lies outside the vocabulary, whose `size` is {size}")]
+    #[non_exhaustive]
     OutOfRange {
         /// Its id.
         token: u32,
@@ -47,6 +48,7 @@ pub enum VocabularyError {
     },
     /// There are too many tokens, or too many bytes in them.
     #[error("the vocabulary is too large: {size} is more than {most}")]
+    #[non_exhaustive]
     TooLarge {
         /// How many there are.
         size: usize,

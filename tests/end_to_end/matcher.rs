@@ -54,7 +54,7 @@ fn after_an_end_token_only_end_tokens_are_allowed_until_a_rollback() {
     let mut matcher = replayed(&Grammar::regex("a+").unwrap(), &vocabulary, &[0, 1, 2]);
     assert!(matcher.is_finished() && matcher.is_complete());
     assert_eq!(allowed(&mut matcher), [1, 2]);
-    assert_eq!(matcher.rollback(4), Err(MatcherError::Rollback { count: 4, accepted: 3 }));
+    assert!(matches!(matcher.rollback(4), Err(MatcherError::Rollback { count: 4, accepted: 3, .. })));
     matcher.rollback(2).unwrap();
     assert_eq!((matcher.is_finished(), allowed(&mut matcher)), (false, vec![0, 1, 2]));
     matcher.reset();
@@ -73,8 +73,8 @@ fn masks_along_a_draft_stop_at_the_first_refused_token() {
     assert_eq!((matcher.validate_tokens(&[0, 2, 2]), matcher.tokens().len()), (2, 0));
 
     let too_few = matcher.fill_draft_bitmasks(&[0; 5], rows.chunks_mut(1));
-    assert_eq!(too_few, Err(MatcherError::DraftRows { found: 5, draft: 5 }));
-    assert_eq!(matcher.fill_bitmask(&mut rows), Err(MatcherError::BitmaskLength { found: 5, expected: 1 }));
+    assert!(matches!(too_few, Err(MatcherError::DraftRows { found: 5, draft: 5, .. })));
+    assert!(matches!(matcher.fill_bitmask(&mut rows), Err(MatcherError::BitmaskLength { found: 5, expected: 1, .. })));
 }
 
 #[test]

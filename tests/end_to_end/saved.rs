@@ -8,7 +8,7 @@ use maskwright::{
 
 use crate::masks::random_vocabulary;
 use crate::sources::Source;
-use crate::support::{Folder, allowed, byte_vocabulary, matches, rounds};
+use crate::support::{Folder, allowed, byte_vocabulary, data_path, matches, rounds};
 
 const HEADER_BYTES: usize = 24;
 
@@ -55,6 +55,27 @@ fn another_releases_file_is_compiled_again_without_the_resolver() {
     assert!(matches(&loaded, "1") && !matches(&loaded, "2"));
 }
 
+/// These files are never written again. Once their tables are out of date, they are compiled from their sources.
+#[test]
+fn version_1_files_still_open() {
+    for (name, valid, invalid) in [
+        ("schema", r#"{"colour": "red", "count": 14}"#, r#"{"colour": "red", "count": 15}"#),
+        ("choice", "flee", "fly"),
+        ("regex", "2d20", "d20"),
+        ("lark", "hi (hi)", "hi (hi"),
+        ("gbnf", "aab", "b"),
+        ("composite", "hm</think>ab<n>7</n>", "hm</think>ab<n>x</n>"),
+    ] {
+        let loaded = Grammar::load(data_path(&format!("version-1/{name}.mwg"))).unwrap();
+        for grammar in [&loaded, &loaded.constraint().compile().unwrap()] {
+            assert!(matches(grammar, valid) && !matches(grammar, invalid), "{name}");
+            assert_eq!(grammar.warnings().len(), usize::from(name == "schema"), "{name}");
+        }
+    }
+    let vocabulary = Vocabulary::load(data_path("version-1/vocabulary.mwv")).unwrap();
+    assert_eq!((vocabulary.size(), vocabulary.eos(), vocabulary.encode(b"a a")), (40, &[0][..], Some(vec![1, 3])));
+}
+
 #[test]
 fn every_truncation_and_every_changed_byte_is_an_error() {
     let bytes = Grammar::choice(["ab", "c"]).unwrap().to_bytes();
@@ -70,10 +91,10 @@ fn every_truncation_and_every_changed_byte_is_an_error() {
 #[test]
 fn newer_and_foreign_files_are_named_as_such() {
     let mut bytes = Grammar::choice(["a"]).unwrap().to_bytes();
-    assert!(matches!(Vocabulary::from_bytes(&bytes), Err(LoadError::WrongKind { expected: "vocabulary" })));
-    assert!(matches!(Grammar::from_bytes(b"{}"), Err(LoadError::WrongKind { expected: "grammar" })));
+    assert!(matches!(Vocabulary::from_bytes(&bytes), Err(LoadError::WrongKind { expected: "vocabulary", .. })));
+    assert!(matches!(Grammar::from_bytes(b"{}"), Err(LoadError::WrongKind { expected: "grammar", .. })));
     bytes[8] = 2;
-    assert!(matches!(Grammar::from_bytes(&bytes), Err(LoadError::Newer { found: 2 })));
+    assert!(matches!(Grammar::from_bytes(&bytes), Err(LoadError::Newer { found: 2, .. })));
 }
 
 /// Changes a word or two of the tables, which end the file, in the ways most likely to pass for right.

@@ -18,9 +18,9 @@ fn tokens(vocabulary: &Vocabulary) -> Vec<String> {
 fn ids_outside_the_vocabulary_are_errors() {
     let error = |options| Vocabulary::new(["a", "b", "<end>"], options).unwrap_err();
     assert!(matches!(error(VocabularyOptions::new()), VocabularyError::NoEnd));
-    assert!(matches!(error(ending(3)), VocabularyError::OutOfRange { token: 3, size: 3 }));
-    assert!(matches!(error(ending(2).special([9])), VocabularyError::OutOfRange { token: 9, size: 3 }));
-    assert!(matches!(error(ending(0).size(1)), VocabularyError::OutOfRange { token: 1, size: 1 }));
+    assert!(matches!(error(ending(3)), VocabularyError::OutOfRange { token: 3, size: 3, .. }));
+    assert!(matches!(error(ending(2).special([9])), VocabularyError::OutOfRange { token: 9, size: 3, .. }));
+    assert!(matches!(error(ending(0).size(1)), VocabularyError::OutOfRange { token: 1, size: 1, .. }));
     assert!(matches!(error(ending(2).size(usize::MAX)), VocabularyError::TooLarge { .. }));
 }
 

@@ -34,8 +34,9 @@ impl Validator<'_> {
         ensure(length as usize <= room && (body::WORDS..length).contains(&start), address, "a body does not fit")?;
         ensure(self.field(address, body::NUMBER) == number, address, "a body has the wrong number")?;
         ensure(self.field(address, body::PERIOD) > 0, address, "a body has no period")?;
-        let has_few_registers = self.field(address, body::REGISTERS) <= register::FLAGS + length;
-        ensure(has_few_registers, address, "a body has more registers than it could use")?;
+        let registers = self.field(address, body::REGISTERS);
+        let are_possible = registers == 0 || (register::FLAGS..=register::FLAGS + length).contains(&registers);
+        ensure(are_possible, address, "a body has an impossible number of registers")?;
 
         let (tables, states) = (address + body::WORDS as usize, address + start as usize..address + length as usize);
         let tables = tables..states.start;

@@ -2,6 +2,7 @@
 
 use super::{Invalid, ensure};
 use crate::Tables;
+use crate::layout::state;
 
 /// No rule may reach itself without reading a byte. Callees never match the empty text, so only starts matter.
 pub(super) fn check_recursion(tables: &Tables) -> Result<(), Invalid> {
@@ -25,36 +26,68 @@ pub(super) fn check_finishing(tables: &Tables, states: &[u32]) -> Result<(), Inv
     if tables.is_unsatisfiable() {
         return Ok(());
     }
-    let mut finishes = vec![false; tables.words().len()];
-    // Each as the state that it waits for, another that must finish too, and the state that then does.
-    let mut waiters = Vec::new();
-    // Most edges lead forward, so one pass from the back leaves few states waiting.
+    let marks = vec![NO_WAITER; slot(tables.words().len() as u32) + 1];
+    let mut search = Search { marks, waiters: Vec::new(), woken: Vec::new() };
+    // Most edges lead forward, so from the back few states have to wait.
     for &address in states.iter().rev() {
         let state = tables.state(address);
-        let ways = || {
-            let edges = state.edges().map(|edge| (edge.target_address(), edge.target_address()));
-            edges.chain(state.calls().map(|call| (call.callee().address, call.edge().target_address())))
-        };
-        if state.accepts() || ways().any(|(one, other)| finishes[one as usize] && finishes[other as usize]) {
-            finishes[address as usize] = true;
-        } else {
-            for (one, other) in ways() {
-                waiters.push((one, other, address));
-                waiters.extend((one != other).then_some((other, one, address)));
-            }
+        let edges = state.edges().map(|edge| [edge.target_address(); 2]);
+        let mut ways = edges.chain(state.calls().map(|call| [call.callee().address, call.edge().target_address()]));
+        if state.accepts() || ways.any(|way| search.is_open_or_wait(way, address)) {
+            search.finish(address);
         }
+    }
+    states.iter().try_for_each(|&state| ensure(search.finishes(state), state as usize, "a state cannot finish"))
+}
+
+const NO_WAITER: u32 = 0;
+const FINISHES: u32 = u32::MAX;
+
+struct Search {
+    /// For each state: [`FINISHES`], or its latest waiter, counted from 1.
+    marks: Vec<u32>,
+    waiters: Vec<Waiter>,
+    /// Lists of waiters whose state was found to finish.
+    woken: Vec<u32>,
+}
+
+/// `state` finishes once both states of `way` do: an edge's target twice, or a callee and its return point.
+#[derive(Clone, Copy)]
+struct Waiter {
+    state: u32,
+    way: [u32; 2],
+    next: u32,
+}
+
+/// No two states lie closer than a state's header, so each has a slot of its own.
+fn slot(address: u32) -> usize {
+    (address / state::WORDS) as usize
+}
+
+impl Search {
+    fn finishes(&self, state: u32) -> bool {
+        self.marks[slot(state)] == FINISHES
     }
 
-    waiters.sort_unstable_by_key(|waiter| waiter.0);
-    let awaited = waiters.chunk_by(|a, b| a.0 == b.0).map(|alike| alike[0].0);
-    let mut pending: Vec<u32> = awaited.filter(|&state| finishes[state as usize]).collect();
-    while let Some(finished) = pending.pop() {
-        let first = waiters.partition_point(|waiter| waiter.0 < finished);
-        for &(_, other, state) in waiters[first..].iter().take_while(|waiter| waiter.0 == finished) {
-            if finishes[other as usize] && !std::mem::replace(&mut finishes[state as usize], true) {
-                pending.push(state);
+    fn is_open_or_wait(&mut self, way: [u32; 2], state: u32) -> bool {
+        let Some(awaited) = way.into_iter().find(|&needed| !self.finishes(needed)) else { return true };
+        let next = std::mem::replace(&mut self.marks[slot(awaited)], self.waiters.len() as u32 + 1);
+        self.waiters.push(Waiter { state, way, next });
+        false
+    }
+
+    fn finish(&mut self, state: u32) {
+        let mut list = std::mem::replace(&mut self.marks[slot(state)], FINISHES);
+        loop {
+            while list != NO_WAITER {
+                let Waiter { state, way, next } = self.waiters[list as usize - 1];
+                if !self.finishes(state) && self.is_open_or_wait(way, state) {
+                    self.woken.push(std::mem::replace(&mut self.marks[slot(state)], FINISHES));
+                }
+                list = next;
             }
+            let Some(woken) = self.woken.pop() else { return };
+            list = woken;
         }
     }
-    states.iter().try_for_each(|&state| ensure(finishes[state as usize], state as usize, "a state cannot finish"))
 }

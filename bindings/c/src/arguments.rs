@@ -16,12 +16,11 @@ fn check<T>(first: *const T, count: usize, name: &str) -> Result<(), Failure> {
 }
 
 pub(crate) unsafe fn items<'a, T>(first: *const T, count: usize, name: &str) -> Result<&'a [T], Failure> {
-    // SAFETY: the pointer is not null and is aligned, and the caller promises the items.
     if count == 0 {
-        Ok(&[])
-    } else {
-        check(first, count, name).map(|()| unsafe { std::slice::from_raw_parts(first, count) })
+        return Ok(&[]);
     }
+    // SAFETY: the pointer is not null and is aligned, and the caller promises the items.
+    check(first, count, name).map(|()| unsafe { std::slice::from_raw_parts(first, count) })
 }
 
 pub(crate) unsafe fn items_mut<'a, T>(first: *mut T, count: usize, name: &str) -> Result<&'a mut [T], Failure> {

@@ -49,7 +49,7 @@ pub(crate) fn report<'py>(
 /// `OSError` picks its subclass, such as `FileNotFoundError`, by the number.
 pub(crate) fn file_error(error: FileError) -> PyErr {
     match error {
-        FileError::Read { path, cause } | FileError::Write { path, cause } => {
+        FileError::Read { path, cause, .. } | FileError::Write { path, cause, .. } => {
             PyOSError::new_err((cause.raw_os_error(), cause.kind().to_string(), path.into_os_string()))
         }
         other => value_error(other),

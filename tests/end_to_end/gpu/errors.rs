@@ -41,7 +41,8 @@ fn a_row_that_cannot_be_set() {
     [-1.0, f32::NAN, f32::INFINITY]
         .into_iter()
         .for_each(|bad| assert_refused(set(0, plain.temperature(bad)), "temperature"));
-    assert_eq!(set(0, plain.max_tokens(3)), Err(MatcherError::TooFewTokens { limit: 3, needed: Some(4) }.into()));
+    let too_few = set(0, plain.max_tokens(3));
+    assert!(matches!(too_few, Err(GpuError::Matcher(MatcherError::TooFewTokens { limit: 3, needed: Some(4), .. }))));
 }
 
 #[test]
