@@ -123,7 +123,7 @@ fn the_shaders_equal_their_twin() {
         Ok(opened) => opened,
         Err(error) if std::env::var_os("CI").is_some() => panic!("CI needs a GPU adapter: {error:?}"),
         // The harness would swallow `eprintln!`.
-        Err(error) => return writeln!(std::io::stderr(), "\nSKIPPED: THE SHADERS WERE NOT RUN: {error:?}").unwrap(),
+        Err(error) => return drop(writeln!(std::io::stderr(), "\nSKIPPED: THE SHADERS WERE NOT RUN: {error:?}")),
     };
     let rounds = 2 * std::env::var("MASKWRIGHT_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
     let with_room = compare(&device, &queue, Capacity::default(), rounds);

@@ -19,7 +19,7 @@ fn open_device() -> Option<GpuDevice> {
     if let Err(error) = &opened {
         assert!(std::env::var_os("CI").is_none(), "CI needs a GPU adapter: {error}");
         // The harness would swallow `eprintln!`.
-        writeln!(std::io::stderr(), "\nSKIPPED: GPU TESTS CHECK NOTHING HERE, since {error}").unwrap();
+        let _ = writeln!(std::io::stderr(), "\nSKIPPED: GPU TESTS CHECK NOTHING HERE, since {error}");
     }
     opened.ok()
 }

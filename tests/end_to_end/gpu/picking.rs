@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 use super::{advance, device, pick, upload};
 use crate::support::{END, allowed, byte_vocabulary, vocabulary_with};
 
+/// Gives the logit of a token, knowing whether it is allowed.
+type Draw<'a> = &'a dyn Fn(&mut fastrand::Rng, bool) -> f32;
+
 /// Enough tokens that each slice of the logits has several, and more pairs of first bytes than picking can list.
 fn large_vocabulary() -> Vocabulary {
     let mut random = fastrand::Rng::with_seed(1);
@@ -23,7 +26,7 @@ fn the_highest_allowed_logit_wins_and_of_equals_the_first() {
     let mut batch = GpuBatch::new(gpu.device(), &vocabulary, grammars.len()).unwrap();
     let mut random = fastrand::Rng::with_seed(2);
     let specials = [f32::NAN, -f32::NAN, f32::NEG_INFINITY, 0.0, -0.0];
-    let draws: [&dyn Fn(&mut fastrand::Rng, bool) -> f32; 6] = [
+    let draws: [Draw<'_>; 6] = [
         &|random, _| random.f32() - 0.5,
         &|random, _| random.u8(..40).into(),
         &|random, is_allowed| random.f32() - f32::from(is_allowed),
@@ -115,7 +118,7 @@ fn mixed_rows_decode_in_one_submission_and_are_valid() {
     ];
     let options = maskwright::JsonSchemaOptions::new().whitespace(maskwright::Whitespace::Compact);
     let mut grammars = Vec::from(
-        schemas.each_ref().map(|schema| Grammar::json_schema_with(&schema.to_string(), options.clone()).unwrap()),
+        schemas.each_ref().map(|schema| Grammar::json_schema_with(schema.to_string(), options.clone()).unwrap()),
     );
     grammars.push(Grammar::regex(r"\d{1,2}d\d+").unwrap());
     grammars.push(Grammar::lark(r#"start: "[" (start ("," start)*)? "]""#).unwrap());
