@@ -32,7 +32,7 @@ impl BatchOptions {
         self
     }
 
-    /// The words that one token can add to them. The default is 480.
+    /// The words that one token can add to them. The default is 960.
     pub fn step_words(mut self, words: u32) -> Self {
         self.0.capacity.step = words;
         self

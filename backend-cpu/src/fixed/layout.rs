@@ -58,7 +58,7 @@ impl Capacity {
 
 impl Default for Capacity {
     fn default() -> Self {
-        Self { threads: 48, arena: 4096, step: 480 }
+        Self { threads: 48, arena: 4096, step: 960 }
     }
 }
 
