@@ -29,6 +29,7 @@ pub struct GoldenSet {
 pub enum GoldenError {
     /// A line is not an example.
     #[error("line {line} of the golden set: {cause}")]
+    #[non_exhaustive]
     Line {
         /// Counted from 1.
         line: usize,

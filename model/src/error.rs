@@ -14,6 +14,7 @@ pub enum LoadError {
     NotFound(String),
     /// Hugging Face did not deliver a file.
     #[error("cannot download {file} of `{id}` from Hugging Face")]
+    #[non_exhaustive]
     Download {
         /// The model's id.
         id: String,
@@ -24,6 +25,7 @@ pub enum LoadError {
     },
     /// The model lacks a file.
     #[error("the model `{model}` has no {file}")]
+    #[non_exhaustive]
     Missing {
         /// The model's id or folder.
         model: String,
@@ -32,6 +34,7 @@ pub enum LoadError {
     },
     /// A file is unreadable or malformed.
     #[error("cannot use {}", path.display())]
+    #[non_exhaustive]
     File {
         /// The file.
         path: PathBuf,

@@ -27,6 +27,7 @@ pub enum GenerateError {
     #[error(
         "the prompt with the constraint's description has {tokens} tokens, and the model's context holds {context}"
     )]
+    #[non_exhaustive]
     PromptTooLong {
         /// The prompt's length.
         tokens: usize,
@@ -41,6 +42,7 @@ pub enum GenerateError {
     DeadEnd(String),
     /// The output does not deserialize. Under enforcement, the type demands more than its schema says.
     #[error("the output does not deserialize: {text}")]
+    #[non_exhaustive]
     Deserialize {
         /// The output.
         text: String,

@@ -30,11 +30,13 @@ impl Grammar {
     /// Reads what [`to_bytes`](Self::to_bytes) wrote. The bytes need no alignment, and are checked in full: whatever
     /// loads is safe to run.
     ///
-    /// A grammar that another release saved is compiled again from the source that the file carries.
+    /// A grammar that another release saved is compiled again from the source that the file carries. Without the
+    /// feature `compile`, its tables are used as they are.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let mut reader = GRAMMAR.open(bytes)?;
         let constraint = constraint::read(&mut reader)?;
-        if (reader.string()?, reader.u32()?) != (RELEASE, layout::VERSION) {
+        let (release, layout) = (reader.string()?, reader.u32()?);
+        if layout != layout::VERSION || cfg!(feature = "compile") && release != RELEASE {
             return compile_again(&constraint);
         }
         let (warnings, words) = (reader.list(read_warning)?, reader.words()?);

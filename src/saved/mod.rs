@@ -41,7 +41,7 @@ pub enum LoadError {
     /// They changed after they were written.
     #[error("the file is damaged: {0}")]
     Damaged(String),
-    /// The tables are those of another release, and the feature `compile`, which would rebuild them, is off.
+    /// The tables have the layout of another release, and the feature `compile`, which would rebuild them, is off.
     #[error("another release compiled this grammar; compile it again, or turn on maskwright's feature `compile`")]
     NeedsCompiler,
     /// The tables are those of another release, and this one refuses the source.

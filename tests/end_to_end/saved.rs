@@ -123,7 +123,8 @@ fn whatever_loads_is_safe_to_run() {
             let mut bytes = original.clone();
             forge(&mut bytes, &mut random);
             let Ok(grammar) = Grammar::from_bytes(&bytes).inspect_err(|_| refused += 1) else { continue };
-            let Ok(mut matcher) = Matcher::new(&grammar, &vocabulary) else { continue };
+            let limited = (attempt % 4 == 1).then(|| Matcher::with_max_tokens(&grammar, &vocabulary, 40));
+            let Ok(mut matcher) = limited.unwrap_or_else(|| Matcher::new(&grammar, &vocabulary)) else { continue };
             loaded += 1;
             if attempt % 8 == 0 {
                 workers.warm_up(&grammar, &vocabulary).unwrap();
