@@ -2,4 +2,6 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = maskwright_fuzz::frontends(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    maskwright_fuzz::frontends(input);
+});

@@ -83,5 +83,18 @@ fn masks() {
 
 #[test]
 fn schemas() {
-    run("schemas", crate::schemas, Inputs::Random, 300);
+    run("schemas", crate::schemas, Inputs::Random, 1500);
+}
+
+#[cfg(feature = "gpu")]
+#[test]
+fn gpu() {
+    use std::io::{Write, stderr};
+
+    match maskwright::gpu::GpuDevice::open() {
+        Ok(_) => run("gpu", crate::gpu, Inputs::Random, 60),
+        Err(error) if std::env::var_os("CI").is_some() => panic!("CI needs a GPU adapter: {error}"),
+        // The harness would swallow `eprintln!`.
+        Err(error) => writeln!(stderr(), "\nSKIPPED: THE SHADERS WERE NOT FUZZED: {error}").unwrap(),
+    }
 }

@@ -54,6 +54,15 @@ pub(crate) fn extract_length(tree: &mut Tree, root: NodeId) -> (NodeId, Bounds) 
             *part = tree.push(Node::Look { behind: false, negated: false, body });
         }
     }
+    // A maximum that no text this short can pass need not be counted.
+    for part in &mut parts {
+        if let &Node::Repeat { body, min, max: Some(max), .. } = tree.node(*part)
+            && length.max != Bounds::UNLIMITED
+            && tree.width(body).min.saturating_mul(u64::from(max) + 1) > length.max.into()
+        {
+            *part = tree.repeat(body, min, None);
+        }
+    }
     (tree.push(Node::Concat(parts)), length)
 }
 

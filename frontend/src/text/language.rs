@@ -17,6 +17,7 @@ static PRODUCTS: LazyLock<Cache<(Language, Language, Operation), Language>> = La
 /// The work spent on determinizing before a graph is kept as it is: this much, and more for each step of the graph.
 const PATIENCE: u64 = 4_000_000;
 const PATIENCE_PER_STEP: u64 = 256;
+const MOST_PATIENCE: u64 = 40_000_000;
 
 /// A regular set of texts: an automaton over code points, and bounds on the length that cost no states.
 ///
@@ -104,7 +105,8 @@ impl Language {
         if graph.is_deterministic() {
             return Ok(Self::share(graph.minimize(budget)?));
         }
-        Ok(Self::share(match graph.determinize(PATIENCE + PATIENCE_PER_STEP * graph.steps.len() as u64, budget)? {
+        let patience = MOST_PATIENCE.min(PATIENCE + PATIENCE_PER_STEP * graph.steps.len() as u64);
+        Ok(Self::share(match graph.determinize(patience, budget)? {
             Some(deterministic) => deterministic.minimize(budget)?,
             None => graph,
         }))

@@ -151,6 +151,8 @@ fn a_large_count_becomes_a_length() {
     assert_eq!(search("^x[ab]{2,9999}$"), whole("x[ab]*").with_length(Bounds { min: 3, max: 10_000 }));
     assert_eq!(search("^(?=.{2,253}$)a+b+$"), whole("a+b+").with_length(Bounds { min: 2, max: 253 }));
     assert_eq!(search("^(ab){20,}$").length(), Bounds { min: 40, max: Bounds::UNLIMITED });
+    assert_eq!(search("^(?=.{2,19}$)(a+b){1,9}$"), whole("(a+b)+").with_length(Bounds { min: 2, max: 19 }));
+    assert!(!search("^(?=.{2,20}$)(a+b){1,9}$").contains(&"ab".repeat(10)));
     for not_the_whole in ["^a{2,99}", "^a?b{2,99}$", "^a(?=.{2,99}$)", "(?=.{2,99}$)", "^(?!.{2,99}$)"] {
         assert_eq!(search(not_the_whole).length(), Bounds::ANY, "{not_the_whole}");
     }

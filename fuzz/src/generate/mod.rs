@@ -62,7 +62,7 @@ impl Source {
     }
 
     /// What the frontend hands to the passes, unless it refuses.
-    fn module(&self) -> Option<Module> {
+    pub fn module(&self) -> Option<Module> {
         let budget = budget();
         let mut context = Context::new(&budget);
         let start = match self {

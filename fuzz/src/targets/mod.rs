@@ -2,6 +2,8 @@
 
 mod compiled_file;
 mod frontends;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod ir_text;
 mod masks;
 mod passes;
@@ -9,6 +11,8 @@ mod schemas;
 
 pub use compiled_file::compiled_file;
 pub use frontends::frontends;
+#[cfg(feature = "gpu")]
+pub use gpu::gpu;
 pub use ir_text::ir_text;
 pub use masks::masks;
 pub use passes::passes;

@@ -1,0 +1,92 @@
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use maskwright::gpu::{BatchOptions, GpuBatch, GpuDevice, GpuError, NO_TOKEN, RowOptions, RowStatus};
+use maskwright::{Grammar, Matcher};
+use maskwright_backend_cpu::fixed::{Capacity, FixedMachine, Program};
+use maskwright_backend_cpu::{Tables, Vocabulary, bits};
+
+use crate::Outcome;
+use crate::choices::Choices;
+use crate::generate::tokens::END;
+use crate::generate::{self, Source};
+use crate::walk::{self, VOCABULARY};
+
+/// Room to spare, and so little that a few levels of nesting or a few threads fill it.
+const CAPACITIES: [Capacity; 2] =
+    [Capacity { threads: 48, arena: 4096, step: 480 }, Capacity { threads: 4, arena: 120, step: 100 }];
+
+static DEVICE: LazyLock<GpuDevice> = LazyLock::new(|| GpuDevice::open().expect("this property needs a device"));
+/// One row at each capacity, kept because a batch compiles its kernels.
+static BATCHES: LazyLock<Mutex<[GpuBatch; 2]>> = LazyLock::new(|| {
+    Mutex::new(CAPACITIES.map(|Capacity { threads, arena, step }| {
+        let options = BatchOptions::new().threads(threads).arena_words(arena).step_words(step).grammar_bytes(1 << 22);
+        GpuBatch::with_options(DEVICE.device(), &VOCABULARY, 1, options).unwrap()
+    }))
+});
+static TWIN_VOCABULARY: LazyLock<Arc<Vocabulary>> = LazyLock::new(|| {
+    let tokens: Vec<_> = (0..VOCABULARY.size() as u32).map(|token| VOCABULARY.token(token).unwrap()).collect();
+    Arc::new(Vocabulary::new(&tokens, &[END], &[], tokens.len(), 1 << 24))
+});
+
+/// The shaders' masks equal those of the fixed machine on the CPU. They equal a matcher's until the row says that it was
+/// narrowed, and are then a subset that is never empty. A pick is the best token of the mask.
+pub fn gpu(input: &[u8]) -> Outcome {
+    let mut choices = Choices::new(input);
+    let (mut rng, which, source) = (choices.rng(), choices.below(2) as usize, Source::new(&mut choices));
+    let Some(grammar) = source.grammar().filter(|grammar| !grammar.is_unsatisfiable()) else { return Outcome::Refused };
+    let batch = &mut BATCHES.lock().unwrap_or_else(PoisonError::into_inner)[which];
+    let (true, Some(mut twin)) = (start(batch, &grammar), twin(&source, CAPACITIES[which])) else {
+        return Outcome::Refused;
+    };
+    let mut matcher = Matcher::new(&grammar, &VOCABULARY).unwrap();
+
+    let mut token = NO_TOKEN;
+    for _ in 0..16 {
+        let logits: Vec<f32> = (0..VOCABULARY.size()).map(|_| rng.i8(..).into()).collect();
+        let (mask, picked, status) = step(batch, token, &logits);
+        let (exact, place) =
+            (walk::allowed(&mut matcher), format!("after `{}` under {source:?}", walk::text_of(&matcher)));
+        assert_eq!(mask, Vec::from_iter(bits::tokens(&twin.allowed_tokens(&TWIN_VOCABULARY))), "{place}");
+        assert!(
+            !status.was_rejected() && !mask.is_empty() && mask.iter().all(|token| exact.contains(token)),
+            "{place}"
+        );
+        assert!(status.was_narrowed() || (mask == exact && status.is_complete() == matcher.is_complete()), "{place}");
+        let best = mask.iter().rev().max_by(|&&a, &&b| logits[a as usize].total_cmp(&logits[b as usize]));
+        assert_eq!(Some(&picked), best, "{place}");
+
+        // Opening an array or an object fills the arena soonest.
+        let opener = [b'[', b'{'].map(u32::from).into_iter().find(|token| mask.contains(token) && rng.bool());
+        let Some(next) = opener.or_else(|| walk::some_token(&mask, &mut rng)) else { break };
+        token = next;
+        assert!(matcher.accept_token(token) && twin.step_token(&TWIN_VOCABULARY, token), "token {token} {place}");
+    }
+    Outcome::Checked
+}
+
+/// Returns false if the grammar does not fit the batch.
+fn start(batch: &mut GpuBatch, grammar: &Grammar) -> bool {
+    batch.set_row_with(DEVICE.queue(), 0, None, RowOptions::new()).unwrap();
+    match batch.set_row(DEVICE.queue(), 0, grammar) {
+        Err(GpuError::StateTooSmall { .. } | GpuError::GrammarsFull { .. } | GpuError::Unsupported(_)) => false,
+        result => result.map(|()| true).unwrap(),
+    }
+}
+
+fn twin(source: &Source, capacity: Capacity) -> Option<FixedMachine> {
+    let tables = Tables::emit(&maskwright_passes::optimize(source.module()?, &generate::budget()).ok()?);
+    FixedMachine::new(Arc::new(Program::new(&Arc::new(tables), &TWIN_VOCABULARY).ok()?), capacity, None).ok()
+}
+
+/// Gives the row `token`, and returns its mask, its pick and its status.
+fn step(batch: &GpuBatch, token: u32, logits: &[f32]) -> (Vec<u32>, u32, RowStatus) {
+    let [tokens, mask, scores] = [1, VOCABULARY.bitmask_words(), logits.len()].map(|words| DEVICE.buffer(words));
+    DEVICE.queue().write_buffer(&tokens, 0, &token.to_ne_bytes());
+    DEVICE.queue().write_buffer(&scores, 0, &Vec::from_iter(logits.iter().flat_map(|logit| logit.to_ne_bytes())));
+    let mut encoder = DEVICE.encoder();
+    batch.encode_advance(&mut encoder, &tokens).unwrap();
+    batch.encode_bitmask(&mut encoder, &mask).unwrap();
+    batch.encode_pick(&mut encoder, &scores, &tokens).unwrap();
+    let [mask, picked, statuses] = DEVICE.submit_and_read(encoder, [&mask, &tokens, batch.status_buffer()]).unwrap();
+    (bits::tokens(&mask).collect(), picked[0], RowStatus::decode(&statuses).unwrap()[0])
+}
