@@ -9,6 +9,7 @@ mod files;
 mod generate;
 #[cfg(feature = "gpu")]
 mod gpu;
+mod json_schema;
 mod limits;
 mod lint;
 mod masks;

@@ -80,7 +80,7 @@ impl Reader<'_> {
             let comma = self.at;
             self.at += 1;
             if self.peek() == closer {
-                return Err(self.error(comma, 1, "JSON allows no trailing comma").with_help("remove the comma"));
+                return Err(error(comma, 1, "JSON allows no trailing comma").with_help("remove the comma"));
             }
         }
         if is_object {
@@ -116,7 +116,7 @@ impl Reader<'_> {
         };
         let Some((_, (name, value))) = repeated else { return Ok(()) };
         let span = value.key().unwrap_or(value).span();
-        Err(self.error(span.start, span.len(), &format!("duplicate key {name:?}")).with_help("remove one of the two"))
+        Err(error(span.start, span.len(), &format!("duplicate key {name:?}")).with_help("remove one of the two"))
     }
 
     fn scalar(&mut self, parent: usize) -> Result<(), Diagnostic> {
@@ -176,9 +176,9 @@ impl Reader<'_> {
                     self.json.text.push(character);
                 }
                 None | Some(b'\n' | b'\r') => {
-                    return Err(self.error(begin, 1, "this string is not closed on its line"));
+                    return Err(error(begin, 1, "this string is not closed on its line"));
                 }
-                Some(_) => return Err(self.error(self.at, 1, "a control character in a string must be escaped")),
+                Some(_) => return Err(error(self.at, 1, "a control character in a string must be escaped")),
             }
         };
         self.at += 1;
@@ -191,14 +191,14 @@ impl Reader<'_> {
         let Some(unit) = self.code_unit() else {
             let letter = self.source.as_bytes().get(begin + 1);
             let Some(index) = b"\"\\/bfnrt".iter().position(|known| Some(known) == letter) else {
-                return Err(self.error(begin, 1, "JSON has no such escape").with_help("write a backslash as `\\\\`"));
+                return Err(error(begin, 1, "JSON has no such escape").with_help("write a backslash as `\\\\`"));
             };
             self.at += 2;
             return Ok(char::from(b"\"\\/\x08\x0c\n\r\t"[index]));
         };
         let units = std::iter::once(unit).chain(std::iter::from_fn(|| self.code_unit()));
         let character = char::decode_utf16(units).next().and_then(Result::ok);
-        character.ok_or_else(|| self.error(begin, 6, "this escape is half of a surrogate pair"))
+        character.ok_or_else(|| error(begin, 6, "this escape is half of a surrogate pair"))
     }
 
     /// Reads `\uXXXX`.
@@ -237,21 +237,22 @@ impl Reader<'_> {
         let rest = &self.source[self.at..];
         if rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#') {
             let help = "remove it, or move it into a \"$comment\" member";
-            return self.error(self.at, 1, "JSON allows no comment").with_help(help);
+            return error(self.at, 1, "JSON allows no comment").with_help(help);
+        }
+        if let Some(word) = ["NaN", "Infinity"].into_iter().find(|word| rest.starts_with(word)) {
+            return error(self.at, word.len(), &format!("JSON has no number `{word}`"))
+                .with_help("leave the keyword out");
         }
         match rest.chars().next() {
-            Some(found) => self.error(self.at, found.len_utf8(), &format!("expected {what} but found {found:?}")),
-            None => self.error(self.at, 0, &format!("expected {what} but the text ends")),
+            Some(found) => error(self.at, found.len_utf8(), &format!("expected {what} but found {found:?}")),
+            None => error(self.at, 0, &format!("expected {what} but the text ends")),
         }
     }
+}
 
-    #[cold]
-    fn error(&self, at: usize, length: usize, cause: &str) -> Diagnostic {
-        let before = self.source[..at].trim_start_matches('\u{feff}');
-        let line = before.matches('\n').count() + 1;
-        let column = before.chars().rev().take_while(|&character| character != '\n').count() + 1;
-        Diagnostic::new(Kind::Invalid, format!("{cause} (line {line}, column {column})")).at(at..at + length)
-    }
+#[cold]
+fn error(at: usize, length: usize, cause: &str) -> Diagnostic {
+    Diagnostic::new(Kind::Invalid, cause).at(at..at + length)
 }
 
 /// How many bytes come before the first quote, backslash or control character. Most of a schema is descriptions.
@@ -275,8 +276,10 @@ mod tests {
     use super::*;
     use crate::json::View;
 
-    fn refusal(source: &str) -> String {
-        Json::default().read(source, &Budget::default()).unwrap_err().message
+    /// The message, and the offset that it points at.
+    fn refusal(source: &str) -> (String, usize) {
+        let error = Json::default().read(source, &Budget::default()).unwrap_err();
+        (error.message, error.place.span.unwrap().start)
     }
 
     #[test]
@@ -298,13 +301,19 @@ mod tests {
 
     #[test]
     fn near_misses_name_their_cause_and_place() {
-        assert_eq!(refusal("{\n  // why\n}"), "JSON allows no comment (line 2, column 3)");
-        assert_eq!(refusal("[1,\n2,\n]"), "JSON allows no trailing comma (line 2, column 2)");
-        assert_eq!(refusal("{\"a\": 1,\n\"\\u0061\": 2}"), "duplicate key \"a\" (line 2, column 1)");
-        assert_eq!(refusal("\"\\ud800x\""), "this escape is half of a surrogate pair (line 1, column 2)");
-        assert_eq!(refusal("\"\\d\""), "JSON has no such escape (line 1, column 2)");
-        assert_eq!(refusal("[01]"), "expected `,` or `]` but found '1' (line 1, column 3)");
-        assert_eq!(refusal(""), "expected a value but the text ends (line 1, column 1)");
-        assert!(refusal(&"[".repeat(100_000)).contains("nesting"));
+        let cases = [
+            ("{\n  // why\n}", "JSON allows no comment", 4),
+            ("[1,\n2,\n]", "JSON allows no trailing comma", 5),
+            ("{\"a\": 1,\n\"\\u0061\": 2}", "duplicate key \"a\"", 9),
+            ("\"\\ud800x\"", "this escape is half of a surrogate pair", 1),
+            ("\"\\d\"", "JSON has no such escape", 1),
+            ("[-Infinity]", "JSON has no number `Infinity`", 2),
+            ("[01]", "expected `,` or `]` but found '1'", 2),
+            ("", "expected a value but the text ends", 0),
+        ];
+        for (source, message, offset) in cases {
+            assert_eq!(refusal(source), (message.to_owned(), offset));
+        }
+        assert!(refusal(&"[".repeat(100_000)).0.contains("nesting"));
     }
 }

@@ -24,7 +24,7 @@ pub fn lower(source: &str, options: &Options, context: &mut Context<'_>) -> Resu
     let documents = Documents::read(source, options, context.budget)?;
     let mut algebra = Algebra::new(&documents, options, context.budget);
     let rule = lower::lower(&mut algebra, context)?;
-    for warning in algebra.into_warnings() {
+    for warning in algebra.warnings().iter().cloned() {
         if options.refuse_narrowing && warning.kind == Kind::Narrowed {
             return Err(Diagnostic { kind: Kind::Unsupported, ..warning });
         }

@@ -6,6 +6,7 @@
 
 mod array;
 mod object;
+mod one_of;
 mod shape;
 mod strings;
 mod term;
@@ -20,7 +21,7 @@ pub use object::{KeyRule, Keys, Object, Property, Witness};
 pub use strings::{Strings, without};
 use term::Entry;
 pub use term::{Term, TermId};
-pub use union::{Types, Union};
+pub use union::{Notation, Types, Union};
 
 use super::Options;
 use super::keywords::Reader;
@@ -34,6 +35,10 @@ const MAX_STACK: usize = 40;
 const MAX_PROOF_DEPTH: u32 = 6;
 /// How many shapes of one type an intersection may produce, unless its operands already have more.
 const MAX_SHAPES: usize = 64;
+/// How deep negations may nest in one term. A recursive schema under a negation would deepen them without end.
+const MAX_NEGATIONS: usize = 4;
+/// Each time that shapes have taken this much work, both allowances shrink.
+const PATIENCE: usize = 4_000_000;
 
 /// Which way a union may be wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,6 +112,8 @@ pub struct Algebra<'a> {
     formulas: HashMap<Term, TermId>,
     junctions: u32,
     last_junction: Vec<u32>,
+    /// The work spent on shapes. Unlike the budget's figure it is the same in every run, whatever is cached.
+    effort: usize,
     stack: usize,
     proof_depth: u32,
     undecided: HashSet<TermId>,
@@ -125,6 +132,7 @@ impl<'a> Algebra<'a> {
             formulas: HashMap::default(),
             junctions: 0,
             last_junction: Vec::new(),
+            effort: 0,
             stack: 0,
             proof_depth: 0,
             undecided: HashSet::default(),
@@ -146,8 +154,8 @@ impl<'a> Algebra<'a> {
         }
     }
 
-    pub fn into_warnings(self) -> Vec<Diagnostic> {
-        self.warnings
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
     }
 
     /// Values that satisfy `term`: all of them, or else a warning says why not.
@@ -187,6 +195,20 @@ impl<'a> Algebra<'a> {
         }
     }
 
+    /// The conjunction of two terms, which is `known` itself if `further` excludes only what it excludes already. That
+    /// lets a shape pass unchanged through a long list of conditions on other tags.
+    fn refine(&mut self, known: TermId, further: TermId) -> Result<TermId, Stop> {
+        if let &Term::Not(rival) = self.term(further)
+            && known != TermId::ANY
+        {
+            let overlap = self.both(known, rival);
+            if self.is_void(overlap)? {
+                return Ok(known);
+            }
+        }
+        Ok(self.both(known, further))
+    }
+
     /// Whether it can be proved that no value satisfies `term`.
     fn is_void(&mut self, term: TermId) -> Result<bool, Stop> {
         if let Progress::Done(union) = self.progress(term, Side::Upper) {
@@ -215,7 +237,12 @@ impl<'a> Algebra<'a> {
     fn normalize(&mut self, term: TermId, side: Side) -> Result<Rc<Union<'a>>, Stop> {
         match self.entries[term.index()].progress[side as usize] {
             Progress::Done(ref union) => return Ok(union.clone()),
-            Progress::Running(depth) if depth == self.proof_depth => return Ok(self.endless_cycle(term, side)),
+            Progress::Running(depth) if depth == self.proof_depth => {
+                // The standard gives such a cycle no meaning.
+                let message =
+                    "this schema refers to itself without descending into the value, so that branch accepts nothing";
+                return Ok(self.give_up(term, side, message));
+            }
             Progress::Running(_) => return Err(Stop::Undecided),
             Progress::Untouched if self.stack == MAX_STACK => return Err(Stop::TooDeep(term, side)),
             Progress::Untouched => {}
@@ -234,10 +261,9 @@ impl<'a> Algebra<'a> {
         result
     }
 
-    /// The standard gives no meaning to a schema that applies itself to the same value again.
+    /// The bound that says nothing about `term`.
     #[cold]
-    fn endless_cycle(&self, term: TermId, side: Side) -> Rc<Union<'a>> {
-        let message = "this schema refers to itself without descending into the value, so that branch accepts nothing";
+    fn give_up(&self, term: TermId, side: Side, message: &'static str) -> Rc<Union<'a>> {
         let mut union = Union::of(if side == Side::Lower { Types::NONE } else { Types::ALL });
         union.note(Note { place: self.place_of(term), types: Types::ALL, message });
         Rc::new(union)
@@ -245,7 +271,15 @@ impl<'a> Algebra<'a> {
 
     fn evaluate(&mut self, term: TermId, side: Side) -> Result<Rc<Union<'a>>, Stop> {
         self.budget.spend(100)?;
-        let task = Task { side, place: self.place_of(term), max_shapes: MAX_SHAPES };
+        let strain = self.effort / PATIENCE;
+        if self.entries[term.index()].negations > MAX_NEGATIONS.saturating_sub(strain).max(1) {
+            return Ok(self.give_up(
+                term,
+                side,
+                "negations pile up here, so the values that depend on them are left out",
+            ));
+        }
+        let task = Task { side, place: self.place_of(term), max_shapes: MAX_SHAPES >> strain.min(5) };
         match self.term(term).clone() {
             Term::Known => unreachable!("a known term is born normalized"),
             Term::Schema(..) => {
@@ -255,11 +289,7 @@ impl<'a> Algebra<'a> {
             Term::Constant(node) => Ok(Rc::new(self.constants([self.documents.value(node)])?)),
             Term::All(operands) => self.conjoin(&operands, task),
             Term::ExactlyOne(_) | Term::Not(_) => self.conjoin(&[term], task),
-            Term::Any(operands) => {
-                let unions = operands.iter().map(|&operand| self.normalize(operand, side));
-                let unions = unions.collect::<Result<Vec<_>, _>>()?;
-                Ok(Rc::new(Union::unite(unions.iter().map(Rc::as_ref), self.budget)?))
-            }
+            Term::Any(operands) => self.unite(&operands, side),
             Term::Between { lower, upper, note } => {
                 let mut bound = self.normalize(if side == Side::Lower { lower } else { upper }, side)?;
                 Rc::make_mut(&mut bound).note(note);
@@ -275,6 +305,11 @@ impl<'a> Algebra<'a> {
         };
         let expansion = expansion.map_or_else(|| self.read_keywords(self.documents.value(node), scope), Ok)?;
         self.entries[term.index()].expansion = Some(expansion);
+        if let Entry { term: Term::All(_) | Term::Any(_) | Term::ExactlyOne(_), place, .. } =
+            &mut self.entries[expansion.index()]
+        {
+            *place = Some(node);
+        }
         Ok(expansion)
     }
 
@@ -284,45 +319,34 @@ impl<'a> Algebra<'a> {
         let mut excluded = Vec::new();
         for &operand in operands {
             let expansion = self.expansion(operand)?;
-            so_far = Some(match (self.term(expansion).clone(), so_far) {
-                (Term::Not(rival), kept) => {
-                    excluded.push(rival);
-                    so_far = kept;
-                    continue;
+            match self.term(expansion).clone() {
+                Term::Not(rival) => excluded.push(rival),
+                Term::ExactlyOne(branches) => so_far = Some(self.one_of(so_far.as_deref(), &branches, task)?),
+                _ => {
+                    let next = self.normalize(operand, task.side)?;
+                    so_far = Some(match so_far {
+                        Some(earlier) => Rc::new(self.intersect(&earlier, &next, task)?),
+                        None => next,
+                    });
                 }
-                (Term::ExactlyOne(branches), context) => self.one_of(context.as_deref(), &branches, task)?,
-                (_, None) => self.normalize(operand, task.side)?,
-                (_, Some(left)) => {
-                    let right = self.normalize(operand, task.side)?;
-                    Rc::new(self.intersect(&left, &right, task)?)
-                }
-            });
+            }
         }
         let mut union = so_far.unwrap_or_else(|| Rc::new(Union::of(Types::ALL)));
-        for rival in excluded {
-            let rival = self.normalize(rival, task.side.opposite())?;
-            self.subtract(Rc::make_mut(&mut union), &rival, task)?;
+        if !excluded.is_empty() {
+            let rivals = self.unite(&excluded, task.side.opposite())?;
+            self.subtract(Rc::make_mut(&mut union), &rivals, task)?;
         }
         Ok(union)
     }
 
-    /// Each branch, less the other branches where it overlaps them.
-    fn one_of(&mut self, context: Option<&Union<'a>>, branches: &[TermId], task: Task) -> Result<Rc<Union<'a>>, Stop> {
-        let mut sides =
-            |side| branches.iter().map(|&branch| self.normalize(branch, side)).collect::<Result<Vec<_>, _>>();
-        let (wanted, rivals) = (sides(task.side)?, sides(task.side.opposite())?);
-        let share = Task { max_shapes: (task.max_shapes / branches.len()).max(1), ..task };
-        let mut parts = Vec::with_capacity(branches.len());
-        for (index, branch) in wanted.iter().enumerate() {
-            let mut part = match context {
-                Some(context) => self.intersect(context, branch, task)?,
-                None => Union::clone(branch),
-            };
-            for rival in rivals[..index].iter().chain(&rivals[index + 1..]) {
-                self.subtract(&mut part, rival, share)?;
-            }
-            parts.push(part);
-        }
-        Ok(Rc::new(Union::unite(parts.iter(), self.budget)?))
+    fn unite(&mut self, operands: &[TermId], side: Side) -> Result<Rc<Union<'a>>, Stop> {
+        Ok(match &self.normalize_each(operands, side)?[..] {
+            [only] => only.clone(),
+            unions => Rc::new(Union::unite(unions.iter().map(Rc::as_ref), self.budget)?),
+        })
+    }
+
+    fn normalize_each(&mut self, terms: &[TermId], side: Side) -> Result<Vec<Rc<Union<'a>>>, Stop> {
+        terms.iter().map(|&term| self.normalize(term, side)).collect()
     }
 }

@@ -122,7 +122,7 @@ impl<'a> Object<'a> {
         Self { properties: vec![property], ..Self::default() }
     }
 
-    fn property(&self, name: &str) -> Option<&Property<'a>> {
+    pub(super) fn property(&self, name: &str) -> Option<&Property<'a>> {
         self.properties.binary_search_by(|property| property.name.cmp(name)).ok().map(|index| &self.properties[index])
     }
 
@@ -170,7 +170,8 @@ impl<'a> Object<'a> {
             let left = left.unwrap_or_else(|| Property::new(name, self.value_by_rules(name, algebra)));
             let right = right.unwrap_or_else(|| Property::new(name, other.value_by_rules(name, algebra)));
 
-            let (value, is_required) = (algebra.both(left.value, right.value), left.is_required || right.is_required);
+            let (value, is_required) =
+                (algebra.refine(left.value, right.value)?, left.is_required || right.is_required);
             let is_news_to = |side: Property<'_>| (side.value, side.is_required) != (value, true);
             if is_required
                 && (value == TermId::NOTHING || is_news_to(left) && is_news_to(right) && algebra.is_void(value)?)

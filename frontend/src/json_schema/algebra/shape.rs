@@ -39,7 +39,9 @@ impl<'a> Algebra<'a> {
         if left.plainly_differs_from(right, self)? {
             return Ok(None);
         }
-        self.budget.spend(60 + 16 * (left.size() + right.size()))?;
+        let work = 60 + 16 * (left.size() + right.size());
+        self.effort += work;
+        self.budget.spend(work)?;
         Ok(left.meet(right, self)?.map(Rc::new))
     }
 

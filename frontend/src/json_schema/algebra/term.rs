@@ -45,6 +45,8 @@ pub(super) struct Entry<'a> {
     pub term: Term,
     /// The schema that a warning about this term names.
     pub place: Option<NodeId>,
+    /// How deep negations nest in the formula.
+    pub negations: usize,
     /// What a [`Term::Schema`] says, once it is read.
     pub expansion: Option<TermId>,
     /// Indexed by [`Side`](super::Side).
@@ -54,7 +56,7 @@ pub(super) struct Entry<'a> {
 impl<'a> Algebra<'a> {
     /// A new term, which the caller knows to differ from all others.
     pub fn push(&mut self, term: Term, place: Option<NodeId>) -> TermId {
-        self.entries.push(Entry { term, place, expansion: None, progress: Default::default() });
+        self.entries.push(Entry { term, place, negations: 0, expansion: None, progress: Default::default() });
         TermId(self.entries.len() as u32 - 1)
     }
 
@@ -64,6 +66,8 @@ impl<'a> Algebra<'a> {
         }
         let place = operands.iter().find_map(|operand| self.entries[operand.index()].place);
         let id = self.push(term.clone(), place);
+        let inner = operands.iter().map(|operand| self.entries[operand.index()].negations).max().unwrap_or(0);
+        self.entries[id.index()].negations = inner + usize::from(matches!(term, Term::Not(_)));
         self.formulas.insert(term, id);
         id
     }

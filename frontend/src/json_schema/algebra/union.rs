@@ -57,14 +57,23 @@ impl Sub for Types {
     }
 }
 
+/// What the schema suggests about the spelling of whole numbers. The later variant prevails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Notation {
+    Unsaid,
+    /// It writes a listed number with a point, or asks for a `number` that is a multiple.
+    Fraction,
+    /// It speaks of the type `integer`.
+    Digits,
+}
+
 #[derive(Clone, Debug)]
 pub struct Union<'a> {
     /// Which of `null`, `true` and `false` it holds.
     pub words: Types,
     /// Never the empty set.
     pub numbers: Option<NumberSet>,
-    /// Whether `"type": "integer"` has a say in the numbers. It decides how they are spelled.
-    pub says_integer: bool,
+    pub notation: Notation,
     pub strings: Strings<'a>,
     pub arrays: Vec<Rc<Array>>,
     pub objects: Vec<Rc<Object<'a>>>,
@@ -80,7 +89,7 @@ impl<'a> Union<'a> {
         Self {
             words: types & Types::WORDS,
             numbers: types.meets(Types::NUMBER).then(numbers),
-            says_integer,
+            notation: if says_integer { Notation::Digits } else { Notation::Unsaid },
             strings: if types.meets(Types::STRING) { Strings::all() } else { Strings::default() },
             arrays: types.meets(Types::ARRAY).then(Rc::default).into_iter().collect(),
             objects: types.meets(Types::OBJECT).then(Rc::default).into_iter().collect(),
@@ -125,12 +134,13 @@ impl<'a> Union<'a> {
     where
         'a: 'b,
     {
-        let mut union = Self::of(Types::NONE);
+        let (mut union, mut takes_any_numeral) = (Self::of(Types::NONE), false);
         for part in parts {
             budget.spend(8 * (part.size() + part.arrays.len() + part.objects.len()))?;
             union.words = union.words | part.words;
+            union.notation = union.notation.max(part.notation);
             if let Some(numbers) = &part.numbers {
-                union.says_integer |= part.says_integer;
+                takes_any_numeral |= numbers.is_all() && part.notation == Notation::Unsaid;
                 let known = union.numbers.take();
                 union.numbers = Some(known.map_or(Ok(numbers.clone()), |known| known.union(numbers, budget))?);
             }
@@ -139,6 +149,9 @@ impl<'a> Union<'a> {
             union.arrays.extend_from_slice(&part.arrays);
             union.objects.extend_from_slice(&part.objects);
             union.inherit_notes(part, Types::ALL);
+        }
+        if takes_any_numeral {
+            union.notation = Notation::Unsaid;
         }
         union.strings.tidy(budget)?;
         remove_repeats(&mut union.arrays, budget)?;
@@ -154,7 +167,7 @@ impl<'a> Algebra<'a> {
         if let (Some(left), Some(right)) = (&left.numbers, &right.numbers) {
             union.set_numbers(left.intersect(right, self.budget)?);
         }
-        union.says_integer = left.says_integer || right.says_integer;
+        union.notation = left.notation.max(right.notation);
         union.strings = left.strings.intersect(&right.strings, self.budget)?;
         union.arrays = self.intersect_shapes(&left.arrays, &right.arrays, task, &mut union.notes)?;
         union.objects = self.intersect_shapes(&left.objects, &right.objects, task, &mut union.notes)?;
@@ -169,6 +182,9 @@ impl<'a> Algebra<'a> {
         self.budget.spend(union.size() + rival.size())?;
         union.inherit_notes(rival, union.types());
         union.words = union.words - rival.words;
+        if rival.notation == Notation::Digits {
+            union.notation = Notation::Digits;
+        }
         if let (Some(numbers), Some(rival)) = (&union.numbers, &rival.numbers) {
             union.set_numbers(numbers.intersect(&rival.complement(self.budget)?, self.budget)?);
         }

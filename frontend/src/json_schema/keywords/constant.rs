@@ -4,7 +4,9 @@ use maskwright_ir::Bounds;
 
 use crate::Diagnostic;
 use crate::json::{Value, View};
-use crate::json_schema::algebra::{Algebra, Array, KeyRule, Keys, Object, Property, Term, TermId, Types, Union};
+use crate::json_schema::algebra::{
+    Algebra, Array, KeyRule, Keys, Notation, Object, Property, Term, TermId, Types, Union,
+};
 use crate::json_text::number::NumberSet;
 
 impl<'a> Algebra<'a> {
@@ -25,7 +27,12 @@ impl<'a> Algebra<'a> {
             match value.view() {
                 View::Null => union.words = union.words | Types::NULL,
                 View::Bool(truth) => union.words = union.words | if truth { Types::TRUE } else { Types::FALSE },
-                View::Number(_) => numbers.push(self.decimal(value)?),
+                View::Number(text) => {
+                    numbers.push(self.decimal(value)?);
+                    if text.contains('.') {
+                        union.notation = Notation::Fraction;
+                    }
+                }
                 View::String(text) => union.strings.literals.push(text),
                 View::Array => {
                     let prefix = value.items().map(|item| self.constant(item)).collect();

@@ -3,7 +3,7 @@
 use super::{Keyword, Keywords};
 use crate::Diagnostic;
 use crate::json::Value;
-use crate::json_schema::algebra::{Algebra, TermId, Types, Union};
+use crate::json_schema::algebra::{Algebra, Notation, TermId, Types, Union};
 use crate::json_text::number::{Decimal, NumberSet};
 
 pub const KEYWORDS: &[Keyword] =
@@ -30,6 +30,7 @@ impl<'a> Algebra<'a> {
                 _ => {
                     let divisor = self.decimal(value)?;
                     self.expect(value, !divisor.is_zero() && !divisor.is_negative(), "greater than 0")?;
+                    union.notation = union.notation.max(Notation::Fraction);
                     NumberSet::multiples_of(&divisor)
                 }
             };

@@ -88,6 +88,21 @@ impl<'a> Lowerer<'_, 'a, '_> {
         Ok(variants)
     }
 
+    /// `object` with the keys that `propertyNames` lists as optional properties, which are counted exactly. `None` if
+    /// there are no new ones.
+    pub(super) fn declare_listed_names(&mut self, object: &Object<'a>) -> Result<Option<Object<'a>>, Diagnostic> {
+        let mut declared = object.clone();
+        for names in object.witnesses.iter().map(|witness| witness.name).chain([object.names]) {
+            for &name in &self.algebra.values(names)?.strings.literals {
+                self.context.budget.spend(40 * (1 + object.rules.len()))?;
+                declared.properties.push(Property::new(name, object.value_by_rules(name, self.algebra)));
+            }
+        }
+        declared.properties.sort_by_key(|property| property.name);
+        declared.properties.dedup_by_key(|property| property.name);
+        Ok((declared.properties.len() > object.properties.len()).then_some(declared))
+    }
+
     /// `None` if it turns out that no object has this shape.
     pub(super) fn members(&mut self, object: &Object<'a>) -> Result<Option<Members<'a>>, Diagnostic> {
         let names = self.algebra.values(object.names)?;
@@ -188,7 +203,7 @@ impl<'a> Lowerer<'_, 'a, '_> {
             patterns.extend((!patterns.contains(&pattern)).then_some(pattern));
         }
 
-        let mut classes = Vec::new();
+        let mut classes: Vec<Class> = Vec::new();
         for cell in self.cells(names, &patterns, rules)? {
             let matches = |pattern: &Language| cell.matched.contains(&pattern);
             let applying = rules.iter().filter(|rule| rule.keys.holds(matches));
@@ -205,8 +220,16 @@ impl<'a> Lowerer<'_, 'a, '_> {
             }
             let Some(value) = self.value(value)? else { continue };
             let keys = if cell.keys.is_any() { None } else { Some(without(&cell.keys, declared(), budget)?) };
-            if !keys.as_ref().map_or(Ok(false), |keys| keys.is_empty(budget))? {
-                classes.push(Class { keys, value, meets: met(&is_met, |&is_met| is_met) });
+            if keys.as_ref().map_or(Ok(false), |keys| keys.is_empty(budget))? {
+                continue;
+            }
+            let meets = met(&is_met, |&is_met| is_met);
+            // Keys that are counted must be of one class. Otherwise separate leaves are cheaper, and shared more often.
+            let alike =
+                classes.iter_mut().find(|class| object.count.min > 1 && (class.value, class.meets) == (value, meets));
+            match (alike.and_then(|class| class.keys.as_mut()), keys) {
+                (Some(alike), Some(keys)) => *alike = alike.union(&keys, budget)?,
+                (_, keys) => classes.push(Class { keys, value, meets }),
             }
         }
         Ok(classes)

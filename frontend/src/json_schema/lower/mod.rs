@@ -89,6 +89,7 @@ pub fn lower<'a>(algebra: &mut Algebra<'a>, context: &mut Context<'_>) -> Result
     };
     let start = lowerer.value(root)?;
     lowerer.run_jobs()?;
+    lowerer.refuse_if_narrowed_to_nothing(start)?;
     for built in lowerer.built {
         context.module.define(built.id, built.rule);
     }
@@ -108,6 +109,21 @@ impl<'a> Lowerer<'_, 'a, '_> {
                 return Ok(());
             }
             misled.into_iter().try_for_each(|job| self.build(job))?;
+        }
+    }
+
+    /// An empty first mask must mean that the schema is unsatisfiable, and not that all its values were left out.
+    fn refuse_if_narrowed_to_nothing(&self, start: Option<RuleId>) -> Result<(), Diagnostic> {
+        let Some(cause) = self.algebra.warnings().iter().find(|warning| warning.kind == Kind::Narrowed) else {
+            return Ok(());
+        };
+        match start {
+            Some(start) if !self.barren_rules()?.contains(&start) => Ok(()),
+            _ => {
+                let message = format!("{}, and no value is left", cause.message);
+                Err(Diagnostic { kind: Kind::Unsupported, message, ..cause.clone() }
+                    .with_help("simplify this part of the schema"))
+            }
         }
     }
 

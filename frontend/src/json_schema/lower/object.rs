@@ -37,6 +37,11 @@ pub struct OtherKeys {
 
 impl<'a> Lowerer<'_, 'a, '_> {
     pub(super) fn object(&mut self, object: &Object<'a>, writer: &mut Writer) -> Result<(), Diagnostic> {
+        if object.count.min > 1
+            && let Some(object) = self.declare_listed_names(object)?
+        {
+            return self.object(&object, writer);
+        }
         if object.witnesses.is_empty() {
             return self.single_object(object, writer);
         }

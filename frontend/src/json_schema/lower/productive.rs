@@ -36,6 +36,16 @@ impl Lowerer<'_, '_, '_> {
         if self.built.iter().all(|built| built.quorums.is_none()) {
             return Ok(Vec::new());
         }
+        let barren = self.barren_rules()?;
+        let calls_barren = |edge: &Edge| edge.label.callee().is_some_and(|callee| barren.contains(&callee));
+        let is_misled =
+            |built: &mut Built| built.quorums.is_some() && built.rule.automaton().all_edges().iter().any(calls_barren);
+        let jobs = self.built.extract_if(.., is_misled).filter_map(|built| built.job).collect();
+        self.barren.extend(barren);
+        Ok(jobs)
+    }
+
+    pub(super) fn barren_rules(&self) -> Result<HashSet<RuleId>, Exceeded> {
         let mut barren: HashSet<RuleId> = self.built.iter().map(|built| built.id).collect();
         // Callees tend to be built after their callers, so one round from the back settles most rules.
         let mut doubtful: Vec<&Built> = self.built.iter().rev().collect();
@@ -49,16 +59,9 @@ impl Lowerer<'_, '_, '_> {
                 }
             }
             if doubtful.len() == before {
-                break;
+                return Ok(barren);
             }
         }
-
-        let calls_barren = |edge: &Edge| edge.label.callee().is_some_and(|callee| barren.contains(&callee));
-        let is_misled =
-            |built: &mut Built| built.quorums.is_some() && built.rule.automaton().all_edges().iter().any(calls_barren);
-        let jobs = self.built.extract_if(.., is_misled).filter_map(|built| built.job).collect();
-        self.barren.extend(barren);
-        Ok(jobs)
     }
 }
 

@@ -1,15 +1,17 @@
 //! The rules of strings, numbers and the three words.
 
-use maskwright_ir::{Accept, AutomatonBuilder, Bounds, Budget, Exceeded, Label, RuleId, StateId};
+use maskwright_ir::{Accept, AutomatonBuilder, Bounds, Budget, Exceeded, Label, Limits, RuleId, StateId};
 
 use super::Lowerer;
 use crate::json::NodeId;
 use crate::json_schema::Draft;
-use crate::json_schema::algebra::{Types, Union};
+use crate::json_schema::algebra::{Notation, Types, Union};
 use crate::json_text::number::{self, NumberSet, Spelling};
 use crate::text::Language;
 use crate::{Diagnostic, Kind, json_text};
 
+/// The work that may go into uniting the patterns of one value.
+const MERGING_WORK: u64 = 400_000;
 const WORDS: [(Types, &str); 3] = [(Types::FALSE, "false"), (Types::NULL, "null"), (Types::TRUE, "true")];
 
 pub fn has_literals(union: &Union<'_>) -> bool {
@@ -48,17 +50,39 @@ pub fn literals(union: &Union<'_>, budget: &Budget) -> Result<AutomatonBuilder, 
     Ok(trie)
 }
 
+/// Unites patterns as far as that is cheap, since each leaf that runs beside another costs a mask of its own.
+fn merged(languages: Vec<Language>, budget: &Budget) -> Result<Vec<Language>, Exceeded> {
+    if languages.len() < 2 {
+        return Ok(languages);
+    }
+    let allowance = Budget::new(Limits { work: MERGING_WORK, ..*budget.limits() }, None);
+    // A string that only its length bounds takes more escapes than a pattern.
+    let (mut merged, patterns): (Vec<_>, Vec<_>) = languages.into_iter().partition(Language::limits_only_length);
+    let first_pattern = merged.len();
+    for pattern in patterns {
+        let last = merged[first_pattern..].last_mut().filter(|_| allowance.spent() < MERGING_WORK);
+        match last.and_then(|last| Some((last.union(&pattern, &allowance).ok()?, last))) {
+            Some((union, last)) => *last = union,
+            None => merged.push(pattern),
+        }
+    }
+    budget.spend(allowance.spent().min(MERGING_WORK) as usize)?;
+    Ok(merged)
+}
+
 impl Lowerer<'_, '_, '_> {
     /// The rules for the numbers and the unlisted strings of `union`.
     pub(super) fn scalar_rules(&mut self, union: &Union<'_>, place: NodeId) -> Result<Vec<RuleId>, Diagnostic> {
         let documents = self.algebra.documents;
         let mut rules = Vec::new();
-        for language in &union.strings.languages {
-            let rule = self.capped(language).and_then(|language| json_text::string(&language, self.context.budget));
+        let languages =
+            union.strings.languages.iter().map(|language| self.capped(language)).collect::<Result<_, _>>()?;
+        for language in merged(languages, self.context.budget)? {
+            let rule = json_text::string(&language, self.context.budget);
             rules.push(self.context.module.add(rule.map_err(|error| documents.place(error.into(), place))?));
         }
         if let Some(numbers) = &union.numbers {
-            for &spelling in self.spellings(numbers, union.says_integer, place) {
+            for &spelling in self.spellings(numbers, union.notation, place)? {
                 let lowered =
                     number::lower(numbers, spelling, self.context).map_err(|error| documents.place(error, place))?;
                 lowered.narrowed.inspect(|message| self.algebra.warn(Kind::Narrowed, place, message));
@@ -68,13 +92,23 @@ impl Lowerer<'_, '_, '_> {
         Ok(rules)
     }
 
-    fn spellings(&self, numbers: &NumberSet, says_integer: bool, place: NodeId) -> &'static [Spelling] {
-        // In draft 4, `1.0` is not an integer.
-        let is_draft_4 = || self.algebra.documents.draft_of(place) == Some(Draft::Draft4);
-        match (says_integer, numbers.has_only_integers()) {
-            (true, false) if !numbers.is_all() && is_draft_4() => &[Spelling::Unique],
+    fn spellings(
+        &self,
+        numbers: &NumberSet,
+        notation: Notation,
+        place: NodeId,
+    ) -> Result<&'static [Spelling], Exceeded> {
+        Ok(match (notation, numbers.has_only_integers()) {
+            (Notation::Fraction, true) => &[Spelling::Usual, Spelling::Fraction],
+            // In draft 4, `1.0` is not an integer.
+            (Notation::Digits, false)
+                if self.algebra.documents.draft_of(place) == Some(Draft::Draft4)
+                    && !numbers.intersect(&NumberSet::integers(), self.context.budget)?.is_empty() =>
+            {
+                &[Spelling::Unique]
+            }
             _ => &[Spelling::Usual],
-        }
+        })
     }
 
     /// `language` under the caller's cap on length, unless it has a bound of its own or nothing would be left.

@@ -84,7 +84,7 @@ impl<'a> Lowerer<'_, 'a, '_> {
         if !is_listed || numbers.len() + union.strings.literals.len() + words.clone().count() > at_most {
             return Ok(None);
         }
-        let nothing = || Union { says_integer: union.says_integer, ..Union::of(Types::NONE) };
+        let nothing = || Union { notation: union.notation, ..Union::of(Types::NONE) };
         let strings =
             union.strings.literals.iter().map(|&text| Strings { literals: vec![text], languages: Vec::new() });
         let numbers =
