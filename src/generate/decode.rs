@@ -42,8 +42,8 @@ pub(super) fn run(job: &Job, listener: &dyn Listener) -> Result<(String, Report)
     let picker: Box<dyn Picker> = match job.generator {
         #[cfg(feature = "gpu")]
         Generator { gpu: Some(ref gpu), .. } if job.enforce => {
-            let options = crate::gpu::RowOptions::new().max_tokens(max_tokens).temperature(job.temperature).seed(seed);
-            Box::new(super::gpu::start(gpu, &grammar, options)?)
+            let options = crate::gpu::RowOptions::new().temperature(job.temperature).seed(seed);
+            Box::new(super::gpu::start(gpu, &grammar, options, max_tokens)?)
         }
         Generator { .. } => Box::new(Sampler::new(job.temperature, seed)),
     };

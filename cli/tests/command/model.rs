@@ -51,6 +51,22 @@ fn steering_and_the_trace_go_to_standard_error() {
 }
 
 #[test]
+fn both_back_ends_print_the_same_at_temperature_zero() {
+    if let Err(error) = maskwright::gpu::GpuDevice::open() {
+        assert!(std::env::var_os("CI").is_none(), "CI needs a GPU adapter: {error}");
+        // The harness would swallow `eprintln!`.
+        return writeln!(std::io::stderr(), "\nSKIPPED: THE GPU BACK END IS NOT CHECKED, since {error}").unwrap();
+    }
+    let folder = folder();
+    // With keys in any order, the host applies the limit on tokens.
+    for constraint in ["commands.lark", "emotion.schema.json --key-order any"] {
+        let arguments =
+            format!("generate --file {constraint} --model . --max-tokens 50 --inject none --temperature 0 Hi");
+        assert_eq!(folder.run(&format!("{arguments} --backend gpu")).exits(0), folder.run(&arguments).exits(0));
+    }
+}
+
+#[test]
 fn a_request_that_cannot_work_is_refused() {
     let folder = folder();
     folder.run("generate --schema item.schema.json --model . --max-tokens 5 Hello").refuses("tokens");
