@@ -109,7 +109,7 @@ def test_random_grammars_accept_what_lark_parses(tmp_path: Path) -> None:
         try:
             paths = {"source_path": str(tmp_path / "main.lark"), "import_paths": [str(tmp_path)]}
             parser = lark.Lark(source, start=start, lexer=lexer, ambiguity="forest", **paths)
-        except (lark.LarkError, re.error):  # mostly for a terminal that matches the empty text
+        except Exception:  # Lark refuses a grammar with errors of its own, of `re` or of `regex`
             continue
         try:
             grammar = mw.Grammar.lark(source, start=start, lexer=lexer, imports={"library.lark": library})
