@@ -39,6 +39,10 @@ fn the_gpu_picks_what_the_cpu_picks() {
     }
     assert_eq!(on_gpu.exits(0), folder.run(arguments).exits(0));
     assert!(on_gpu.errors.contains("masking on"));
+
+    // With keys in any order, the host applies the limit on tokens.
+    let arguments = format!("{arguments} --key-order any");
+    assert_eq!(folder.run(&format!("{arguments} --backend gpu")).exits(0), folder.run(&arguments).exits(0));
 }
 
 #[test]
@@ -48,22 +52,6 @@ fn steering_and_the_trace_go_to_standard_error() {
     let lines: Vec<Vec<&str>> = outcome.errors.lines().map(|line| line.split_whitespace().collect()).collect();
     assert_eq!((&lines[1][..], lines[2][1]), (&["60", "forced", "\"<\""][..], "27"));
     assert!(outcome.errors.contains("the masks closed the output"));
-}
-
-#[test]
-fn both_back_ends_print_the_same_at_temperature_zero() {
-    if let Err(error) = maskwright::gpu::GpuDevice::open() {
-        assert!(std::env::var_os("CI").is_none(), "CI needs a GPU adapter: {error}");
-        // The harness would swallow `eprintln!`.
-        return writeln!(std::io::stderr(), "\nSKIPPED: THE GPU BACK END IS NOT CHECKED, since {error}").unwrap();
-    }
-    let folder = folder();
-    // With keys in any order, the host applies the limit on tokens.
-    for constraint in ["commands.lark", "emotion.schema.json --key-order any"] {
-        let arguments =
-            format!("generate --file {constraint} --model . --max-tokens 50 --inject none --temperature 0 Hi");
-        assert_eq!(folder.run(&format!("{arguments} --backend gpu")).exits(0), folder.run(&arguments).exits(0));
-    }
 }
 
 #[test]

@@ -16,13 +16,16 @@ struct Residue {
     remainders: Vec<Option<u64>>,
 }
 
+/// What equivalent residues have in common.
+type Class = (Option<u32>, Vec<Option<(u32, u64)>>);
+
 /// State 0 is that of no digits.
 pub(super) struct Residues<'a> {
     moduli: Vec<(&'a Decimal, u64)>,
     finest_scale: u32,
     /// A representative of each state, and its known moves on the ten digits and the point.
     states: Vec<(Residue, [Option<u32>; 11])>,
-    state_of_class: HashMap<(Option<u32>, Vec<Option<(u32, u64)>>), u32>,
+    state_of_class: HashMap<Class, u32>,
 }
 
 impl<'a> Residues<'a> {
