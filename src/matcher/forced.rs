@@ -33,7 +33,9 @@ impl Matcher {
         let recent = self.tokens().iter().rev().take(CONTEXT_TOKENS);
         let count = recent.take_while(|&&token| !self.vocabulary.is_special(token)).count();
         let context = self.vocabulary.decode(&self.tokens()[self.tokens().len() - count..]);
-        let mut tokens = self.vocabulary.encode(&[&context, text].concat())?;
+        let Some(mut tokens) = self.vocabulary.encode(&[&context, text].concat()) else {
+            return self.vocabulary.encode(text);
+        };
         let last_of_context = self.boundaries(&tokens).position(|end| end == context.len());
         match last_of_context {
             Some(last) => Some(tokens.split_off(last + 1)),
