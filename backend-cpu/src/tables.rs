@@ -189,6 +189,12 @@ impl<'a> State<'a> {
         Self { words, address, flags: words[(address + state::FLAGS) as usize] }
     }
 
+    /// The state at `address` in the same tables.
+    #[inline]
+    pub(crate) fn other(self, address: u32) -> Self {
+        Self::at(self.words, address)
+    }
+
     #[inline]
     fn field(self, field: u32) -> u32 {
         self.words[(self.address + field) as usize]

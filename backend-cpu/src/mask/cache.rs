@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use maskwright_ir::Bounds;
 
+use super::discarded::Discarded;
 use super::split::Split;
 use crate::budget::Costs;
 use crate::{Tables, Unspellable, Vocabulary};
@@ -55,6 +56,16 @@ impl Entry {
     }
 }
 
+impl Drop for Entry {
+    /// Entry by entry, since dropping a chain whole would recurse.
+    fn drop(&mut self) {
+        let mut next = self.next.take();
+        while let Some(mut entry) = next {
+            next = entry.next.take();
+        }
+    }
+}
+
 /// With this many entries to a chain, a cache makes way for a wider one.
 const CROWDED: usize = 8;
 
@@ -95,7 +106,16 @@ impl Cache {
     #[inline]
     pub fn renew(cache: &mut Arc<Self>, tables: &Tables, vocabulary: &Vocabulary) {
         if cache.retired.load(Ordering::Relaxed) {
-            *cache = tables.caches.slot(vocabulary).cache(tables, vocabulary);
+            let successor = tables.caches.slot(vocabulary).cache(tables, vocabulary);
+            std::mem::replace(cache, successor).discard(&vocabulary.memo.discarded);
+        }
+    }
+
+    /// Lets go of the cache. The last to do so leaves its entries to be freed by and by.
+    fn discard(self: Arc<Self>, discarded: &Discarded) {
+        self.retire();
+        if let Some(mut cache) = Arc::into_inner(self) {
+            discarded.add(std::mem::take(&mut cache.chains));
         }
     }
 
@@ -157,13 +177,6 @@ impl Cache {
 impl Drop for Cache {
     fn drop(&mut self) {
         self.retire();
-        // Entry by entry, since dropping a chain whole would recurse.
-        for chain in &mut self.chains {
-            let mut next = chain.take();
-            while let Some(mut entry) = next {
-                next = entry.next.take();
-            }
-        }
     }
 }
 
@@ -186,9 +199,11 @@ impl Slot {
         Arc::clone(held.insert(Arc::new(Cache::new(tables, vocabulary, chains))))
     }
 
-    pub(super) fn empty(&self) {
+    pub(super) fn empty(&self, discarded: &Discarded) {
         let cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner).take();
-        cache.inspect(|cache| cache.retire());
+        if let Some(cache) = cache {
+            cache.discard(discarded);
+        }
     }
 }
 

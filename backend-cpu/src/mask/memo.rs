@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::bits;
 use super::cache::Slot;
+use super::discarded::Discarded;
 use super::shared_map::SharedMap;
 use super::split::{Bitmap, Split};
 use crate::vocabulary::trie::{Suffix, Trie};
@@ -40,7 +41,11 @@ pub(crate) struct Memo {
     /// Splits that differ only in their count mostly leave the same leftovers, and then share what comes of them.
     leftovers: SharedMap<Vec<Suffix>, Arc<Trie>>,
     caches: Mutex<Vec<Weak<Slot>>>,
+    pub(super) discarded: Discarded,
 }
+
+/// So many discarded entries are freed for each new one, which lets them shrink far faster than the memos grow.
+const FREED_FOR_EACH_NEW: usize = 64;
 
 impl Memo {
     pub fn new(limit: usize) -> Self {
@@ -53,6 +58,7 @@ impl Memo {
             unions: SharedMap::new(),
             leftovers: SharedMap::new(),
             caches: Mutex::default(),
+            discarded: Discarded::default(),
         }
     }
 
@@ -119,8 +125,8 @@ impl Memo {
     }
 
     /// Past the limit, forgets everything: what is popular comes back within milliseconds, and a hit keeps no books.
-    #[inline]
-    pub(super) fn enforce_limit(&self) {
+    pub(super) fn make_up_for(&self, new_entries: usize) {
+        self.discarded.free(FREED_FOR_EACH_NEW * new_entries);
         if self.used_bytes() > self.limit {
             self.clear();
         }
@@ -128,12 +134,13 @@ impl Memo {
 
     fn clear(&self) {
         self.used.fetch_sub(self.own.swap(0, Ordering::Relaxed), Ordering::Relaxed);
-        self.leaves.clear();
-        self.splits.clear();
-        self.unions.clear();
-        self.leftovers.clear();
+        self.discarded.free(usize::MAX);
+        self.discarded.add(self.leaves.take());
+        self.discarded.add(self.splits.take());
+        self.discarded.add(self.unions.take());
+        self.discarded.add(self.leftovers.take());
         let caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        caches.iter().filter_map(Weak::upgrade).for_each(|slot| slot.empty());
+        caches.iter().filter_map(Weak::upgrade).for_each(|slot| slot.empty(&self.discarded));
     }
 }
 

@@ -6,6 +6,7 @@
 
 pub mod bits;
 mod cache;
+mod discarded;
 mod fill;
 mod level;
 mod memo;

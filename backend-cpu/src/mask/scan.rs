@@ -1,22 +1,27 @@
 //! Runs a state over a whole subtree in one pass without branches, for when a walk finds little to skip.
 //!
-//! A walk pays for a wrong guess of the processor at most nodes. A scan pays one table lookup for every node, wanted
-//! or not, so it bounds what any state can cost.
+//! A walk pays for a wrong guess of the processor at most nodes, and for each way through a fork. A scan determinizes
+//! as it goes and pays one table lookup for every node, wanted or not, so it bounds what any state can cost.
 
 use foldhash::HashMap;
 use maskwright_ir::{Bounds, ByteSet};
+use smallvec::SmallVec;
 
 use super::walk::{Outcome, Position};
 use crate::tables::State;
 use crate::vocabulary::trie::Node;
 
-/// A state with its count, and whether a test lay on the way.
-#[derive(Clone, Copy)]
-struct Place<'a> {
-    state: State<'a>,
+/// One way to have read a prefix.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Reading {
+    state: u32,
     bounds: Bounds,
+    /// A test lay on the way.
     unsure: bool,
 }
+
+/// All the readings of a prefix, sorted.
+type Place = SmallVec<[Reading; 1]>;
 
 /// Places are numbered as they are met. In this one nothing is read.
 const DEAD: u16 = 0;
@@ -32,20 +37,27 @@ pub(super) struct Scan<'a, 's> {
     /// Only these bytes are read from the first state.
     pub first: ByteSet,
     pub stops_at_finish: bool,
-    /// Positions that need a walk, since their state calls or forks. Each with whether it is unsure.
+    /// Positions that need a walk, since their state calls. Each with whether it is unsure.
     pub handed_back: Vec<(Position<'a>, bool)>,
 }
 
 struct Places<'a> {
-    places: Vec<Place<'a>>,
-    numbers: HashMap<(u32, Bounds, bool), u16>,
+    /// Any state of the tables, to find the others by.
+    origin: State<'a>,
+    places: Vec<Place>,
+    numbers: HashMap<Place, u16>,
     moves: Vec<[u16; 256]>,
 }
 
-impl<'a> Places<'a> {
-    fn number(&mut self, place: Place<'a>) -> u16 {
-        *self.numbers.entry((place.state.address, place.bounds, place.unsure)).or_insert_with(|| {
-            self.places.push(place);
+impl Places<'_> {
+    fn number(&mut self, mut place: Place) -> u16 {
+        if place.is_empty() {
+            return DEAD;
+        }
+        place.sort_unstable();
+        place.dedup_by_key(|reading| (reading.state, reading.bounds));
+        *self.numbers.entry(place).or_insert_with_key(|place| {
+            self.places.push(place.clone());
             self.moves.push([NOTABLE; 256]);
             self.places.len() as u16 - 1
         })
@@ -53,11 +65,12 @@ impl<'a> Places<'a> {
 }
 
 impl<'a> Scan<'a, '_> {
-    /// Follows the byte edges from `from`, whose state does not fork, into masks of `mask_words`.
+    /// Follows the byte edges from `from`, into masks of `mask_words`.
     pub fn run(&mut self, from: Position<'a>, unsure: bool, mask_words: usize) {
-        let first = Place { state: from.state, bounds: from.bounds, unsure };
+        let first = [Reading { state: from.state.address, bounds: from.bounds, unsure }].into();
         let moves = vec![[DEAD; 256], [NOTABLE; 256]];
-        let mut places = Places { places: vec![first; 2], numbers: HashMap::default(), moves };
+        let mut places =
+            Places { origin: from.state, places: vec![Place::new(), first], numbers: HashMap::default(), moves };
 
         // The first slot is that of `from`, and then come its descendants.
         let descendants = from.node.descendants();
@@ -75,12 +88,9 @@ impl<'a> Scan<'a, '_> {
         }
 
         for unsure in [false, true] {
-            let counts: Vec<u32> = places
-                .places
-                .iter()
-                .zip(DEAD..)
-                .map(|(at, number)| (number > FIRST && at.unsure == unsure).into())
-                .collect();
+            let counts = |place: &Place| place.iter().all(|reading| reading.unsure) == unsure;
+            let counts: Vec<u32> =
+                places.places.iter().zip(DEAD..).map(|(place, number)| (number > FIRST && counts(place)).into()).collect();
             if counts.contains(&1) {
                 let mask = self.outcome.tokens(unsure).fresh.get_or_insert_with(|| vec![0; mask_words].into());
                 for (&token, &end) in from.node.tokens_below().iter().zip(descendants.token_ends) {
@@ -93,35 +103,45 @@ impl<'a> Scan<'a, '_> {
     /// Moves from `parent` to `child`, and keeps the move unless it did something besides.
     #[inline(never)]
     fn look_at(&mut self, places: &mut Places<'a>, number: u16, parent: Node<'a>, byte: u8, child: Node<'a>) -> u16 {
-        let Place { state, bounds, unsure } = places.places[usize::from(number)];
-        let leaves = number != FIRST && state.accepts() && bounds.min == 0 && self.follow.contains(byte);
-        if leaves && self.outcome.exits.last().is_none_or(|(last, _)| last.id() != parent.id()) {
-            self.outcome.exits.push((parent, unsure || state.guard().is_some()));
+        let (mut next, mut is_plain) = (Place::new(), true);
+        for &Reading { state, bounds, unsure } in &places.places[usize::from(number)] {
+            let state = places.origin.other(state);
+            if number == FIRST && !self.first.contains(byte) {
+                continue;
+            }
+            if number != FIRST && state.accepts() && bounds.min == 0 && self.follow.contains(byte) {
+                self.exit(parent, unsure || state.guard().is_some());
+                is_plain = false;
+            }
+            for edge in state.edges_for(byte) {
+                let Some(bounds) = edge.count(bounds) else { continue };
+                let (state, unsure) = (edge.target(), unsure || edge.tests());
+                if self.stops_at_finish && state.accepts() {
+                    self.exit(child, unsure);
+                    is_plain = false;
+                } else if state.call_count() > 0 || places.places.len() == MOST_PLACES {
+                    self.hand_back(Position { node: child, state, bounds }, unsure);
+                    is_plain = false;
+                } else {
+                    next.push(Reading { state: state.address, bounds, unsure });
+                }
+            }
         }
-
-        let edge = state.edge_for(byte).filter(|_| number != FIRST || self.first.contains(byte));
-        let next = edge.and_then(|edge| {
-            Some(Place { state: edge.target(), bounds: edge.count(bounds)?, unsure: unsure || edge.tests() })
-        });
-        let next = match next {
-            None => DEAD,
-            Some(Place { state, unsure, .. }) if self.stops_at_finish && state.accepts() => {
-                self.outcome.exits.push((child, unsure));
-                return DEAD;
-            }
-            Some(Place { state, bounds, unsure })
-                if state.call_count() > 0 || state.forks() || places.places.len() == MOST_PLACES =>
-            {
-                self.outcome.tokens(unsure).add_tokens(child.tokens_here());
-                self.handed_back
-                    .extend((child.child_count() > 0).then_some((Position { node: child, state, bounds }, unsure)));
-                return DEAD;
-            }
-            Some(place) => places.number(place),
-        };
-        if !leaves {
+        let next = places.number(next);
+        if is_plain {
             places.moves[usize::from(number)][usize::from(byte)] = next;
         }
         next
+    }
+
+    fn exit(&mut self, node: Node<'a>, unsure: bool) {
+        if self.outcome.exits.last().is_none_or(|&(last, was_unsure)| (last.id(), was_unsure) != (node.id(), unsure)) {
+            self.outcome.exits.push((node, unsure));
+        }
+    }
+
+    fn hand_back(&mut self, at: Position<'a>, unsure: bool) {
+        self.outcome.tokens(unsure).add_tokens(at.node.tokens_here());
+        self.handed_back.extend((at.node.child_count() > 0).then_some((at, unsure)));
     }
 }

@@ -27,9 +27,9 @@ impl<K: Eq + Hash, V: Clone> SharedMap<K, V> {
         shard.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(made).clone()
     }
 
-    pub fn clear(&self) {
-        for shard in &self.shards {
-            *shard.write().unwrap_or_else(PoisonError::into_inner) = HashMap::default();
-        }
+    /// Empties the map, and returns what it held.
+    pub fn take(&self) -> impl Iterator<Item = (K, V)> + use<K, V> {
+        let take = |shard: &RwLock<_>| std::mem::take(&mut *shard.write().unwrap_or_else(PoisonError::into_inner));
+        Vec::<HashMap<K, V>>::from(self.shards.each_ref().map(take)).into_iter().flatten()
     }
 }

@@ -192,7 +192,7 @@ impl Drop for Splitter<'_> {
     fn drop(&mut self) {
         if self.new_entries.get() > 0 {
             self.cache.record(self.new_entries.get(), self.new_bytes.get());
-            self.vocabulary.memo.enforce_limit();
+            self.vocabulary.memo.make_up_for(self.new_entries.get());
         }
     }
 }

@@ -181,7 +181,7 @@ impl<'a, 'w> Walk<'a, 'w> {
         let vocabulary = self.splitter.vocabulary;
         let reach = self.reach.filter(|_| Arc::ptr_eq(from.node.trie, vocabulary.root().trie));
         let tokens = from.node.tokens_below().len();
-        let mut descents_left = if tokens >= FEWEST_SCANNED && !from.state.forks() { tokens / 12 } else { usize::MAX };
+        let mut descents_left = if tokens >= FEWEST_SCANNED { tokens / 12 } else { usize::MAX };
         let mut level = Level::new(from, from_is_unsure);
         let mut above = SmallVec::<[Level<'a>; 8]>::new();
         loop {
@@ -196,6 +196,11 @@ impl<'a, 'w> Walk<'a, 'w> {
                 continue;
             }
             if level.state.forks() {
+                // Each way through a fork may walk the whole subtree.
+                let Some(left) = descents_left.checked_sub(child.tokens_below().len()) else {
+                    return self.scan(from, first, from_is_unsure);
+                };
+                descents_left = left;
                 level.state.edges_for(byte).for_each(|edge| self.fork(child, edge, level.bounds, level.unsure));
             } else if let Some((next, unsure)) = self.read(child, edge, level.bounds, level.unsure) {
                 if next.state.call_count() > 0 {

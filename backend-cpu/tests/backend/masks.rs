@@ -3,7 +3,7 @@ use maskwright_frontend::json_text::KeyRest;
 use maskwright_frontend::{Context, regex};
 use maskwright_ir::{Accept, AutomatonBuilder, Budget, ByteSet, Label, ModuleBuilder, Op, Rule, StateId, random, text};
 
-use crate::{cases, emit, from_text, random_tokens, vocabulary, walk};
+use crate::{cases, emit, from_regex, from_text, random_tokens, vocabulary, walk};
 
 /// Words, punctuation, characters of every length, and bytes that are no text.
 const PIECES: &[&[u8]] = &[
@@ -96,6 +96,17 @@ fn masks_of_wide_leaves_in_a_row_equal_trying_every_token() {
         let start = context.module.add(Rule::own("row", row.finish()));
         let mut matcher = Matcher::new(emit(context.module.finish(start)), vocabulary.clone()).unwrap();
         walk(&mut matcher, &mut random, 10, &|| format!("seed {seed}: {patterns:?}"));
+    }
+}
+
+#[test]
+fn masks_of_patterns_that_stay_forked_equal_trying_every_token() {
+    let vocabulary = vocabulary(&random_tokens(&mut fastrand::Rng::with_seed(5), PIECES, 4000, 40), 1 << 26);
+    for (seed, pattern) in (0..).zip([r"(.{1,30}[a-c.]){1,20}z", "[a-z.]*[a-c][a-z.]{24}-?", "(?:.*a.{20}){2,3}"]) {
+        let tables = from_regex(pattern);
+        assert!(tables.bodies().flat_map(|body| body.states()).any(|state| state.forks()), "{pattern}");
+        let mut matcher = Matcher::new(tables, vocabulary.clone()).unwrap();
+        walk(&mut matcher, &mut fastrand::Rng::with_seed(seed), 16, &|| pattern.into());
     }
 }
 

@@ -38,7 +38,7 @@ pub(crate) fn anywhere(tree: &mut Tree, root: NodeId) -> NodeId {
 
 /// Turns large counts into bounds on the whole text's length, where they mean no more than that.
 pub(crate) fn extract_length(tree: &mut Tree, root: NodeId) -> (NodeId, Bounds) {
-    let mut parts = sequence(tree, root);
+    let mut parts = count_runs(tree, root);
     let mut length = uncount(tree, &mut parts);
     // A lookahead from the start to the end, as in `^(?=.{1,253}$)`, measures the whole text too.
     for part in &mut parts {
@@ -64,6 +64,21 @@ pub(crate) fn extract_length(tree: &mut Tree, root: NodeId) -> (NodeId, Bounds) 
         }
     }
     (tree.push(Node::Concat(parts)), length)
+}
+
+/// The sequence of `root`, with each long run of one class written as a repeat.
+fn count_runs(tree: &mut Tree, root: NodeId) -> Vec<NodeId> {
+    let parts = sequence(tree, root);
+    let is_same_class = |&a: &NodeId, &b: &NodeId| matches!(tree.node(a), Node::Class(_)) && tree.node(a) == tree.node(b);
+    let runs: Vec<&[NodeId]> = parts.chunk_by(is_same_class).collect();
+    let mut counted = Vec::new();
+    for run in runs {
+        match u32::try_from(run.len()) {
+            Ok(count) if count > SMALL_COUNT => counted.push(tree.repeat(run[0], count, Some(count))),
+            _ => counted.extend(run),
+        }
+    }
+    counted
 }
 
 /// Trades the count of one part for bounds on the length of all, if the others have a fixed width: `a[bc]{1,99}` is
