@@ -4,6 +4,7 @@
 //! - every id is in range, every rule has a state, and ranges and moduli are well formed;
 //! - an empty edge neither ticks nor has an effect;
 //! - a filtered call goes to an uncounted leaf;
+//! - a left-recursive call has no effect;
 //! - a conditional accept holds only tests, is not the start, and lies in an automaton of byte edges alone.
 //!
 //! [`verify_final`], for what back ends take, adds:
@@ -12,7 +13,11 @@
 //! - no rule reaches itself without reading a byte;
 //! - every rule matches something within its bounds, and every state can finish, unless the module is one empty rule.
 
-use crate::{Accept, Automaton, Body, Budget, Edge, EffectId, Limits, Module, Op, Rule, RuleId, StateId, Symbol};
+use std::collections::HashSet;
+
+use crate::{
+    Accept, Automaton, Body, Budget, Edge, EffectId, Label, Limits, Module, Op, Rule, RuleId, StateId, Symbol,
+};
 
 /// A broken invariant.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -61,7 +66,44 @@ pub fn verify(module: &Module) -> Result<(), Violation> {
             }
             automaton.edges(state).iter().try_for_each(|edge| check_edge(module, automaton, edge))
         })
+    })?;
+    check_left_recursion(module)
+}
+
+fn check_left_recursion(module: &Module) -> Result<(), Violation> {
+    let nullable = least_fixed_point(module, |rule, nullable| {
+        let accepts = |&state: &StateId| rule.automaton().accept(state) != Accept::No;
+        rule.bounds.is_none_or(|bounds| bounds.min == 0)
+            && leading_states(rule.automaton(), nullable).iter().any(accepts)
+    });
+    let left_calls = |id: RuleId| {
+        let automaton = module.rule(id).automaton();
+        let edges = leading_states(automaton, &nullable).into_iter().flat_map(|state| automaton.edges(state));
+        edges.filter_map(|edge| Some((edge.label.callee()?, edge.label.effect)))
+    };
+    each_rule(module, |id, _| {
+        let mut pending: Vec<RuleId> = left_calls(id).filter_map(|(callee, effect)| effect.map(|_| callee)).collect();
+        let mut seen = HashSet::new();
+        while let Some(callee) = pending.pop() {
+            require(callee != id, "a left-recursive call has an effect")?;
+            pending.extend(left_calls(callee).map(|call| call.0).filter(|&next| seen.insert(next)));
+        }
+        Ok(())
     })
+}
+
+/// The states that a rule can reach without reading a byte.
+fn leading_states(automaton: &Automaton, nullable: &[bool]) -> Vec<StateId> {
+    let (mut states, mut seen) = (vec![StateId::START], HashSet::from([StateId::START]));
+    let reads_nothing =
+        |edge: &&Edge| edge.label.callee().map_or(edge.label == Label::EMPTY, |id| nullable[id.index()]);
+    let mut done = 0;
+    while let Some(&state) = states.get(done) {
+        let targets = automaton.edges(state).iter().filter(reads_nothing).map(|edge| edge.target);
+        states.extend(targets.filter(|&target| seen.insert(target)));
+        done += 1;
+    }
+    states
 }
 
 fn operations(module: &Module, effect: EffectId) -> Result<&[Op], String> {
@@ -114,11 +156,12 @@ pub fn verify_final(module: &Module) -> Result<(), Violation> {
         require(lengths.of_state(StateId::START).least_within(bounds).is_some(), "its bounds cannot be met")
     })?;
 
-    let grounded = least_fixed_point(module, |automaton, grounded| {
-        automaton.edges(StateId::START).iter().filter_map(|edge| edge.label.callee()).all(|id| grounded[id.index()])
+    let grounded = least_fixed_point(module, |rule, grounded| {
+        let first_edges = rule.automaton().edges(StateId::START);
+        first_edges.iter().filter_map(|edge| edge.label.callee()).all(|id| grounded[id.index()])
     });
-    let productive = least_fixed_point(module, |automaton, productive| {
-        finishing_states(automaton, |callee| productive[callee.index()])[0]
+    let productive = least_fixed_point(module, |rule, productive| {
+        rule.own_automaton().is_none_or(|own| finishing_states(own, |callee| productive[callee.index()])[0])
     });
     each_rule(module, |id, _| {
         require(grounded[id.index()], "it leads into left recursion")?;
@@ -166,8 +209,8 @@ fn finishing_states(automaton: &Automaton, passes: impl Fn(RuleId) -> bool) -> V
     finishes
 }
 
-/// The rules of which `holds` is true, given those of which it is already known to be. It holds of all leaves.
-fn least_fixed_point(module: &Module, holds: impl Fn(&Automaton, &[bool]) -> bool) -> Vec<bool> {
+/// The rules of which `holds` is true, given those of which it is already known to be.
+fn least_fixed_point(module: &Module, holds: impl Fn(&Rule, &[bool]) -> bool) -> Vec<bool> {
     let mut callers = vec![Vec::new(); module.rules.len()];
     for id in module.rule_ids() {
         for callee in module.rule(id).automaton().all_edges().iter().filter_map(|edge| edge.label.callee()) {
@@ -178,7 +221,7 @@ fn least_fixed_point(module: &Module, holds: impl Fn(&Automaton, &[bool]) -> boo
     let mut round: Vec<RuleId> = module.rule_ids().collect();
     while !round.is_empty() {
         for id in std::mem::take(&mut round) {
-            if !known[id.index()] && module.rule(id).own_automaton().is_none_or(|own| holds(own, &known)) {
+            if !known[id.index()] && holds(module.rule(id), &known) {
                 known[id.index()] = true;
                 round.append(&mut callers[id.index()]);
             }

@@ -51,6 +51,16 @@ fn the_reference_runs_every_operation() {
 }
 
 #[test]
+fn the_verifier_refuses_an_effect_on_a_left_recursive_call() {
+    let with = |first: &str| {
+        let main = "rule main 0: call first -> 1 'x' -> 2  1: call other { set(0) } -> 2  2: accept";
+        text::parse(&format!("start main {main} rule other 0: call main -> 1 1: accept leaf first {first}"))
+    };
+    assert!(with("0: 'a' -> 1 1: accept").is_ok());
+    assert_eq!(with("0: accept 'a' -> 0").unwrap_err().problem, "a left-recursive call has an effect");
+}
+
+#[test]
 fn the_verifier_names_each_breach_of_the_final_form() {
     for (rules, problem) in [
         ("rule main 0: empty -> 1 1: accept", "state 0: an edge is empty"),
