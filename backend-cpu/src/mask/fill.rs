@@ -58,8 +58,8 @@ impl<'a> Filler<'a, '_> {
             } else {
                 self.add(&split.accepted);
             }
-            if split.unsure.bitmap.is_some() || !split.unsure.list.is_empty() {
-                unsure_sets.push(&split.unsure);
+            if let Some(set) = &split.unsure {
+                unsure_sets.push(set);
             }
             for exit in &split.exits {
                 let (node, unsure) = (exit.node(), unsure || exit.unsure);

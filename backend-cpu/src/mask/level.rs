@@ -41,7 +41,12 @@ impl<'a> Level<'a> {
             if self.children.peek()? <= edge.high() {
                 self.children.skip_below(edge.low());
                 if self.children.peek()? <= edge.high() {
-                    return self.children.next().map(|(byte, child)| (byte, child, edge));
+                    let (byte, child) = self.children.next()?;
+                    // In literal text, this spares coming back to each level.
+                    if self.state.edge_count() == 1 && byte == edge.high() {
+                        self.children.skip_all();
+                    }
+                    return Some((byte, child, edge));
                 }
             }
         }

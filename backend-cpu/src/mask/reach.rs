@@ -27,6 +27,8 @@ fn is_endless(bounds: Bounds) -> bool {
 #[derive(Clone, Copy)]
 pub(super) struct Reach {
     classes: Classes,
+    /// After any of those, a character of these classes ends a token's chances.
+    fatal: Classes,
     /// The most characters, if there is a limit.
     characters: Option<u32>,
     /// Longer tokens of the classes neither end in the rule nor leave it.
@@ -67,7 +69,7 @@ impl Reach {
         }
         let onward = |arrival: &Arrival<'_>| Onward::of(*arrival, follow, stops_at_finish).reads;
         let start = Arrival { state, bounds: if is_endless(bounds) { ENDLESS } else { bounds }, by: ByteSet::ALL };
-        let (mut free, mut strays) = (onward(&start), ByteSet::EMPTY);
+        let (mut free, mut strays, mut touches) = (onward(&start), ByteSet::EMPTY, ByteSet::EMPTY);
         let (mut layer, mut seen) = (vec![start], Vec::new());
         let (mut characters, mut is_whole_layer) = (0, !is_endless(bounds));
 
@@ -80,7 +82,9 @@ impl Reach {
                 && seen.len() <= MOST_STATES
                 && narrow(&mut free, &mut onwards);
             onwards.retain(|onward| onward.by.intersects(&free));
-            strays = onwards.iter().fold(strays, |all, onward| all | onward.strays);
+            for onward in &onwards {
+                (strays, touches) = (strays | onward.strays, touches | onward.touches);
+            }
             if !goes_on {
                 break (Some(characters), has_ended && !strays.intersects(&free));
             }
@@ -94,8 +98,10 @@ impl Reach {
                 break (None, false);
             }
         };
+        let fatal = if strays.intersects(&free) { ByteSet::EMPTY } else { !(strays | touches) };
+        let [classes, fatal] = [free, fatal].map(ClassIndex::classes_within);
         (free.len() >= FEWEST_CHARACTERS && (is_exact || characters.is_none_or(|most| most >= SHORTEST)))
-            .then(|| Self { classes: ClassIndex::classes_within(free), characters, is_exact })
+            .then_some(Self { classes, fatal, characters, is_exact })
     }
 
     /// A mask of the tokens within reach that begin with one of `first`.
@@ -110,7 +116,7 @@ impl Reach {
     /// Whether [`tokens`](Self::tokens) is all there is to say about the subtree of a node of the vocabulary's trie.
     #[inline]
     pub fn settles(&self, node: Node<'_>, vocabulary: &Vocabulary) -> bool {
-        vocabulary.classes.is_within(node.index, self.classes, self.characters.filter(|_| !self.is_exact))
+        vocabulary.classes.is_within(node.index, self.classes | self.fatal, self.characters.filter(|_| !self.is_exact))
     }
 }
 
@@ -151,7 +157,8 @@ impl<'a> Onward<'a> {
         let called = state.calls().fold(ByteSet::EMPTY, |all, call| all | call.first());
         let strays = if state.accepts() { called | follow } else { called };
         let mut onward = Self { by, reads: ByteSet::EMPTY, touches: called, strays, arrivals: Vec::new() };
-        for edge in state.edges().filter(|edge| edge.count(bounds).is_some()) {
+        // What an endless minimum forbids, the true one may allow.
+        for edge in state.edges().filter(|edge| is_endless(bounds) || edge.count(bounds).is_some()) {
             let known = onward.arrivals.len();
             let completes = continuation(edge).is_some_and(|(second, left)| {
                 complete_character(edge, bounds, second, left, edge.bytes(), &mut onward.arrivals)

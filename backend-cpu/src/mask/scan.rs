@@ -30,6 +30,34 @@ const FIRST: u16 = 1;
 const NOTABLE: u16 = u16::MAX;
 const MOST_PLACES: usize = 8192;
 
+/// Tells a walk when it has fallen behind what a scan would have done by then.
+pub(super) struct Pace {
+    /// The rank that a scan would have reached in the time spent, less a head start.
+    due: i64,
+}
+
+impl Pace {
+    /// A scan passes about this many tokens in the time of one descent.
+    const TOKENS_A_DESCENT: i64 = 12;
+    /// Below a node with fewer tokens, a scan never pays.
+    const FEWEST_SCANNED: usize = 1024;
+
+    #[inline]
+    pub fn below(node: Node<'_>) -> Self {
+        let tokens = node.tokens_below().len();
+        let head_start =
+            if tokens < Self::FEWEST_SCANNED { i64::MAX } else { (Self::FEWEST_SCANNED + tokens / 4) as i64 };
+        Self { due: i64::from(node.rank()) - head_start }
+    }
+
+    /// Whether the walk, now at `node`, can afford `descents` more.
+    #[inline]
+    pub fn allows(&mut self, descents: usize, node: Node<'_>) -> bool {
+        self.due += Self::TOKENS_A_DESCENT * descents as i64;
+        self.due <= node.rank().into()
+    }
+}
+
 pub(super) struct Scan<'a, 's> {
     pub outcome: &'s mut Outcome<'a>,
     /// Tokens leave the rule only with one of these bytes.
@@ -89,8 +117,12 @@ impl<'a> Scan<'a, '_> {
 
         for unsure in [false, true] {
             let counts = |place: &Place| place.iter().all(|reading| reading.unsure) == unsure;
-            let counts: Vec<u32> =
-                places.places.iter().zip(DEAD..).map(|(place, number)| (number > FIRST && counts(place)).into()).collect();
+            let counts: Vec<u32> = places
+                .places
+                .iter()
+                .zip(DEAD..)
+                .map(|(place, number)| (number > FIRST && counts(place)).into())
+                .collect();
             if counts.contains(&1) {
                 let mask = self.outcome.tokens(unsure).fresh.get_or_insert_with(|| vec![0; mask_words].into());
                 for (&token, &end) in from.node.tokens_below().iter().zip(descendants.token_ends) {

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use smallvec::SmallVec;
+
 use crate::vocabulary::trie::{Node, Trie};
 
 /// Many tokens, as a whole mask.
@@ -24,7 +26,14 @@ impl Bitmap {
 #[derive(Debug, Default)]
 pub(crate) struct TokenSet {
     pub bitmap: Option<Arc<Bitmap>>,
-    pub list: Box<[u32]>,
+    /// Those of literal text mostly lie in place, which spares an allocation at a miss and a cache line at a hit.
+    pub list: SmallVec<[u32; 10]>,
+}
+
+impl TokenSet {
+    fn heap_bytes(&self) -> usize {
+        if self.list.spilled() { size_of_val(&*self.list) } else { 0 }
+    }
 }
 
 /// The tokens below a node may leave the rule there.
@@ -53,7 +62,7 @@ pub(crate) struct Split {
     /// The tokens that end inside the rule.
     pub accepted: TokenSet,
     /// Those that do if the registers allow, which only the interpreter can tell.
-    pub unsure: TokenSet,
+    pub unsure: Option<Box<TokenSet>>,
     /// What is left of the tokens that leave the rule, to be split again at its return points.
     pub exits: Box<[Exit]>,
 }
@@ -62,8 +71,8 @@ impl Split {
     /// Its size without bitmaps and tries, which are counted where they are made.
     pub fn own_bytes(&self) -> usize {
         size_of::<Self>()
-            + size_of_val(&*self.accepted.list)
-            + size_of_val(&*self.unsure.list)
+            + self.accepted.heap_bytes()
+            + self.unsure.as_ref().map_or(0, |set| size_of::<TokenSet>() + set.heap_bytes())
             + size_of_val(&*self.exits)
     }
 }

@@ -94,11 +94,8 @@ impl<'a> Splitter<'a> {
             Part::ShortOfFinish => self.finishers(from.node, &outcome),
             _ => outcome.exits.iter().map(|&(node, unsure)| Exit::new(node, unsure)).collect(),
         };
-        let split = Split {
-            accepted: self.freeze(&mut outcome.accepted, LONGEST_OWN_LIST, &charge),
-            unsure: self.freeze(&mut outcome.unsure, LONGEST_OWN_LIST, &charge),
-            exits,
-        };
+        let (accepted, unsure) = self.freeze_both(&mut outcome, LONGEST_OWN_LIST, &charge);
+        let split = Split { accepted, unsure, exits };
         charge(split.own_bytes());
         split
     }
@@ -120,14 +117,24 @@ impl<'a> Splitter<'a> {
             let charge = |bytes| memo.charge(bytes);
             let mut outcome = Outcome::default();
             Walk::run(self, from, part, !key.blocked, &mut outcome);
-            let accepted = self.freeze(&mut outcome.accepted, LONGEST_SHARED_LIST, &charge);
-            let unsure = self.freeze(&mut outcome.unsure, LONGEST_SHARED_LIST, &charge);
+            let (accepted, unsure) = self.freeze_both(&mut outcome, LONGEST_SHARED_LIST, &charge);
             let exits = match part {
                 Part::ShortOfFinish => self.finishers(from.node, &outcome),
                 _ => self.merge_exits(&outcome, &accepted, key.blocked),
             };
             Split { accepted, unsure, exits }
         })
+    }
+
+    /// The accepted tokens, and the unsure ones if there are any.
+    fn freeze_both(
+        &self,
+        Outcome { accepted, unsure, .. }: &mut Outcome<'a>,
+        longest_list: usize,
+        charge: &impl Fn(usize),
+    ) -> (TokenSet, Option<Box<TokenSet>>) {
+        let freeze = |gathered| self.freeze(gathered, longest_list, charge);
+        (freeze(accepted), (!unsure.is_empty()).then(|| Box::new(freeze(unsure))))
     }
 
     fn freeze(&self, gathered: &mut Gathered<'a>, longest_list: usize, charge: &impl Fn(usize)) -> TokenSet {
@@ -140,13 +147,13 @@ impl<'a> Splitter<'a> {
                 [only] => Some(Arc::clone(only)),
                 _ => Some(self.vocabulary.memo.union(bitmaps)),
             };
-            return TokenSet { bitmap, list: list[..].into() };
+            return TokenSet { bitmap, list: SmallVec::from_slice(list) };
         }
         let mut words = fresh.take().unwrap_or_else(|| vec![0; self.vocabulary.mask_words()].into());
         bitmaps.iter().for_each(|bitmap| bits::unite(&mut words, &bitmap.words));
         list.iter().for_each(|&token| bits::insert(&mut words, token));
         charge(size_of_val(&*words));
-        TokenSet { bitmap: Some(Bitmap::new(words)), list: Box::default() }
+        TokenSet { bitmap: Some(Bitmap::new(words)), list: SmallVec::new() }
     }
 
     /// Turns the many places where tokens leave a leaf into a few, so that each return point has little to walk.

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::level::Level;
 use super::reach::Reach;
-use super::scan::Scan;
+use super::scan::{Pace, Scan};
 use super::split::{Bitmap, Split, TokenSet};
 use super::splitter::{Part, Splitter};
 use crate::seen::Seen;
@@ -16,8 +16,6 @@ use crate::vocabulary::trie::Node;
 
 /// Walking this few tokens is quicker than keeping their split.
 const FEW_TOKENS: usize = 24;
-/// Below a node with this many tokens, a walk that goes on for long gives way to a scan.
-const FEWEST_SCANNED: usize = 1024;
 /// Walks nest no deeper, to spare the thread's stack. The interpreter takes over from there.
 const DEEPEST_NESTING: u32 = 40;
 
@@ -46,6 +44,10 @@ pub(super) struct Gathered<'a> {
 }
 
 impl<'a> Gathered<'a> {
+    pub fn is_empty(&self) -> bool {
+        self.fresh.is_none() && self.bitmaps.is_empty() && self.list.is_empty()
+    }
+
     #[inline(always)]
     pub fn add_tokens(&mut self, tokens: &[u32]) {
         match *tokens {
@@ -83,7 +85,9 @@ impl<'a> Outcome<'a> {
     #[inline]
     fn include(&mut self, split: &'a Split, unsure: bool) -> impl Iterator<Item = (Node<'a>, bool)> + use<'a> {
         self.tokens(unsure).add_set(&split.accepted);
-        self.unsure.add_set(&split.unsure);
+        if let Some(set) = &split.unsure {
+            self.unsure.add_set(set);
+        }
         split.exits.iter().map(move |exit| (exit.node(), unsure || exit.unsure))
     }
 }
@@ -180,8 +184,7 @@ impl<'a, 'w> Walk<'a, 'w> {
     fn read_bytes(&mut self, from: Position<'a>, first: Option<ByteSet>, from_is_unsure: bool) {
         let vocabulary = self.splitter.vocabulary;
         let reach = self.reach.filter(|_| Arc::ptr_eq(from.node.trie, vocabulary.root().trie));
-        let tokens = from.node.tokens_below().len();
-        let mut descents_left = if tokens >= FEWEST_SCANNED { tokens / 12 } else { usize::MAX };
+        let mut pace = Pace::below(from.node);
         let mut level = Level::new(from, from_is_unsure);
         let mut above = SmallVec::<[Level<'a>; 8]>::new();
         loop {
@@ -197,20 +200,18 @@ impl<'a, 'w> Walk<'a, 'w> {
             }
             if level.state.forks() {
                 // Each way through a fork may walk the whole subtree.
-                let Some(left) = descents_left.checked_sub(child.tokens_below().len()) else {
+                if !pace.allows(child.tokens_below().len(), child) {
                     return self.scan(from, first, from_is_unsure);
-                };
-                descents_left = left;
+                }
                 level.state.edges_for(byte).for_each(|edge| self.fork(child, edge, level.bounds, level.unsure));
             } else if let Some((next, unsure)) = self.read(child, edge, level.bounds, level.unsure) {
                 if next.state.call_count() > 0 {
                     self.pending.push((next, unsure));
                     continue;
                 }
-                if descents_left == 0 {
+                if !pace.allows(1, child) {
                     return self.scan(from, first, from_is_unsure);
                 }
-                descents_left -= 1;
                 self.leave(next, unsure);
                 if !level.is_done() {
                     above.push(level);

@@ -167,6 +167,12 @@ impl<'a> Node<'a> {
         self.record().children.into()
     }
 
+    /// How many tokens of the trie sort before those here and below.
+    #[inline]
+    pub fn rank(self) -> u32 {
+        self.record().first_token
+    }
+
     /// The tokens that end here.
     #[inline]
     pub fn tokens_here(self) -> &'a [u32] {
@@ -262,6 +268,11 @@ impl Children<'_> {
     #[inline]
     pub fn peek(&self) -> Option<u8> {
         self.labels.first().copied()
+    }
+
+    #[inline]
+    pub fn skip_all(&mut self) {
+        self.labels = &[];
     }
 
     #[inline]

@@ -69,7 +69,8 @@ pub(crate) fn extract_length(tree: &mut Tree, root: NodeId) -> (NodeId, Bounds) 
 /// The sequence of `root`, with each long run of one class written as a repeat.
 fn count_runs(tree: &mut Tree, root: NodeId) -> Vec<NodeId> {
     let parts = sequence(tree, root);
-    let is_same_class = |&a: &NodeId, &b: &NodeId| matches!(tree.node(a), Node::Class(_)) && tree.node(a) == tree.node(b);
+    let is_same_class =
+        |&a: &NodeId, &b: &NodeId| matches!(tree.node(a), Node::Class(_)) && tree.node(a) == tree.node(b);
     let runs: Vec<&[NodeId]> = parts.chunk_by(is_same_class).collect();
     let mut counted = Vec::new();
     for run in runs {

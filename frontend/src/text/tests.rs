@@ -150,7 +150,7 @@ fn a_large_count_becomes_a_length() {
     let search = |pattern| Language::pattern(pattern, Dialect::Search, &Budget::default()).unwrap();
     assert_eq!(search("^x[ab]{2,9999}$"), whole("x[ab]*").with_length(Bounds { min: 3, max: 10_000 }));
     assert_eq!(search("^(?=.{2,253}$)a+b+$"), whole("a+b+").with_length(Bounds { min: 2, max: 253 }));
-    assert_eq!(search(&format!("^x{}$", r"\d".repeat(20))), search(r"^x\d{20}$"));
+    assert_eq!(search("^x....................$"), search("^x.{20}$"));
     assert_eq!(search("^(ab){20,}$").length(), Bounds { min: 40, max: Bounds::UNLIMITED });
     assert_eq!(search("^(?=.{2,19}$)(a+b){1,9}$"), whole("(a+b)+").with_length(Bounds { min: 2, max: 19 }));
     assert!(!search("^(?=.{2,20}$)(a+b){1,9}$").contains(&"ab".repeat(10)));
