@@ -12,6 +12,8 @@ use pyo3::exceptions::{PyIndexError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::{ffi, intern};
 
+use crate::ndarray::{self, Matrix};
+
 /// What an argument must hold. `T` is a number for which any bits are a value.
 pub(crate) struct Element<T> {
     argument: &'static str,
@@ -110,14 +112,35 @@ impl<T> Element<T> {
         // SAFETY: the flags asked for a shape, which has one entry for each dimension.
         let [count, width] = unsafe { *buffer.shape.cast::<[isize; 2]>() };
         // SAFETY: so have the strides, which some exporters leave out when the array is contiguous.
-        let [stride, step] =
-            unsafe { buffer.strides.cast::<[isize; 2]>().as_ref() }.map_or([width * size, size], |s| *s);
+        let strides = unsafe { buffer.strides.cast::<[isize; 2]>().as_ref() }.map_or([width * size, size], |s| *s);
+        self.rows(Matrix { first: buffer.buf, shape: [count, width], strides, is_writable: buffer.readonly == 0 })
+    }
+
+    #[inline]
+    fn rows<'a>(&self, matrix: Matrix) -> PyResult<Rows<'a, T>> {
+        let Matrix { first, shape: [count, width], strides: [stride, step], is_writable } = matrix;
+        let (argument, size) = (self.argument, size_of::<T>() as isize);
         let are_rows_apart = count <= 1 || (stride.abs() >= width * size && stride % size == 0);
-        if (width > 1 && step != size) || !are_rows_apart || !buffer.buf.cast::<T>().is_aligned() {
+        if (width > 1 && step != size) || !are_rows_apart || !first.cast::<T>().is_aligned() {
             return Err(PyValueError::new_err(format!("each row of {argument} must be contiguous and aligned")));
         }
-        let (first, count, width) = (buffer.buf.cast(), count as usize, width as usize);
-        Ok(Rows { argument, first, count, width, stride, is_writable: buffer.readonly == 0, buffer: PhantomData })
+        let (first, count, width) = (first.cast(), count as usize, width as usize);
+        Ok(Rows { argument, first, count, width, stride, is_writable, buffer: PhantomData })
+    }
+}
+
+impl Element<u32> {
+    /// [`with_rows`](Self::with_rows), for `work` that keeps the GIL. It has a shorter way for the usual array.
+    #[inline]
+    pub(crate) fn with_rows_briefly<R>(
+        &self,
+        array: &Bound<'_, PyAny>,
+        work: impl FnOnce(Rows<'_, u32>) -> PyResult<R>,
+    ) -> PyResult<R> {
+        match ndarray::int32_matrix(array)? {
+            Some(matrix) => work(self.rows(matrix)?),
+            None => self.with_rows(array, work),
+        }
     }
 }
 

@@ -10,10 +10,15 @@ mod inspect;
 mod limits;
 mod logits;
 mod matcher;
+mod ndarray;
 mod vocabulary;
 mod workers;
 
 use pyo3::prelude::*;
+
+/// A first visit to a state makes a few small allocations, just after a compile has freed thousands.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[pymodule]
 mod _native {

@@ -35,7 +35,7 @@ impl Matcher {
     /// Writes the mask of the next token into one row of an int32 array: token t is bit t % 32 of word t // 32.
     #[pyo3(signature = (bitmask, row=0))]
     fn fill_bitmask(&mut self, bitmask: &Bound<'_, PyAny>, row: isize) -> PyResult<()> {
-        BITMASK.with_rows(bitmask, |mut rows| self.0.fill_bitmask(rows.row_mut(row)?).map_err(matcher_error))
+        BITMASK.with_rows_briefly(bitmask, |mut rows| self.0.fill_bitmask(rows.row_mut(row)?).map_err(matcher_error))
     }
 
     /// Appends a token if it is allowed. False leaves the matcher as it was.
