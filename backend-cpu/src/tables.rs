@@ -347,6 +347,11 @@ impl<'a> Edge<'a> {
         self.record[edge::FLAGS as usize] & flag != 0
     }
 
+    /// Whether both are views of one record.
+    pub(crate) fn is(self, other: Edge<'_>) -> bool {
+        std::ptr::eq(self.record, other.record)
+    }
+
     /// The lowest byte that it reads.
     #[inline]
     pub fn low(self) -> u8 {

@@ -11,7 +11,7 @@ use wgpu::{BindGroup, Buffer, BufferUsages, Device, Queue};
 use crate::buffers::{self, Strided};
 use crate::error::{Error, check_limit};
 use crate::kernels::Kernels;
-use crate::layout::{LANES, LEADERS_WORDS, NO_PROGRAM, Row, SLICES, Shape, WIDE_LANES, word_bytes};
+use crate::layout::{LANES, LEADERS_WORDS, NO_PROGRAM, NO_TOKEN, Row, SLICES, Shape, WIDE_LANES, word_bytes};
 use crate::programs::{Programs, Resident};
 use crate::vocabulary::VocabularyWords;
 
@@ -165,7 +165,7 @@ impl Batch {
 
 /// A row without a grammar.
 fn free_row(RowSettings { temperature, seed, .. }: RowSettings) -> Row {
-    let head = Head { tokens_left: ENDLESS, ..Head::zeroed() };
+    let head = Head { tokens_left: ENDLESS, exit: NO_TOKEN, ..Head::zeroed() };
     Row { program: NO_PROGRAM, head, temperature, seed: [seed as u32, (seed >> 32) as u32], ..Row::zeroed() }
 }
 

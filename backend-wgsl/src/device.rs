@@ -18,23 +18,22 @@ pub fn open() -> Result<(Device, Queue), Error> {
     pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor::default())).map_err(|error| missing(&error))
 }
 
-/// Submits `encoder`, waits for it, and returns the words that each of `sources` then holds.
-pub fn submit_and_read<const COUNT: usize>(
-    device: &Device,
-    queue: &Queue,
-    mut encoder: wgpu::CommandEncoder,
-    sources: [&Buffer; COUNT],
-) -> Result<[Vec<u32>; COUNT], Error> {
-    if sources.iter().any(|source| !source.usage().contains(BufferUsages::COPY_SRC) || source.size() % 4 != 0) {
+/// A storage buffer of `words` zeros, which can be written and read back.
+pub fn buffer(device: &Device, words: usize) -> Buffer {
+    let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+    buffers::empty(device, "words", 4 * words as u64, usage)
+}
+
+/// Waits for all that was submitted, and returns the words of `source`.
+pub fn read(device: &Device, queue: &Queue, source: &Buffer) -> Result<Vec<u32>, Error> {
+    if !source.usage().contains(BufferUsages::COPY_SRC) || !source.size().is_multiple_of(4) {
         return Err(Error::Argument("a buffer to read needs whole words and the usage COPY_SRC".to_owned()));
+    } else if source.size() == 0 {
+        return Ok(Vec::new());
     }
-    let size = sources.iter().map(|source| source.size()).sum();
-    let staging = buffers::empty(device, "readback", size, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
-    let mut offset = 0;
-    for source in sources {
-        encoder.copy_buffer_to_buffer(source, 0, &staging, offset, source.size());
-        offset += source.size();
-    }
+    let staging = buffers::empty(device, "readback", source.size(), BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+    let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+    encoder.copy_buffer_to_buffer(source, 0, &staging, 0, source.size());
     queue.submit([encoder.finish()]);
 
     let (sender, mapped) = mpsc::channel();
@@ -42,6 +41,5 @@ pub fn submit_and_read<const COUNT: usize>(
     device.poll(wgpu::PollType::wait_indefinitely()).map_err(|_| Error::DeviceLost)?;
     mapped.recv().ok().and_then(Result::ok).ok_or(Error::DeviceLost)?;
     let bytes = staging.get_mapped_range(..).map_err(|_| Error::DeviceLost)?;
-    let mut words = bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word));
-    Ok(sources.map(|source| words.by_ref().take(source.size() as usize / 4).collect()))
+    Ok(bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)).collect())
 }

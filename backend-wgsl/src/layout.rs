@@ -1,6 +1,7 @@
 //! What the host and the shaders agree on, beyond the layouts of tables and states. See `bindings.wgsl`.
 
 use bytemuck::{Pod, Zeroable};
+pub use maskwright_backend_cpu::fixed::layout::NO_TOKEN;
 use maskwright_backend_cpu::fixed::{Capacity, Head};
 
 /// The size of a workgroup whose lanes each have a scratch.
@@ -19,8 +20,6 @@ pub const LEADERS_WORDS: u32 = 3;
 pub const FIRST_NODES: u32 = 257;
 /// In place of a program: the row has no grammar.
 pub const NO_PROGRAM: u32 = u32::MAX;
-/// In place of a token: none was allowed, or the row takes none in this step.
-pub const NO_TOKEN: u32 = u32::MAX;
 
 /// The elements of a caller's buffer.
 pub mod format {

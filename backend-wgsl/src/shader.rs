@@ -3,7 +3,9 @@
 use std::fmt::Write;
 
 use maskwright_backend_cpu::effect::{END_MARK, HASH_MULTIPLIERS};
-use maskwright_backend_cpu::fixed::layout::{ENDLESS, claim, frame, note, record, status, thread};
+use maskwright_backend_cpu::fixed::layout::{
+    ENDLESS, MOST_PLANNED_MOVES, claim, frame, note, plan, record, status, thread, way,
+};
 use maskwright_backend_cpu::layout::{body, call, edge, lengths, op, register, state};
 
 use crate::layout::{
@@ -23,7 +25,7 @@ const HIGH_HASH_MULTIPLIER: u32 = HASH_MULTIPLIERS[1];
 
 const CONSTANTS: &[(&str, u32)] = named! {
     LANES, WIDE_LANES, SIFTED_TOKENS, SLICES, SLICES_PER_WORKGROUP, LEADERS_WORDS, FIRST_NODES, NO_PROGRAM, NO_TOKEN, ENDLESS,
-    END_MARK, LOW_HASH_MULTIPLIER, HIGH_HASH_MULTIPLIER;
+    MOST_PLANNED_MOVES, END_MARK, LOW_HASH_MULTIPLIER, HIGH_HASH_MULTIPLIER;
     body::{FOLLOW, REGISTERS},
     state::{FLAGS, CALLS, BODY, LENGTHS, GUARD, WORDS, ACCEPTS, FORKS, INDEXED, EDGES_SHIFT},
     edge::{FLAGS, TARGET, EFFECT, WORDS, TICKS, WRITES, TAIL},
@@ -35,7 +37,9 @@ const CONSTANTS: &[(&str, u32)] = named! {
     record::{FRAME, REGISTERS, CLAIM, MOVED, KIND, SHIFT},
     frame::{THREAD, NEXT, COST, LEAST_COST, DEPTH, WORDS},
     claim::{HASH, NEXT, DEPTH, WORDS},
-    note::{COSTS, COST_COUNT, LITERAL, OWES_ITEM},
+    note::{PLANS, PLAN_COUNT, LITERAL, WAYS, MODULUS},
+    plan::{COST, FIRST, REST, WORDS, TOKEN},
+    way::{POSITION, REGISTER, FLAGS, BYTES, PLAN, WORDS},
     status::{COMPLETE, FINISHED, REJECTED, NARROWED, STEERED},
     format::{F32, F16, BF16},
 };
@@ -87,7 +91,7 @@ mod tests {
             };
         }
         check!(Capacity: threads, arena, step);
-        check!(Head: threads, half, top, cost, tokens_left);
+        check!(Head: threads, half, top, cost, tokens_left, exit);
         check!(Shape: capacity, two, rows, workgroups, tokens, spellings, end_tokens, nodes, sorted, sorted_count);
         check!(Row: program, notes, reserve, head, is_finished, steps, temperature, seed);
         check!(View: offset, stride, format);

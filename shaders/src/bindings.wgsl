@@ -30,6 +30,7 @@ struct Head {
     top: u32,
     cost: u32,
     tokens_left: u32,
+    exit: u32,
 }
 
 struct Row {

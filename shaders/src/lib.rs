@@ -15,6 +15,8 @@ pub const FILES: &[(&str, &str)] = files![
     "machine/memory.wgsl",
     "machine/effect.wgsl",
     "machine/moves.wgsl",
+    "machine/heading.wgsl",
+    "machine/exit.wgsl",
     "machine/walk.wgsl",
     "machine/glide.wgsl",
     "machine/verdict.wgsl",

@@ -20,6 +20,14 @@ fn byte_at(position: u32) -> u32 {
     return extractBits(vocabulary[shape.spellings + position / 4u], position % 4u * 8u, 8u);
 }
 
+// The bytes from `position` on, the first lowest. Other words follow the spellings, so it never reads past the buffer.
+fn four_bytes_at(position: u32) -> u32 {
+    let at = shape.spellings + position / 4u;
+    let shift = position % 4u * 8u;
+    // Two shifts, since one by 32 would do nothing.
+    return (vocabulary[at] >> shift) | ((vocabulary[at + 1u] << 8u) << (24u - shift));
+}
+
 fn is_end_token(token: u32) -> bool {
     return extractBits(vocabulary[shape.end_tokens + token / 32u], token % 32u, 1u) != 0u;
 }

@@ -50,7 +50,7 @@ pub struct Generator {
     model: Arc<Mutex<dyn Model>>,
     cache: GrammarCache,
     #[cfg(feature = "gpu")]
-    gpu: Option<Arc<Mutex<crate::gpu::GpuMatcher>>>,
+    gpu: Option<Arc<Mutex<gpu::DeviceRow>>>,
 }
 
 impl Generator {

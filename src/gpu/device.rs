@@ -3,9 +3,9 @@
 use maskwright_backend_wgsl::device;
 
 use super::GpuError;
-use super::wgpu::{self, Buffer, BufferUsages, CommandEncoder, Device, Queue};
+use super::wgpu::{Buffer, Device, Queue};
 
-/// A wgpu device and its queue. It is cheap to clone.
+/// A wgpu device and its queue, for a program that may block. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct GpuDevice {
     device: Device,
@@ -38,23 +38,8 @@ impl GpuDevice {
         &self.queue
     }
 
-    /// A storage buffer of `words` zeros, which can be written and read back.
-    pub fn buffer(&self, words: usize) -> Buffer {
-        let (size, usage) = (4 * words as u64, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST);
-        self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
-    }
-
-    /// A new encoder.
-    pub fn encoder(&self) -> CommandEncoder {
-        self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default())
-    }
-
-    /// Submits `encoder`, waits for it, and returns the words that each of `buffers` then holds.
-    pub fn submit_and_read<const COUNT: usize>(
-        &self,
-        encoder: CommandEncoder,
-        buffers: [&Buffer; COUNT],
-    ) -> Result<[Vec<u32>; COUNT], GpuError> {
-        device::submit_and_read(&self.device, &self.queue, encoder, buffers).map_err(GpuError::new)
+    /// Waits for all that was submitted, and returns the words of `buffer`, which needs the usage `COPY_SRC`.
+    pub fn read(&self, buffer: &Buffer) -> Result<Vec<u32>, GpuError> {
+        device::read(&self.device, &self.queue, buffer).map_err(GpuError::new)
     }
 }

@@ -37,7 +37,9 @@ pub enum GpuError {
         needed: u64,
     },
     /// A row's state could not hold even one way to finish the grammar.
-    #[error("the grammar needs {arena_words} arena words and {step_words} step words; see `BatchOptions::fitting`")]
+    #[error(
+        "the grammar needs `arena_words` of {arena_words} and `step_words` of {step_words}; see `BatchOptions::fitting`"
+    )]
     #[non_exhaustive]
     StateTooSmall {
         /// The least that would do for [`arena_words`](super::BatchOptions::arena_words).
@@ -71,14 +73,11 @@ impl GpuError {
     pub(super) fn unfit(cause: Unfit) -> Self {
         match cause {
             Unfit::Unspellable(cause) => MatcherError::unspellable(cause).into(),
-            Unfit::TooFewTokens(cause) => MatcherError::TooFewTokens { limit: cause.limit, needed: cause.needed }.into(),
+            Unfit::TooFewTokens(cause) => {
+                MatcherError::TooFewTokens { limit: cause.limit, needed: cause.needed }.into()
+            }
             Unfit::Capacity { needed } => Self::StateTooSmall { arena_words: needed.arena, step_words: needed.step },
             Unfit::LongRecursion => Self::Unsupported(format!("{cause}, so this grammar runs only on the CPU")),
-            Unfit::LimitWithRegisters => Self::Unsupported(
-                "on the GPU, `max_tokens` does not work with a grammar that tracks keys, distinct items or a remainder; \
-                 leave it out, or use the CPU"
-                    .to_owned(),
-            ),
         }
     }
 }

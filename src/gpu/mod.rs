@@ -1,7 +1,6 @@
 //! Masking, sampling and advancing on a wgpu device, with nothing read back between steps.
 //!
-//! An engine that holds its logits in a wgpu buffer uses a [`GpuBatch`], which records on the engine's own encoder. A
-//! [`GpuMatcher`] runs the same kernels for one output whose logits lie in host memory, and waits for each.
+//! An engine that holds its logits in a wgpu buffer uses a [`GpuBatch`], which records on the engine's own encoder.
 //!
 //! ```no_run
 //! use maskwright::gpu::{GpuBatch, GpuError, wgpu};
@@ -29,19 +28,17 @@ mod batch;
 mod buffers;
 mod device;
 mod error;
-mod matcher;
 mod options;
 mod status;
 
 use maskwright_backend_wgsl as backend;
-/// The version of wgpu whose types this module takes.
+/// The version of wgpu whose types this module takes. Moving to an incompatible one is a breaking change.
 pub use maskwright_backend_wgsl::wgpu;
 
 pub use self::batch::{GpuBatch, Snapshot};
 pub use self::buffers::{Logits, Words};
 pub use self::device::GpuDevice;
 pub use self::error::GpuError;
-pub use self::matcher::GpuMatcher;
 pub use self::options::{BatchOptions, RowOptions};
 pub use self::status::RowStatus;
 

@@ -26,13 +26,13 @@ impl BatchOptions {
     }
 
     /// The words that a row keeps between tokens: 10 for each open rule, and 5 for each distinct item. The default is
-    /// 4,096.
+    /// 8,192.
     pub fn arena_words(mut self, words: u32) -> Self {
         self.0.capacity.arena = words;
         self
     }
 
-    /// The words that one token can add to them. The default is 960.
+    /// The words that one token can add to them. The default is 1,200.
     pub fn step_words(mut self, words: u32) -> Self {
         self.0.capacity.step = words;
         self
@@ -44,11 +44,11 @@ impl BatchOptions {
         self
     }
 
-    /// Raises whatever is too small for `grammar`.
+    /// Raises whatever is too small for a row to be set to `grammar`. That row may still be narrowed.
     pub fn fitting(self, grammar: &Grammar, vocabulary: &Vocabulary) -> Result<Self, GpuError> {
         let program = Program::new(grammar.tables(), vocabulary.inner()).map_err(GpuError::unfit)?;
         Ok(Self(Sizes {
-            capacity: self.0.capacity.max(program.least_capacity()),
+            capacity: self.0.capacity.max(program.capacity_for_limits()),
             program_bytes: self.0.program_bytes.max(size_of_val(program.words()) as u64),
         }))
     }
@@ -73,6 +73,9 @@ impl RowOptions {
 
     /// Closes the output within this many tokens, as [`Matcher::with_max_tokens`](crate::Matcher::with_max_tokens)
     /// does. It has no effect on a row without a grammar.
+    ///
+    /// Among keys in any order, distinct items and the digits of a large `multipleOf`, it sets a token aside for each
+    /// byte that is still owed. There it steers sooner than a matcher.
     pub fn max_tokens(mut self, max_tokens: usize) -> Self {
         self.0.max_tokens = Some(max_tokens);
         self

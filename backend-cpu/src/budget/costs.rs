@@ -76,11 +76,16 @@ impl Costs {
 
     /// The cost of the callee's whole text.
     pub(super) fn of_call(&self, call: Call<'_>) -> u32 {
-        self.entries.position(&self.words, call).map_or(ENDLESS, |position| self.words[position as usize])
+        self.entry(call).map_or(ENDLESS, |position| self.words[position as usize])
+    }
+
+    /// Where that cost lies, unless it is endless.
+    pub(crate) fn entry(&self, call: Call<'_>) -> Option<u32> {
+        self.entries.position(&self.words, call)
     }
 
     #[inline]
-    pub(super) fn guide(&self, state: State<'_>) -> Option<&Guide> {
+    pub(crate) fn guide(&self, state: State<'_>) -> Option<&Guide> {
         self.guides[state.body().number()].as_ref()
     }
 

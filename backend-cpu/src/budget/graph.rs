@@ -21,7 +21,7 @@ const LARGEST_GRAPH: usize = 8 << 20;
 const LAST_RESORT: u32 = 1 << 20;
 
 /// A node, by the position of its cost in the words of [`Costs`].
-pub(super) type NodeId = u32;
+pub(crate) type NodeId = u32;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Step {

@@ -10,6 +10,7 @@ mod graph;
 mod narrow;
 mod needs;
 mod peaks;
+mod plans;
 mod pricing;
 mod rollout;
 mod stack;
@@ -19,6 +20,9 @@ use smallvec::SmallVec;
 pub use self::costs::Costs;
 pub(crate) use self::even::SubtreeBytes;
 use self::narrow::Narrowed;
+pub(crate) use self::needs::Way;
+pub(crate) use self::plans::Part;
+pub(crate) use self::rollout::digits_to_multiple;
 use self::stack::StackCosts;
 use crate::{Machine, Thread, Vocabulary};
 

@@ -10,7 +10,7 @@ use crate::tables::{Body, Call, Edge, State};
 
 /// A byte edge or a call.
 #[derive(Clone, Copy)]
-pub(super) struct Way<'a> {
+pub(crate) struct Way<'a> {
     pub edge: Edge<'a>,
     pub call: Option<Call<'a>>,
 }
@@ -34,7 +34,7 @@ impl<'a> Way<'a> {
 }
 
 /// A register word, and one bit of it.
-pub(super) type Flag = (u32, u32);
+pub(crate) type Flag = (u32, u32);
 
 pub(super) struct Needs<'a> {
     /// Each flag that some test wants set, with the ways that set it.

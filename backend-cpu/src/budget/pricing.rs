@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::ENDLESS;
 use super::costs::Costs;
 use super::graph::{Entry, Graph, Move, NodeId, Step};
+use super::plans::Part;
 use super::rollout::Run;
 use crate::vocabulary::trie::Node as TrieNode;
 use crate::{Tables, Vocabulary};
@@ -28,7 +29,7 @@ enum Effort {
 
 pub(super) fn run(costs: &mut Costs, graph: &Graph, tables: &Tables, vocabulary: &Vocabulary) {
     let entries: HashMap<NodeId, Entry> = costs.entries.0.iter().map(|(&entry, &node)| (node, entry)).collect();
-    let mut search = Search { graph, root: vocabulary.root(), pending: Vec::new(), returns: Vec::new() };
+    let mut search = Search::new(graph, vocabulary);
     let mut sweep = |effort| {
         let mut lowered = false;
         for &id in &graph.order {
@@ -49,7 +50,7 @@ pub(super) fn run(costs: &mut Costs, graph: &Graph, tables: &Tables, vocabulary:
             } else if node.accepts {
                 0
             } else {
-                search.best(id, &costs.words, effort)
+                search.best(id, &costs.words, effort).cost
             };
             lowered |= cost < known;
             costs.words[id as usize] = cost.min(known);
@@ -77,7 +78,16 @@ struct Place<'a> {
     below: u32,
 }
 
-struct Search<'a> {
+/// The first part of a node's cheapest text, and where that leads.
+#[derive(Clone, Copy)]
+struct Best {
+    cost: u32,
+    first: Part,
+    node: NodeId,
+    calls: Option<usize>,
+}
+
+pub(super) struct Search<'a> {
     graph: &'a Graph,
     root: TrieNode<'a>,
     pending: Vec<Place<'a>>,
@@ -85,12 +95,27 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn best(&mut self, from: NodeId, costs: &[u32], effort: Effort) -> u32 {
+    pub fn new(graph: &'a Graph, vocabulary: &'a Vocabulary) -> Self {
+        Self { graph, root: vocabulary.root(), pending: Vec::new(), returns: Vec::new() }
+    }
+
+    /// Finds again the text that gave `from` its cost, or one as cheap.
+    pub fn plan(&mut self, from: NodeId, costs: &[u32], parts: &mut Vec<Part>) {
+        let efforts = [Effort::Shortest, Effort::Longer, Effort::Exhaustive].into_iter();
+        let best = efforts.map(|effort| self.best(from, costs, effort)).find(|best| best.cost <= costs[from as usize]);
+        let Best { first, node, calls, .. } = best.expect("a search goes the same way again, and no cost has risen");
+        let callers = std::iter::successors(calls, |&call| self.returns[call].calls);
+        parts.extend([first, Part::Node(node)]);
+        parts.extend(callers.map(|call| Part::Node(self.returns[call].node)));
+    }
+
+    fn best(&mut self, from: NodeId, costs: &[u32], effort: Effort) -> Best {
         let (graph, cost) = (self.graph, |node: NodeId| costs[node as usize]);
         self.returns.clear();
         self.pending.clear();
         self.pending.push(Place { text: self.root, node: from, calls: None, below: 0 });
-        let (mut best, mut seen) = (ENDLESS, HashSet::default());
+        let mut best = Best { cost: ENDLESS, first: Part::Node(from), node: from, calls: None };
+        let mut seen = HashSet::default();
         for _ in 0..if effort == Effort::Exhaustive { usize::MAX } else { QUICK_SEARCH } {
             let Some(place) = self.pending.pop() else { break };
             let node = graph.node(place.node);
@@ -104,11 +129,17 @@ impl<'a> Search<'a> {
             };
             for step in graph.moves(place.node).iter().filter(is_tried) {
                 let rest = cost(step.to).saturating_add(place.below);
+                let mut offer = |first, first_cost| {
+                    let cost = rest.saturating_add(first_cost);
+                    if cost < best.cost {
+                        best = Best { cost, first, node: step.to, calls: place.calls };
+                    }
+                };
                 match step.step {
                     Step::Bytes { low, high } => {
                         for text in continuations(place.text, low, high, effort) {
-                            if !text.tokens_here().is_empty() {
-                                best = best.min(rest.saturating_add(1));
+                            if let Some(&token) = text.tokens_here().first() {
+                                offer(Part::Token(token), 1);
                             }
                             self.pending.extend((text.child_count() > 0).then_some(Place {
                                 text,
@@ -119,7 +150,7 @@ impl<'a> Search<'a> {
                     }
                     Step::Call(callee) => {
                         if place.text.index == self.root.index {
-                            best = best.min(rest.saturating_add(cost(callee)));
+                            offer(Part::Node(callee), cost(callee));
                         }
                         if effort != Effort::Exhaustive && !graph.node(callee).has_effects {
                             let calls = Some(self.returns.len());

@@ -16,15 +16,21 @@ use super::ENDLESS;
 use super::costs::{Costs, position};
 use super::graph::{Entries, Graph, NodeId};
 use super::needs::{Flag, Needs, Way};
+use super::plans::Part;
 use crate::effect::{self, Claims};
 use crate::layout::register;
-use crate::tables::{Body, State};
+use crate::tables::{Body, Call, State};
 use crate::{Machine, Tables, Thread, Vocabulary};
 
 /// The strategy gives up after this many moves, and as many again for each 16 nodes of the rule.
 const MOST_MOVES: usize = 1024;
 
 pub(super) type Registers = SmallVec<[u32; 16]>;
+
+/// A needed flag, and the distance from each state to the end by way of it.
+type Goal<'a> = (Flag, &'a [u32]);
+/// The bytes to the end by way of the goal, the bytes to the end, and the width of a way.
+type Rank = (u32, u32, Reverse<usize>);
 
 /// A run of a rule, apart from any machine.
 pub(super) struct Run<'a> {
@@ -79,7 +85,7 @@ impl<'a> Run<'a> {
 
 /// The distances, in bytes, that the strategy steers one body by.
 #[derive(Debug)]
-pub(super) struct Guide {
+pub(crate) struct Guide {
     first_node: NodeId,
     rows: u32,
     /// For each node, to the end of the rule.
@@ -88,7 +94,7 @@ pub(super) struct Guide {
     call_lengths: HashMap<NodeId, u32>,
     /// Each needed flag with the distance from each state to the end by way of it, found at the first request.
     needed: Vec<(Flag, OnceLock<Vec<u32>>)>,
-    modulus: Option<u32>,
+    pub modulus: Option<u32>,
     /// The bytes that are tokens by themselves.
     whole_tokens: ByteSet,
     /// The most bytes that one failed claim adds, if claims are all that can stand in the way.
@@ -97,7 +103,7 @@ pub(super) struct Guide {
 
 impl Guide {
     /// The guide of `body`, if it has effects.
-    pub fn of(
+    pub(super) fn of(
         body: Body<'_>,
         tables: &Tables,
         graph: &Graph,
@@ -134,28 +140,83 @@ impl Guide {
 
     /// The tokens that the strategy takes to finish `run`.
     #[inline(never)]
-    pub fn cost(&self, mut run: Run<'_>, costs: &Costs, tables: &Tables, vocabulary: &Vocabulary) -> u32 {
-        let layout = Layout { words: &costs.words, entries: &costs.entries };
-        let (mut cost, mut text) = (0u32, SmallVec::<[u8; 64]>::new());
+    pub(super) fn cost(&self, run: Run<'_>, costs: &Costs, tables: &Tables, vocabulary: &Vocabulary) -> u32 {
+        let mut cost = 0u32;
+        let finishes = self.roll_out(run, costs, tables, |text, call| {
+            cost = cost.saturating_add(fewest_tokens(text, vocabulary)[0]);
+            cost = cost.saturating_add(call.map_or(0, |call| costs.of_call(call)));
+        });
+        if finishes { cost } else { ENDLESS }
+    }
+
+    /// Appends the text that [`cost`](Self::cost) counts, which must not be endless.
+    pub(super) fn plan(
+        &self,
+        run: Run<'_>,
+        costs: &Costs,
+        tables: &Tables,
+        vocabulary: &Vocabulary,
+        parts: &mut Vec<Part>,
+    ) {
+        self.roll_out(run, costs, tables, |text, call| {
+            let (from, mut at) = (fewest_tokens(text, vocabulary), 0);
+            while let Some((token, length)) =
+                vocabulary.tokens_beginning(&text[at..]).min_by_key(|token| from[at + token.1])
+            {
+                parts.push(Part::Token(token));
+                at += length;
+            }
+            parts.extend(call.and_then(|call| costs.entry(call)).map(Part::Node));
+        });
+    }
+
+    /// Whether the strategy finishes `run`. It gives `write` each stretch of bytes, and the call that follows if one does.
+    fn roll_out<'a>(
+        &self,
+        mut run: Run<'a>,
+        costs: &Costs,
+        tables: &Tables,
+        mut write: impl FnMut(&[u8], Option<Call<'a>>),
+    ) -> bool {
+        let mut text = SmallVec::<[u8; 64]>::new();
         for _ in 0..MOST_MOVES * (1 + self.to_end.len() / 16) {
             if run.may_finish(tables) {
-                return cost.saturating_add(fewest_tokens(&text, vocabulary));
+                write(&text, None);
+                return true;
             }
-            let Some((way, byte)) = self.choose(&mut run, layout, tables) else { break };
+            let Some((way, byte)) = self.choose(&mut run, Layout::of(costs), tables) else { break };
             let Some((registers, bounds)) = run.after(way.edge.effect(), byte, tables).zip(way.edge.count(run.bounds))
             else {
                 break;
             };
             (run.state, run.bounds, run.registers) = (way.edge.target(), bounds, registers);
-            match way.call {
-                None => text.push(byte),
-                Some(call) => {
-                    cost = cost.saturating_add(fewest_tokens(&text, vocabulary)).saturating_add(costs.of_call(call));
-                    text.clear();
-                }
+            if way.call.is_some() {
+                write(&text, way.call);
+                text.clear();
+            } else {
+                text.push(byte);
             }
         }
-        ENDLESS
+        false
+    }
+
+    /// For each needed flag that `state` can reach, the position among its ways of the one that heads there.
+    pub fn goals<'a>(
+        &'a self,
+        state: State<'a>,
+        costs: &'a Costs,
+        tables: &'a Tables,
+    ) -> impl Iterator<Item = (Flag, usize)> {
+        let layout = Layout::of(costs);
+        self.goals_among(|_| true, state, layout, tables).filter_map(move |goal| {
+            let ways = Way::all(state).enumerate();
+            Some((goal.0, ways.min_by_key(|&(_, way)| self.rank(way, 0, Some(goal), layout, tables))?.0))
+        })
+    }
+
+    /// The fewest bytes that `way` reads.
+    pub fn bytes_of(&self, way: Way<'_>, costs: &Costs) -> u32 {
+        self.length(way, Layout::of(costs))
     }
 
     /// A cost that [`cost`](Self::cost) stays within whatever the item's text is, with `claims` claims made.
@@ -185,26 +246,40 @@ impl Guide {
         self.length(way, layout).saturating_add(self.distance(layout.words, way.edge.target_address(), owed))
     }
 
+    /// The needed flags that are `wanted` and that `state` can reach.
+    fn goals_among<'a>(
+        &'a self,
+        wanted: impl Fn(Flag) -> bool,
+        state: State<'a>,
+        layout: Layout<'a>,
+        tables: &'a Tables,
+    ) -> impl Iterator<Item = Goal<'a>> {
+        let flags = self.needed.iter().filter(move |(flag, _)| wanted(*flag));
+        flags
+            .map(move |(flag, known)| {
+                (*flag, &known.get_or_init(|| self.distances_through(*flag, state.body(), layout, tables))[..])
+            })
+            .filter(move |(_, distances)| distances[self.index(layout.words, state.address)] != ENDLESS)
+    }
+
+    /// The strategy takes the way of the lowest rank that the registers allow.
+    fn rank(&self, way: Way<'_>, owed: u32, goal: Option<Goal<'_>>, layout: Layout<'_>, tables: &Tables) -> Rank {
+        let to_end = self.distance_by(way, owed, layout);
+        let to_goal = match goal {
+            Some((flag, distances)) if !way.sets(tables).any(|set| set == flag) => {
+                self.length(way, layout).saturating_add(distances[self.index(layout.words, way.edge.target_address())])
+            }
+            _ => to_end,
+        };
+        (to_goal, to_end, Reverse(way.first_bytes().len()))
+    }
+
     fn choose<'a>(&self, run: &mut Run<'a>, layout: Layout<'_>, tables: &Tables) -> Option<(Way<'a>, u8)> {
         let (state, bounds) = (run.state, run.bounds);
-        let clear = self.needed.iter().filter(|((word, bit), _)| run.registers[*word as usize] & bit == 0);
-        let goal = clear
-            .map(|(flag, known)| {
-                (*flag, known.get_or_init(|| self.distances_through(*flag, state.body(), layout, tables)))
-            })
-            .find(|(_, distances)| distances[self.index(layout.words, state.address)] != ENDLESS);
-
-        let rank = |way: Way<'a>| {
-            let to_end = self.distance_by(way, bounds.min, layout);
-            let to_goal = match goal {
-                Some((flag, distances)) if !way.sets(tables).any(|set| set == flag) => self
-                    .length(way, layout)
-                    .saturating_add(distances[self.index(layout.words, way.edge.target_address())]),
-                _ => to_end,
-            };
-            (to_goal, to_end, Reverse(way.first_bytes().len()))
-        };
-        let mut ways: SmallVec<[_; 16]> = Way::all(state).map(|way| (rank(way), way)).collect();
+        let goal =
+            self.goals_among(|(word, bit)| run.registers[word as usize] & bit == 0, state, layout, tables).next();
+        let ranked = Way::all(state).map(|way| (self.rank(way, bounds.min, goal, layout, tables), way));
+        let mut ways: SmallVec<[_; 16]> = ranked.collect();
         ways.sort_by_key(|ranked| ranked.0);
         let mut options = ways.into_iter().filter(|(_, way)| way.edge.count(bounds).is_some()).map(|ranked| ranked.1);
         match self.modulus {
@@ -285,16 +360,23 @@ struct Layout<'a> {
     entries: &'a Entries,
 }
 
+impl<'a> Layout<'a> {
+    fn of(costs: &'a Costs) -> Self {
+        Self { words: &costs.words, entries: &costs.entries }
+    }
+}
+
 /// The fewest further digits that turn a number with this remainder into a multiple.
-fn digits_to_multiple(remainder: u32, modulus: u32) -> u32 {
+pub(crate) fn digits_to_multiple(remainder: u32, modulus: u32) -> u32 {
     (0..10).find(|&digits| effect::reaches(remainder, modulus, digits, digits)).unwrap_or(10)
 }
 
-fn fewest_tokens(text: &[u8], vocabulary: &Vocabulary) -> u32 {
+/// The fewest tokens that spell `text` from each position on.
+fn fewest_tokens(text: &[u8], vocabulary: &Vocabulary) -> SmallVec<[u32; 64]> {
     let mut from: SmallVec<[u32; 64]> = smallvec![0; text.len() + 1];
     for at in (0..text.len()).rev() {
         let rests = vocabulary.tokens_beginning(&text[at..]).map(|(_, length)| from[at + length]);
         from[at] = rests.min().map_or(ENDLESS, |rest| rest.saturating_add(1));
     }
-    from[0]
+    from
 }

@@ -16,7 +16,7 @@ impl Memory {
         let first_half = capacity.list_words();
         head.half = if head.half == first_half { first_half + capacity.half_words() } else { first_half };
         self.top = head.half;
-        for index in 0..head.threads {
+        for index in 0..head.threads.max(1) {
             self.carry_thread(index * thread::WORDS, keep);
         }
         let mut scanned = head.half;
@@ -43,11 +43,9 @@ impl Memory {
     }
 
     fn keep_cheapest_frame(&mut self, pointer: u32) {
-        let least = self.field(self.get(pointer), frame::LEAST_COST);
-        let cheapest = self.list(self.get(pointer), frame::NEXT).find(|&at| self.get(at + frame::COST) == least);
-        let Some(cheapest) = cheapest else { return };
+        let Some(cheapest) = self.cheapest_frame(self.get(pointer)) else { return };
         self.set(cheapest + frame::NEXT, 0);
-        self.set(cheapest + frame::LEAST_COST, least);
+        self.set(cheapest + frame::LEAST_COST, self.get(cheapest + frame::COST));
         self.set(cheapest + frame::DEPTH, self.get(self.get(pointer) + frame::DEPTH));
         self.set(pointer, cheapest);
     }

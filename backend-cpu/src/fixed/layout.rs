@@ -13,6 +13,11 @@ use bytemuck::{Pod, Zeroable};
 /// As a cost: no way to finish is known. As a number of tokens left: there is no limit.
 pub const ENDLESS: u32 = u32::MAX;
 
+/// In place of a token: there is none.
+pub const NO_TOKEN: u32 = u32::MAX;
+/// The most moves for which the cost of a rule with registers is followed. A longer finish counts as endless.
+pub const MOST_PLANNED_MOVES: u32 = 4096;
+
 /// The size of a state.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -58,7 +63,7 @@ impl Capacity {
 
 impl Default for Capacity {
     fn default() -> Self {
-        Self { threads: 48, arena: 4096, step: 960 }
+        Self { threads: 48, arena: 8192, step: 1200 }
     }
 }
 
@@ -66,16 +71,20 @@ impl Default for Capacity {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 pub struct Head {
-    /// How many threads there are.
+    /// How many threads there are, the cheapest first. It is 0 while the text follows a [plan], and the first
+    /// thread's words then say how far it has come.
     pub threads: u32,
     /// The handle of the half in use.
     pub half: u32,
     /// The handle of its first free word.
     pub top: u32,
-    /// The tokens that are enough to finish. It is 0 exactly when the text is complete.
+    /// The tokens that are enough to finish, or 1 after an exit in a narrowed step.
+    /// It is 0 exactly when the text is complete.
     pub cost: u32,
     /// How many more tokens the text may take, or [`ENDLESS`].
     pub tokens_left: u32,
+    /// The first token of a text that finishes, within the limit if there is one, or [`NO_TOKEN`].
+    pub exit: u32,
 }
 
 /// One way to read the text so far.
@@ -140,14 +149,49 @@ pub mod claim {
 
 /// What is known about a state. The notes lie parallel to the tables, each at the address of its state.
 pub mod note {
-    /// The address of its costs: one for each number of ticks that its rule may still owe, from 0 up.
-    pub const COSTS: u32 = 0;
-    /// How many costs it has.
-    pub const COST_COUNT: u32 = 1;
+    /// The address of its [plans](super::plan): one for each number of ticks that its rule may still owe, from 0 up.
+    pub const PLANS: u32 = 0;
+    /// How many plans it has.
+    pub const PLAN_COUNT: u32 = 1;
     /// At the start of a rule that can nest without end, the address of a state that spells one text of it. Else 0.
     pub const LITERAL: u32 = 2;
-    /// 1 if its rule cannot finish without beginning another item, and else 0.
-    pub const OWES_ITEM: u32 = 3;
+    /// In a rule with registers, the address of a count and of that many [ways](super::way). Else 0.
+    pub const WAYS: u32 = 3;
+    /// What its rule divides digits by, or 0.
+    pub const MODULUS: u32 = 4;
+}
+
+/// A text that finishes a rule, as a list whose parts are tokens and other plans.
+///
+/// The states of a rule with registers have no text of their own. Their cost is the fewest bytes, if every test passed.
+pub mod plan {
+    /// The text has at most this many tokens.
+    pub const COST: u32 = 0;
+    /// Its first part: the address of a plan, or a token together with [`TOKEN`].
+    pub const FIRST: u32 = 1;
+    /// The address of the plan for the other parts, or 0.
+    pub const REST: u32 = 2;
+    /// The size of a plan.
+    pub const WORDS: u32 = 3;
+
+    /// The bit that marks a token.
+    pub const TOKEN: u32 = 1 << 31;
+}
+
+/// An edge or a call by which a rule with registers may head for its end.
+pub mod way {
+    /// Its position among the edges and then the calls of its state.
+    pub const POSITION: u32 = 0;
+    /// The register word that holds [`FLAGS`].
+    pub const REGISTER: u32 = 1;
+    /// Flags that the rule needs and that this way leads to. It is taken while one is clear. With none, it competes.
+    pub const FLAGS: u32 = 2;
+    /// The fewest bytes that it reads.
+    pub const BYTES: u32 = 3;
+    /// For a call, the address of the callee's [plan](super::plan). Else 0.
+    pub const PLAN: u32 = 4;
+    /// The size of a way.
+    pub const WORDS: u32 = 5;
 }
 
 /// The bits that say how a text stands. The last four stay set.

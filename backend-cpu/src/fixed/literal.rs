@@ -8,14 +8,14 @@ use crate::layout::{BYTE_SET_WORDS, body, edge, state};
 use crate::tables::Call;
 
 /// The words of a state with one byte edge.
-const STATE_WORDS: u32 = state::WORDS + edge::WORDS;
+pub(super) const STATE_WORDS: u32 = state::WORDS + edge::WORDS;
 
 #[derive(Default)]
 pub(super) struct Literals {
     /// The start of each rule, and that of its literal.
     pub starts: Vec<(u32, u32)>,
-    /// Each state of the literals, and the tokens that finish its text.
-    pub costs: Vec<(u32, u32)>,
+    /// Each literal: the address of its last state, and its tokens.
+    pub texts: Vec<(u32, Vec<u32>)>,
 }
 
 impl Literals {
@@ -29,16 +29,10 @@ impl Literals {
             let callee = call.callee().address;
             let tokens = matcher.cheapest_tokens(callee, call.bounds()).ok_or(Unfit::LongRecursion)?;
             literals.starts.push((callee, words.len() as u32));
-            for (later_tokens, &token) in (0..tokens.len() as u32).rev().zip(&tokens) {
-                let spelling = matcher.vocabulary().spelling(token);
-                for (read, &byte) in spelling.iter().enumerate() {
-                    // A text that stops inside a token goes on byte by byte.
-                    let rest = if read == 0 { 1 } else { (spelling.len() - read) as u32 };
-                    literals.costs.push((words.len() as u32, rest + later_tokens));
-                    push_state(words, body, Some(byte));
-                }
+            for &byte in tokens.iter().flat_map(|&token| matcher.vocabulary().spelling(token)) {
+                push_state(words, body, Some(byte));
             }
-            literals.costs.push((words.len() as u32, 0));
+            literals.texts.push((words.len() as u32, tokens));
             push_state(words, body, None);
         }
         Ok(literals)

@@ -2,7 +2,7 @@
 
 use maskwright_ir::Bounds;
 
-use super::layout::{claim, frame, record, thread};
+use super::layout::{Capacity, Head, claim, frame, record, thread};
 use crate::Thread;
 use crate::effect::Claims;
 use crate::layout::register;
@@ -20,6 +20,12 @@ pub(super) struct Memory {
 impl Memory {
     pub fn new(words: u32) -> Self {
         Self { words: vec![0; words as usize].into(), top: 0, limit: 0, overflowed: false }
+    }
+
+    /// Gives the records of one token their room, from the first free word on.
+    pub fn begin_step(&mut self, head: Head, capacity: Capacity) {
+        self.limit = (head.top + capacity.step).min(head.half + capacity.half_words());
+        (self.top, self.overflowed) = (head.top, false);
     }
 
     pub fn get(&self, handle: u32) -> u32 {
@@ -103,24 +109,33 @@ impl Memory {
         Some(handle)
     }
 
-    /// A stack with the return points of both.
-    pub fn unite(&mut self, mut stack: u32, other: u32) -> Option<u32> {
+    /// A stack with the return points of both. An `other` that `is_fresh` is the last record, and gives up its room.
+    pub fn unite(&mut self, mut stack: u32, other: u32, is_fresh: bool) -> Option<u32> {
         let least_cost = self.get(stack + frame::LEAST_COST).min(self.get(other + frame::LEAST_COST));
         let depth = self.get(stack + frame::DEPTH).max(self.get(other + frame::DEPTH));
+        if is_fresh {
+            self.top = other;
+        }
         let mut point = other;
         while point != 0 {
-            if !self.resumes(stack, self.thread(point + frame::THREAD)) {
+            let (resumed, cost) = (self.thread(point + frame::THREAD), self.get(point + frame::COST));
+            point = self.get(point + frame::NEXT);
+            if !self.resumes(stack, resumed) {
                 let added = self.allocate(record::FRAME, frame::WORDS)?;
-                self.set_thread(added + frame::THREAD, self.thread(point + frame::THREAD));
+                self.set_thread(added + frame::THREAD, resumed);
                 self.set(added + frame::NEXT, stack);
-                self.set(added + frame::COST, self.get(point + frame::COST));
+                self.set(added + frame::COST, cost);
                 self.set(added + frame::LEAST_COST, least_cost);
                 self.set(added + frame::DEPTH, depth);
                 stack = added;
             }
-            point = self.get(point + frame::NEXT);
         }
         Some(stack)
+    }
+
+    /// The first of the cheapest return points, unless the stack is empty.
+    pub fn cheapest_frame(&self, stack: u32) -> Option<u32> {
+        self.list(stack, frame::NEXT).find(|&at| self.get(at + frame::COST) == self.get(stack + frame::LEAST_COST))
     }
 
     fn resumes(&self, stack: u32, thread: Thread) -> bool {

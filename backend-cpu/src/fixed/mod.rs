@@ -1,20 +1,24 @@
 //! A machine of fixed size: the state that the shaders step, and their twin on the CPU.
 //!
 //! It allows what [`Machine`](crate::Machine) does until its [`Capacity`] runs out. Then it narrows, in one of four
-//! ways, each of which keeps a way to finish and sets [`status::NARROWED`]:
+//! ways, each of which sets [`status::NARROWED`]:
 //!
 //! - Where the stack leaves less than the [reserve](Program::reserve), a rule that can nest spells one fixed text.
-//! - Where its claims leave less than the reserve, a list of distinct items takes no item that it can do without.
+//! - Where its claims leave less than the reserve, a rule with distinct items heads straight for its end.
 //! - A token that needs too many threads or records is tried again along the cheapest path alone.
 //! - Where the threads together overfill the arena, the cheapest stays, with its cheapest chain of callers.
 //!
-//! `docs/gpu.md` names the two cases in which a limit on tokens or an unmet obligation can still close that way.
+//! Those ways need not lead to an end, or keep to a limit on tokens. So one token that does is always allowed: the
+//! [exit](Head::exit). If it is taken where the machine narrows, its rule is finished by a text planned ahead.
 
 mod compact;
+mod exit;
+mod heading;
 pub mod layout;
 mod literal;
 mod memory;
 mod moves;
+mod plans;
 mod program;
 mod reserve;
 mod walk;
@@ -24,12 +28,13 @@ use std::sync::Arc;
 use maskwright_ir::ByteSet;
 
 use self::compact::Keep;
+use self::exit::Exit;
 pub use self::layout::{Capacity, Head};
-use self::layout::{ENDLESS, status, thread};
+use self::layout::{ENDLESS, NO_TOKEN, status, thread};
 use self::memory::Memory;
 pub use self::program::{Program, Unfit};
 use self::walk::{List, Walk};
-use crate::Vocabulary;
+use crate::budget::TooFewTokens;
 use crate::mask::bits;
 
 /// The state of one text, in a number of words that never changes.
@@ -60,12 +65,21 @@ impl FixedMachine {
             return Err(Unfit::Capacity { needed });
         }
         let mut memory = Memory::new(capacity.state_words() + capacity.scratch_words());
-        let start = program.start();
-        memory.set_thread(0, start);
-        let cost = Walk::new(&program, capacity, &mut memory).cost(start);
-        let tokens_left = max_tokens.map_or(Ok(ENDLESS), |limit| program.check_limit(limit, cost))?;
-        let head = Head { threads: 1, half: capacity.list_words(), top: capacity.list_words(), cost, tokens_left };
-        Ok(Self { program, capacity, head, status: 0, memory })
+        memory.set_thread(0, program.start());
+        let (half, tokens_left) =
+            (capacity.list_words(), max_tokens.map_or(ENDLESS, |limit| limit.min(ENDLESS as usize - 1) as u32));
+        let mut head = Head { threads: 1, half, top: half, cost: ENDLESS, tokens_left, exit: NO_TOKEN };
+        let mut walk = Walk::new(&program, capacity, head, &mut memory);
+        head.cost = walk.cost(program.start());
+        if walk.narrowed {
+            return Err(Unfit::Capacity { needed: program.capacity_for_limits() });
+        }
+        if let Some(limit) = max_tokens.filter(|_| head.cost > tokens_left && !program.is_unsatisfiable()) {
+            return Err(TooFewTokens { limit, needed: (head.cost != ENDLESS).then_some(head.cost as usize) }.into());
+        }
+        let mut machine = Self { program, capacity, head, status: 0, memory };
+        machine.find_exit();
+        Ok(machine)
     }
 
     /// What the state knows about its words.
@@ -100,70 +114,110 @@ impl FixedMachine {
 
     /// Takes all of `bytes` as one step, or returns false and keeps its text.
     pub fn step_bytes(&mut self, bytes: &[u8]) -> bool {
-        self.try_bytes(bytes).map(|outcome| self.commit(outcome)).is_some()
+        self.step(bytes, self.spells_exit(bytes))
     }
 
     /// Takes `token`, or returns false and keeps its text.
-    pub fn step_token(&mut self, vocabulary: &Vocabulary, token: u32) -> bool {
+    pub fn step_token(&mut self, token: u32) -> bool {
+        let (vocabulary, is_exit) = (Arc::clone(self.program.vocabulary()), token == self.head.exit);
         let ends = self.is_complete() && vocabulary.end_tokens().contains(&token);
-        let accepted = ends || self.step_bytes(vocabulary.spelling(token));
+        let accepted = ends || token != NO_TOKEN && self.step(vocabulary.spelling(token), is_exit);
         self.status |= if ends { status::FINISHED } else { 0 } | if accepted { 0 } else { status::REJECTED };
         accepted
     }
 
     /// The bytes that may come next.
     pub fn allowed_bytes(&mut self) -> ByteSet {
-        (0..=u8::MAX).filter(|&byte| self.try_bytes(&[byte]).is_some()).collect()
+        (0..=u8::MAX).filter(|&byte| self.spells_exit(&[byte]) || self.try_bytes(&[byte]).is_some()).collect()
     }
 
     /// The tokens that may come next, found by trying each.
-    pub fn allowed_tokens(&mut self, vocabulary: &Vocabulary) -> Vec<u32> {
+    pub fn allowed_tokens(&mut self) -> Vec<u32> {
+        let vocabulary = Arc::clone(self.program.vocabulary());
         let mut mask = vec![0; vocabulary.mask_words()];
         for token in 0..vocabulary.size() as u32 {
             let ends = self.is_complete() && vocabulary.end_tokens().contains(&token);
-            if ends || self.try_bytes(vocabulary.spelling(token)).is_some() {
+            if ends || token == self.head.exit || self.try_bytes(vocabulary.spelling(token)).is_some() {
                 bits::insert(&mut mask, token);
             }
         }
         mask
     }
 
-    /// The one test that masks and steps share.
-    fn try_bytes(&mut self, bytes: &[u8]) -> Option<Outcome> {
-        if bytes.is_empty() || self.status & status::FINISHED != 0 {
-            return None;
-        }
-        let mut walk = Walk::new(&self.program, self.capacity, &mut self.memory);
-        let is_taken = walk.run(self.head, bytes);
-        let if_narrowed = if walk.narrowed { status::NARROWED } else { 0 };
-        if !is_taken {
-            self.status |= if_narrowed;
-            return None;
-        }
-        let (cheapest, cost) = walk.cheapest();
-        if self.head.tokens_left != ENDLESS && cost >= self.head.tokens_left {
-            self.status |= if_narrowed | status::STEERED;
-            return None;
-        }
-        Some(Outcome { threads: walk.queue, cheapest, cost, narrowed: walk.narrowed })
+    fn spells_exit(&self, bytes: &[u8]) -> bool {
+        self.head.exit != NO_TOKEN && self.program.vocabulary().spelling(self.head.exit) == bytes
     }
 
-    fn commit(&mut self, Outcome { threads, cheapest, cost, narrowed }: Outcome) {
-        let Self { capacity, head, memory, .. } = self;
-        memory.copy(threads.start, 0, threads.count * thread::WORDS);
-        (head.threads, head.top, head.cost) = (threads.count, memory.top, cost);
-        head.tokens_left -= u32::from(head.tokens_left != ENDLESS);
-        self.status |= if narrowed { status::NARROWED } else { 0 };
+    fn walk(&mut self) -> Walk<'_> {
+        Walk::new(&self.program, self.capacity, self.head, &mut self.memory)
+    }
 
+    /// The one test that masks and steps share.
+    fn try_bytes(&mut self, bytes: &[u8]) -> Option<Outcome> {
+        if bytes.is_empty() || self.head.threads == 0 || self.status & status::FINISHED != 0 {
+            return None;
+        }
+        let mut walk = self.walk();
+        let cheapest = walk.run(bytes).then(|| walk.cheapest());
+        let (threads, narrowed) = (walk.queue, walk.narrowed);
+        let is_late = |cost| self.head.tokens_left != ENDLESS && cost >= self.head.tokens_left;
+        match cheapest {
+            Some((cheapest, cost)) if !is_late(cost) => return Some(Outcome { threads, cheapest, cost, narrowed }),
+            Some(_) => self.status |= status::STEERED,
+            None => {}
+        }
+        self.status |= if narrowed { status::NARROWED } else { 0 };
+        None
+    }
+
+    fn step(&mut self, bytes: &[u8], is_exit: bool) -> bool {
+        match self.try_bytes(bytes) {
+            // A walk that narrowed may have dropped the reading that the exit counts on.
+            Some(outcome) if !(is_exit && outcome.narrowed) => self.keep_threads(outcome),
+            _ if is_exit => self.take_exit(),
+            _ => return false,
+        }
+        self.head.top = self.memory.top;
+        self.head.tokens_left -= u32::from(self.head.tokens_left != ENDLESS);
+        self.make_room();
+        self.find_exit();
+        true
+    }
+
+    fn keep_threads(&mut self, Outcome { threads, cheapest, cost, narrowed }: Outcome) {
+        self.memory.copy(threads.start, 0, threads.count * thread::WORDS);
+        self.memory.copy(threads.start, cheapest * thread::WORDS, thread::WORDS);
+        self.memory.copy(threads.at(cheapest), 0, thread::WORDS);
+        (self.head.threads, self.head.cost) = (threads.count, cost);
+        self.status |= if narrowed { status::NARROWED } else { 0 };
+    }
+
+    fn take_exit(&mut self) {
+        let thread = self.walk().past_exit();
+        self.memory.set_thread(0, thread);
+        (self.head.threads, self.head.cost) = (u32::from(thread.state < self.program.notes()), 1);
+        self.status |= status::NARROWED;
+    }
+
+    fn make_room(&mut self) {
+        let Self { capacity, head, memory, .. } = self;
         let is_overfull = |head: &Head| head.top - head.half > capacity.arena;
         if is_overfull(head) {
             memory.compact(head, *capacity, Keep::All);
         }
         if is_overfull(head) {
-            memory.copy(cheapest * thread::WORDS, 0, thread::WORDS);
-            head.threads = 1;
+            head.threads = head.threads.min(1);
             memory.compact(head, *capacity, Keep::Cheapest);
             self.status |= status::NARROWED;
+        }
+    }
+
+    fn find_exit(&mut self) {
+        self.head.exit = NO_TOKEN;
+        match self.walk().exit() {
+            Exit::Token(token, _) => self.head.exit = token,
+            Exit::End => self.head.cost = 0,
+            Exit::Lost => {}
         }
     }
 }

@@ -21,6 +21,11 @@ impl<'a> Walk<'a> {
         let state = self.program.state(thread.state);
         let mut moves: Vec<_> = state.edges_for(byte).map(Move::Read).collect();
         moves.extend(state.calls().filter(|call| call.begins_with(byte)).map(Move::Call));
+        if !moves.is_empty() && self.must_close(thread) {
+            let (offered, only) = (moves.len(), (!self.may_finish(thread)).then(|| self.heading(thread)).flatten());
+            moves.retain(|&choice| only.is_some_and(|only| only.is(choice)));
+            self.narrowed |= moves.len() < offered;
+        }
         if state.body().may_precede(byte) && self.may_finish(thread) {
             moves.extend(self.memory.list(thread.stack, frame::NEXT).map(Move::Return));
         }
@@ -30,25 +35,30 @@ impl<'a> Walk<'a> {
     /// `thread` after a move.
     pub(super) fn make(&mut self, thread: Thread, choice: Move<'_>, byte: u8) -> Option<Thread> {
         match choice {
-            Move::Read(edge) => self.take(thread, edge, byte),
-            Move::Call(call) => self.take(thread, call.edge(), byte).and_then(|resumed| self.enter(call, resumed)),
+            Move::Read(edge) => self.take_in_walk(thread, edge, byte),
+            Move::Call(call) => {
+                self.take_in_walk(thread, call.edge(), byte).and_then(|resumed| self.enter(call, resumed))
+            }
             Move::Return(point) => Some(self.memory.thread(point + frame::THREAD)),
         }
     }
 
-    fn take(&mut self, thread: Thread, edge: Edge<'_>, byte: u8) -> Option<Thread> {
-        let bounds = edge.count(thread.bounds)?;
-        if self.must_close(thread) && self.program.leads_to_item(edge) {
-            self.narrowed = true;
-            return None;
+    fn take_in_walk(&mut self, thread: Thread, edge: Edge<'_>, byte: u8) -> Option<Thread> {
+        let next = self.take(thread, edge, byte, thread.registers != 0 && thread.registers == self.owned_registers)?;
+        if next.registers != thread.registers && !self.has_choice {
+            self.owned_registers = next.registers;
         }
-        let mut next = Thread { state: edge.target_address(), bounds, ..thread };
+        Some(next)
+    }
+
+    /// `thread` after `edge`. Its registers are copied before they change, unless it `owns` them.
+    pub(super) fn take(&mut self, thread: Thread, edge: Edge<'_>, byte: u8, owns: bool) -> Option<Thread> {
+        let mut next = Thread { state: edge.target_address(), bounds: edge.count(thread.bounds)?, ..thread };
         let Some(effect) = edge.effect() else { return Some(next) };
         let count = self.program.state(thread.state).body().register_words();
         let mut registers = self.memory.registers(thread.registers, count);
-        if edge.writes() && (thread.registers == 0 || thread.registers != self.owned_registers) {
+        if edge.writes() && !owns {
             next.registers = self.memory.allocate(record::REGISTERS, 1 + count as u32)?;
-            self.owned_registers = if self.has_choice { 0 } else { next.registers };
         }
         if !effect::run(self.program.words(), effect, byte, &mut registers, self.memory) {
             return None;
@@ -79,15 +89,12 @@ impl<'a> Walk<'a> {
         self.memory.depth(thread) + self.program.reserve() > self.capacity.arena
     }
 
-    /// Whether a list of distinct items has filled the arena, and can do without another item.
-    pub(super) fn must_close(&self, thread: Thread) -> bool {
-        self.memory.claim_words(thread) != 0
-            && self.lacks_reserve(thread)
-            && thread.bounds.min == 0
-            && self.program.note(thread.state, note::OWES_ITEM) == 0
+    /// Whether distinct items have filled the arena, and the count asks for no more of them.
+    fn must_close(&self, thread: Thread) -> bool {
+        self.memory.claim_words(thread) != 0 && self.lacks_reserve(thread) && thread.bounds.min == 0
     }
 
-    fn may_finish(&mut self, thread: Thread) -> bool {
+    pub(super) fn may_finish(&mut self, thread: Thread) -> bool {
         let state = self.program.state(thread.state);
         let passes = |guard| {
             let mut registers = self.memory.registers(thread.registers, state.body().register_words());
@@ -96,12 +103,17 @@ impl<'a> Walk<'a> {
         state.accepts() && thread.bounds.min == 0 && state.guard().is_none_or(passes)
     }
 
-    /// The tokens that are enough to finish the text. It is 0 only if the text can end here.
-    pub(super) fn cost(&mut self, thread: Thread) -> u32 {
-        let note = |field| self.program.note(thread.state, field);
-        let (costs, owed) = (note(note::COSTS), thread.bounds.min);
-        let known = if owed < note(note::COST_COUNT) { self.program.words()[(costs + owed) as usize] } else { ENDLESS };
-        let own = if self.may_finish(thread) { 0 } else { known.max(1) };
+    /// What finishing the text costs, registers aside. It is 0 only if the text can end here.
+    pub(super) fn rough_cost(&mut self, thread: Thread) -> u32 {
+        let own = if self.may_finish(thread) { 0 } else { self.program.listed_cost(thread).max(1) };
         own.saturating_add(self.memory.field(thread.stack, frame::LEAST_COST))
+    }
+
+    /// The same, but under a limit a number of tokens that is enough whatever the registers hold.
+    pub(super) fn cost(&mut self, thread: Thread) -> u32 {
+        if self.head.tokens_left == ENDLESS || self.program.note(thread.state, note::WAYS) == 0 {
+            return self.rough_cost(thread);
+        }
+        self.cost_of_heading(thread).saturating_add(self.memory.field(thread.stack, frame::LEAST_COST))
     }
 }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use maskwright_ir::Bounds;
 
-use super::layout::{Capacity, ENDLESS, note};
+use super::layout::{Capacity, ENDLESS, note, plan};
 use super::literal::Literals;
-use super::reserve::{Needs, operations};
+use super::plans::Planner;
+use super::reserve::Needs;
 use crate::budget::{Costs, TooFewTokens};
-use crate::layout::{header, op};
-use crate::tables::{Edge, State};
+use crate::layout::header;
+use crate::tables::State;
 use crate::{Matcher, Tables, Thread, Unspellable, Vocabulary};
 
 /// A grammar cannot run in a machine of fixed size.
@@ -31,18 +32,17 @@ pub enum Unfit {
     /// The limit on tokens is too low.
     #[error(transparent)]
     TooFewTokens(#[from] TooFewTokens),
-    /// A limit on tokens was asked of a grammar whose costs depend on registers.
-    #[error("the tokens that this grammar needs to finish depend on its registers")]
-    LimitWithRegisters,
 }
 
-/// The words are the tables, then [literals](note::LITERAL), then a [note] for each state of both, then costs.
+/// The words are the tables, [literals](note::LITERAL), a [note] for each state of both, the token of each byte,
+/// [plans](plan) and [ways](note::WAYS).
 pub struct Program {
     words: Vec<u32>,
     notes: u32,
+    vocabulary: Arc<Vocabulary>,
     reserve: u32,
+    claim_words: u32,
     least_capacity: Capacity,
-    has_flat_costs: bool,
     is_unsatisfiable: bool,
 }
 
@@ -53,25 +53,16 @@ impl Program {
         let (needs, costs) = (Needs::of(tables), Costs::of(tables, vocabulary));
         let mut words = tables.words().to_vec();
         let literals = Literals::append(&mut words, &needs.nesting, &matcher)?;
-        let mut program = Self {
-            notes: words.len() as u32,
-            words,
+        let notes = words.len() as u32;
+        Ok(Self {
+            words: Planner::append(words, tables, &costs, vocabulary, &literals),
+            notes,
+            vocabulary: Arc::clone(vocabulary),
             reserve: needs.reserve,
+            claim_words: needs.claim_words,
             least_capacity: needs.least_capacity,
-            has_flat_costs: costs.is_flat(),
             is_unsatisfiable: tables.is_unsatisfiable(),
-        };
-        program.words.resize(2 * program.notes as usize, 0);
-
-        for state in tables.bodies().flat_map(|body| body.states()) {
-            let [column, rows] = [Costs::COLUMN, Costs::ROWS].map(|at| costs.words()[(state.address + at) as usize]);
-            let known = &costs.words()[column as usize..][..rows as usize];
-            program.set_costs(state.address, known);
-        }
-        literals.costs.into_iter().for_each(|(state, cost)| program.set_costs(state, &[cost]));
-        literals.starts.into_iter().for_each(|(callee, start)| program.set_note(callee, note::LITERAL, start));
-        needs.owing_item.into_iter().for_each(|state| program.set_note(state, note::OWES_ITEM, 1));
-        Ok(program)
+        })
     }
 
     /// The words.
@@ -94,6 +85,19 @@ impl Program {
         self.least_capacity
     }
 
+    /// The least capacity that also has room to find what finishing costs.
+    pub fn capacity_for_limits(&self) -> Capacity {
+        Capacity { step: self.least_capacity.step.saturating_add(self.claim_words), ..self.least_capacity }
+    }
+
+    pub(super) fn is_unsatisfiable(&self) -> bool {
+        self.is_unsatisfiable
+    }
+
+    pub(super) fn vocabulary(&self) -> &Arc<Vocabulary> {
+        &self.vocabulary
+    }
+
     pub(super) fn start(&self) -> Thread {
         let [state, min, max] = [header::START, header::MIN, header::MAX].map(|at| self.words[at as usize]);
         Thread { state, bounds: Bounds { min, max }, stack: 0, registers: 0 }
@@ -103,36 +107,28 @@ impl Program {
         State::at(&self.words, address)
     }
 
+    pub(super) fn word(&self, address: u32) -> u32 {
+        self.words[address as usize]
+    }
+
     pub(super) fn note(&self, state: u32, field: u32) -> u32 {
-        self.words[(self.notes + state + field) as usize]
+        self.word(self.notes + state + field)
     }
 
-    /// Whether taking `edge` begins a distinct item, or leaves no way around one.
-    pub(super) fn leads_to_item(&self, edge: Edge<'_>) -> bool {
-        self.note(edge.target_address(), note::OWES_ITEM) != 0
-            || operations(&self.words, edge).any(|code| code == op::BEGIN_ITEM)
+    /// The token that spells just `byte`, or [`NO_TOKEN`](super::layout::NO_TOKEN).
+    pub(super) fn token_of(&self, byte: u8) -> u32 {
+        self.word(2 * self.notes + u32::from(byte))
     }
 
-    /// The tokens left at the start, if `limit` covers `cost`.
-    pub(super) fn check_limit(&self, limit: usize, cost: u32) -> Result<u32, Unfit> {
-        let needed = (cost != ENDLESS).then_some(cost as usize);
-        if !self.has_flat_costs {
-            Err(Unfit::LimitWithRegisters)
-        } else if needed.is_some_and(|needed| needed <= limit) || self.is_unsatisfiable {
-            Ok(limit.min(ENDLESS as usize - 1) as u32)
-        } else {
-            Err(TooFewTokens { limit, needed }.into())
-        }
+    /// The address of the plan for the rule of `thread`, unless that owes too many ticks to have one.
+    pub(super) fn plan_of(&self, thread: Thread) -> Option<u32> {
+        let (owed, note) = (thread.bounds.min, |field| self.note(thread.state, field));
+        (owed < note(note::PLAN_COUNT)).then(|| note(note::PLANS) + owed * plan::WORDS)
     }
 
-    fn set_note(&mut self, state: u32, field: u32, word: u32) {
-        self.words[(self.notes + state + field) as usize] = word;
-    }
-
-    fn set_costs(&mut self, state: u32, costs: &[u32]) {
-        self.set_note(state, note::COSTS, self.words.len() as u32);
-        self.set_note(state, note::COST_COUNT, costs.len() as u32);
-        self.words.extend(costs);
+    /// The cost of that plan.
+    pub(super) fn listed_cost(&self, thread: Thread) -> u32 {
+        self.plan_of(thread).map_or(ENDLESS, |plan| self.word(plan + plan::COST))
     }
 }
 

@@ -17,8 +17,8 @@ pub(super) struct Needs<'a> {
     pub least_capacity: Capacity,
     /// For rules that together break every cycle of calls, a call to each.
     pub nesting: Vec<Call<'a>>,
-    /// The addresses of the states that cannot finish without beginning another item.
-    pub owing_item: Vec<u32>,
+    /// The most words that one rule claims on its way to the end.
+    pub claim_words: u32,
 }
 
 impl<'a> Needs<'a> {
@@ -39,19 +39,21 @@ impl<'a> Needs<'a> {
         longest_path(&callees, |callee| nests[callee] = true);
 
         // Each body leads to its callees, and to one last node that stands for a literal or for no call at all.
-        let (mut owing_item, mut most_per_move) = (Vec::new(), 0);
+        let (mut claim_words, mut most_per_move) = (0, 0);
         for (index, (&body, callees)) in bodies.iter().zip(&mut callees).enumerate() {
             let items = Items::of(body, tables);
             let fewest = calls_to[index].map_or(tables.start_bounds(), Call::bounds).min;
             let registers = 1 + body.register_words() as u32;
-            // One item may be under way, and the next just permitted, when the arena is found full.
-            let claims = items.most_claims.saturating_mul(fewest.saturating_add(2)).saturating_mul(claim::WORDS);
+            // When the arena is found full, one item may be under way. Those that the count asks for are free, and
+            // heading for the end passes each beginning of an item once.
+            let count = fewest.saturating_add(1 + items.beginnings);
+            let claims = items.most_claims.saturating_mul(count).saturating_mul(claim::WORDS);
             let own = claims.saturating_add(registers + frame::WORDS);
             callees.retain(|&(callee, _)| !nests[callee]);
             callees.push((bodies.len(), 0));
             callees.iter_mut().for_each(|(_, words)| *words = own);
             most_per_move = most_per_move.max(registers + frame::WORDS + claim::WORDS);
-            owing_item.extend(items.owing);
+            claim_words = claim_words.max(claims);
         }
         callees.push(Vec::new());
         let reserve = longest_path(&callees, |_| ());
@@ -60,7 +62,7 @@ impl<'a> Needs<'a> {
         let moves = 1 + longest_path(&first_calls.collect::<Vec<_>>(), |_| ()) + CHARACTER_BYTES;
         let least_capacity = Capacity { threads: 1, arena: reserve, step: moves.saturating_mul(most_per_move) };
         let nesting = calls_to.into_iter().zip(nests).filter_map(|(call, nests)| call.filter(|_| nests)).collect();
-        Self { reserve, least_capacity, nesting, owing_item }
+        Self { reserve, least_capacity, nesting, claim_words }
     }
 }
 
@@ -69,18 +71,20 @@ impl<'a> Needs<'a> {
 struct Items {
     /// The most claims that one item makes.
     most_claims: u32,
-    owing: Vec<u32>,
+    /// How many states can begin an item.
+    beginnings: u32,
 }
 
 impl Items {
     fn of(body: Body<'_>, tables: &Tables) -> Self {
-        let count = |edge, code| operations(tables.words(), edge).filter(|&found| found == code).count() as u32;
+        let count =
+            |edge: Edge<'_>, code| operations(tables.words(), edge).filter(|&found| found == code).count() as u32;
         if body.register_words() == 0 || body.states().flat_map(ways).all(|edge| count(edge, op::CLAIM) == 0) {
             return Self::default();
         }
         let states: Vec<State<'_>> = body.states().collect();
         let numbers: HashMap<u32, usize> = states.iter().map(|state| state.address).zip(0..).collect();
-        let (mut within_item, mut sources) = (vec![Vec::new(); states.len()], vec![Vec::new(); states.len()]);
+        let mut within_item = vec![Vec::new(); states.len()];
         let mut first_claims = 0;
         for (source, &state) in states.iter().enumerate() {
             for edge in ways(state) {
@@ -89,20 +93,12 @@ impl Items {
                     first_claims = first_claims.max(claims);
                 } else {
                     within_item[source].push((target, claims));
-                    sources[target].push(source);
                 }
             }
         }
-
-        let mut owes = vec![true; states.len()];
-        let mut pending: Vec<usize> = (0..states.len()).filter(|&state| states[state].accepts()).collect();
-        while let Some(state) = pending.pop() {
-            if std::mem::take(&mut owes[state]) {
-                pending.extend(&sources[state]);
-            }
-        }
-        let owing = states.iter().zip(owes).filter(|(_, owes)| *owes).map(|(state, _)| state.address).collect();
-        Self { most_claims: first_claims + longest_path(&within_item, |_| ()), owing }
+        let begins = |state: &&State<'_>| ways(**state).any(|edge| count(edge, op::BEGIN_ITEM) > 0);
+        let beginnings = states.iter().filter(begins).count() as u32;
+        Self { most_claims: first_claims + longest_path(&within_item, |_| ()), beginnings }
     }
 }
 
@@ -111,7 +107,7 @@ fn ways(state: State<'_>) -> impl Iterator<Item = Edge<'_>> {
 }
 
 /// The codes of the operations on `edge`.
-pub(super) fn operations<'a>(words: &'a [u32], edge: Edge<'_>) -> impl Iterator<Item = u32> + use<'a> {
+fn operations<'a>(words: &'a [u32], edge: Edge<'_>) -> impl Iterator<Item = u32> + use<'a> {
     let next = |&at: &usize| {
         let operands = match words[at] {
             op::DONE => return None,

@@ -22,6 +22,7 @@ impl List {
 pub(super) struct Walk<'a> {
     pub program: &'a Program,
     pub capacity: Capacity,
+    pub head: Head,
     pub memory: &'a mut Memory,
     /// The threads before the byte, and behind them those that their calls and returns have made.
     pub queue: List,
@@ -38,21 +39,22 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(program: &'a Program, capacity: Capacity, memory: &'a mut Memory) -> Self {
+    pub fn new(program: &'a Program, capacity: Capacity, head: Head, memory: &'a mut Memory) -> Self {
+        memory.begin_step(head, capacity);
         let list = |number| List { start: capacity.state_words() + number * capacity.list_words(), count: 0 };
         let (queue, next) = (list(0), list(1));
         let (is_frugal, has_choice, owned_registers, narrowed) = (false, false, 0, false);
-        Self { program, capacity, memory, queue, next, is_frugal, has_choice, owned_registers, narrowed }
+        Self { program, capacity, head, memory, queue, next, is_frugal, has_choice, owned_registers, narrowed }
     }
 
     /// Whether the state takes `bytes`. The threads after them are then in the queue, and their records in the arena.
-    pub fn run(&mut self, head: Head, bytes: &[u8]) -> bool {
-        let is_taken = self.attempt(head, bytes);
+    pub fn run(&mut self, bytes: &[u8]) -> bool {
+        let is_taken = self.attempt(bytes);
         if !self.memory.overflowed {
             return is_taken;
         }
         (self.is_frugal, self.narrowed) = (true, true);
-        self.attempt(head, bytes)
+        self.attempt(bytes)
     }
 
     /// The position of the queue's first cheapest thread, and its cost.
@@ -61,17 +63,11 @@ impl<'a> Walk<'a> {
         priced.min_by_key(|&(_, cost)| cost).unwrap_or((0, ENDLESS))
     }
 
-    fn attempt(&mut self, head: Head, bytes: &[u8]) -> bool {
-        self.memory.top = head.top;
-        self.memory.limit = (head.top + self.capacity.step).min(head.half + self.capacity.half_words());
-        (self.memory.overflowed, self.owned_registers) = (false, 0);
-        self.memory.copy(0, self.queue.start, head.threads * thread::WORDS);
-        self.queue.count = head.threads;
-        if self.is_frugal {
-            let (cheapest, _) = self.cheapest();
-            self.memory.copy(self.queue.at(cheapest), self.queue.start, thread::WORDS);
-            self.queue.count = 1;
-        }
+    fn attempt(&mut self, bytes: &[u8]) -> bool {
+        self.memory.begin_step(self.head, self.capacity);
+        self.owned_registers = 0;
+        self.queue.count = if self.is_frugal { 1 } else { self.head.threads };
+        self.memory.copy(0, self.queue.start, self.queue.count * thread::WORDS);
         bytes.iter().all(|&byte| self.step(byte))
     }
 
@@ -93,8 +89,9 @@ impl<'a> Walk<'a> {
             for choice in moves {
                 let Some(moved) = self.make(thread, choice, byte) else { continue };
                 match choice {
-                    Move::Read(_) => self.next.count = self.add(self.next, 0, moved),
-                    Move::Call(_) | Move::Return(_) => self.queue.count = self.add(self.queue, expanded, moved),
+                    Move::Read(_) => self.next.count = self.add(self.next, 0, moved, false),
+                    Move::Call(call) => self.queue.count = self.add(self.queue, expanded, moved, !call.is_tail()),
+                    Move::Return(_) => self.queue.count = self.add(self.queue, expanded, moved, false),
                 }
             }
         }
@@ -112,7 +109,7 @@ impl<'a> Walk<'a> {
     fn cheapest_move<'m>(&mut self, thread: Thread, moves: Vec<Move<'m>>, byte: u8) -> Option<Move<'m>> {
         let top = self.memory.top;
         let priced = moves.into_iter().filter_map(|choice| {
-            let cost = self.make(thread, choice, byte).map(|moved| self.cost(moved));
+            let cost = self.make(thread, choice, byte).map(|moved| self.rough_cost(moved));
             self.memory.top = top;
             Some((choice, cost?))
         });
@@ -120,7 +117,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Puts `thread` in `list`, and returns its new count. All but the first `expanded` can take on more return points.
-    fn add(&mut self, list: List, expanded: u32, thread: Thread) -> u32 {
+    fn add(&mut self, list: List, expanded: u32, thread: Thread, has_fresh_frame: bool) -> u32 {
         for index in 0..list.count {
             let known = self.memory.thread(list.at(index));
             if !self.memory.tops_match(known, thread) {
@@ -130,7 +127,7 @@ impl<'a> Walk<'a> {
                 return list.count;
             }
             if index >= expanded && known.stack != 0 && thread.stack != 0 {
-                let stack = self.memory.unite(known.stack, thread.stack).unwrap_or(0);
+                let stack = self.memory.unite(known.stack, thread.stack, has_fresh_frame).unwrap_or(0);
                 self.memory.set(list.at(index) + thread::STACK, stack);
                 return list.count;
             }

@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::sync::Arc;
 
+use maskwright_backend_cpu::budget::Costs;
 use maskwright_backend_cpu::fixed::layout::status;
 use maskwright_backend_cpu::fixed::{Capacity, FixedMachine, Program};
 use maskwright_backend_cpu::{Matcher, Tables, Vocabulary, bits};
 use maskwright_backend_wgsl::layout::NO_TOKEN;
-use maskwright_backend_wgsl::wgpu::{self, Buffer, BufferUsages, Device, Queue};
+use maskwright_backend_wgsl::wgpu::{Device, Queue};
 use maskwright_backend_wgsl::{Batch, RowSettings, Sizes, Strided, device};
 use maskwright_ir::{Budget, random, text};
 
@@ -18,6 +19,8 @@ const STEPS: usize = 24;
 struct Reference {
     twin: FixedMachine,
     matcher: Matcher,
+    /// A limit on a grammar with registers steers sooner than the matcher's, which then has none.
+    steers_alone: bool,
     context: String,
 }
 
@@ -42,14 +45,15 @@ fn start(
     let tables = Arc::new(Tables::emit(&maskwright_passes::optimize(module, &Budget::default()).unwrap()));
     let mut matcher = Matcher::new(Arc::clone(&tables), Arc::clone(vocabulary)).unwrap();
     let max_tokens =
-        matcher.tokens_to_finish().filter(|_| random.u32(..4) == 0).map(|least| least + random.usize(..12));
-    max_tokens.inspect(|&limit| matcher.limit_tokens(limit).unwrap());
+        matcher.tokens_to_finish().filter(|_| random.bool()).map(|least| least + random.usize(..12).saturating_sub(3));
+    let steers_alone = !Costs::of(&tables, vocabulary).is_flat();
+    max_tokens.filter(|_| !steers_alone).inspect(|&limit| matcher.limit_tokens(limit).unwrap());
 
     let twin =
         Program::new(&tables, vocabulary).and_then(|program| FixedMachine::new(program.into(), capacity, max_tokens));
     let set = batch.set_row(queue, row, Some(&tables), RowSettings { max_tokens, ..RowSettings::default() });
     assert_eq!(twin.is_ok(), set.is_ok(), "{set:?} in {context}");
-    Some(Reference { twin: twin.ok()?, matcher, context })
+    Some(Reference { twin: twin.ok()?, matcher, steers_alone, context })
 }
 
 /// Returns how many rows narrowed.
@@ -58,7 +62,7 @@ fn compare(device: &Device, queue: &Queue, capacity: Capacity, rounds: usize) ->
     let (size, mask_words) = (vocabulary.size(), vocabulary.mask_words());
     let mut batch =
         Batch::new(device, Arc::clone(&vocabulary), ROWS, Sizes { capacity, program_bytes: 1 << 22 }).unwrap();
-    let [bitmask, logits, tokens] = [mask_words, size, 1].map(|width| buffer(device, ROWS * width));
+    let [bitmask, logits, tokens] = [mask_words, size, 1].map(|width| device::buffer(device, ROWS * width));
     let (mut seeds, mut narrowed) = (0.., 0);
     for _ in 0..rounds {
         let mut next =
@@ -72,8 +76,9 @@ fn compare(device: &Device, queue: &Queue, capacity: Capacity, rounds: usize) ->
             batch.encode_bitmask(&mut encoder, Strided::dense(&bitmask)).unwrap();
             batch.encode_pick(&mut encoder, Strided::dense(&logits), Strided::dense(&tokens)).unwrap();
             batch.encode_advance(&mut encoder, Strided::dense(&tokens)).unwrap();
+            queue.submit([encoder.finish()]);
             let [picked, statuses, masks] =
-                device::submit_and_read(device, queue, encoder, [&tokens, batch.statuses(), &bitmask]).unwrap();
+                [&tokens, batch.statuses(), &bitmask].map(|buffer| device::read(device, queue, buffer).unwrap());
             assert_eq!(statuses[ROWS], 0, "the driver cuts loops short");
 
             for (row, reference) in references.iter_mut().enumerate() {
@@ -91,30 +96,20 @@ fn compare(device: &Device, queue: &Queue, capacity: Capacity, rounds: usize) ->
 
 impl Reference {
     fn check_step(&mut self, mask: &[u32], token: Option<u32>, found: u32) {
-        let Self { twin, matcher, context } = self;
-        let (vocabulary, place) =
-            (Arc::clone(matcher.vocabulary()), format!("after {:?} in {context}", matcher.tokens()));
-        assert_eq!(mask, twin.allowed_tokens(&vocabulary), "the mask {place}");
-        if found & status::NARROWED == 0 {
+        let Self { twin, matcher, steers_alone, context } = self;
+        let place = format!("after {:?} in {context}", matcher.tokens());
+        assert_eq!(mask, twin.allowed_tokens(), "the mask {place}");
+        assert!(token.is_some() || matcher.tables().is_unsatisfiable(), "a dead end {place}");
+        if found & (status::NARROWED | if *steers_alone { status::STEERED } else { 0 }) == 0 {
             let mut exact = vec![0; mask.len()];
             matcher.fill_mask(&mut exact);
             assert_eq!(mask, exact, "narrowed in silence {place}");
         }
-        assert!(token.is_none_or(|token| twin.step_token(&vocabulary, token) && matcher.accept_token(token)));
+        assert!(token.is_none_or(|token| twin.step_token(token) && matcher.accept_token(token)));
         // The shaders refuse some tokens by a quicker way, which never runs out of room.
         let may_differ = twin.status() & status::NARROWED;
         assert_eq!(found | may_differ, twin.status(), "the status {place}");
     }
-}
-
-fn buffer(device: &Device, words: usize) -> Buffer {
-    let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-    device.create_buffer(&wgpu::BufferDescriptor {
-        label: None,
-        size: 4 * words as u64,
-        usage,
-        mapped_at_creation: false,
-    })
 }
 
 #[test]

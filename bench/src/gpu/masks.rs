@@ -3,12 +3,12 @@
 use maskwright::gpu::{BatchOptions, GpuBatch, GpuDevice, NO_TOKEN, RowOptions, RowStatus};
 use maskwright::{Matcher, Vocabulary};
 
-use super::{Script, open_device, random_logits, scripts, upload};
+use super::{Plumbing, Script, open_device, random_logits, scripts, upload};
 use crate::Result;
 use crate::corpus::Corpus;
 
-const ROWS: usize = 64;
-const SAMPLED_STEPS: usize = 64;
+const ROWS: usize = 16;
+const SAMPLED_STEPS: usize = 32;
 
 /// Where the tokens come from.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -45,6 +45,44 @@ fn open_device() -> Result<GpuDevice> {
     Ok(GpuDevice::new(device, queue))
 }
 
+/// What an engine would do through wgpu.
+trait Plumbing {
+    /// A storage buffer of `words` zeros, which can be written and read back.
+    fn buffer(&self, words: usize) -> wgpu::Buffer;
+    fn encoder(&self) -> wgpu::CommandEncoder;
+    fn submit_and_read<const COUNT: usize>(
+        &self,
+        encoder: wgpu::CommandEncoder,
+        buffers: [&wgpu::Buffer; COUNT],
+    ) -> Result<[Vec<u32>; COUNT]>;
+}
+
+impl Plumbing for GpuDevice {
+    fn buffer(&self, words: usize) -> wgpu::Buffer {
+        let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
+        let descriptor =
+            wgpu::BufferDescriptor { label: None, size: 4 * words as u64, usage, mapped_at_creation: false };
+        self.device().create_buffer(&descriptor)
+    }
+
+    fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device().create_command_encoder(&Default::default())
+    }
+
+    fn submit_and_read<const COUNT: usize>(
+        &self,
+        encoder: wgpu::CommandEncoder,
+        buffers: [&wgpu::Buffer; COUNT],
+    ) -> Result<[Vec<u32>; COUNT]> {
+        self.queue().submit([encoder.finish()]);
+        let mut words = [const { Vec::new() }; COUNT];
+        for (words, buffer) in words.iter_mut().zip(buffers) {
+            *words = self.read(buffer)?;
+        }
+        Ok(words)
+    }
+}
+
 fn upload(gpu: &GpuDevice, words: &[impl bytemuck::Pod]) -> wgpu::Buffer {
     let buffer = gpu.buffer(words.len());
     gpu.queue().write_buffer(&buffer, 0, bytemuck::cast_slice(words));

@@ -3,7 +3,7 @@
 use maskwright::Vocabulary;
 use maskwright::gpu::{GpuDevice, wgpu};
 
-use super::{random_logits, upload};
+use super::{Plumbing, random_logits, upload};
 
 /// As in `baseline.wgsl`.
 const ARGMAX_PARTS: u32 = 16;

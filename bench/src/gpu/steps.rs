@@ -8,12 +8,14 @@ use maskwright::{Matcher, Vocabulary};
 
 use super::model::Model;
 use super::stopwatch::Stopwatch;
-use super::{Script, open_device, scripts, upload};
+use super::{Plumbing, Script, open_device, scripts, upload};
 use crate::Result;
 use crate::corpus::Corpus;
 use crate::timings::figure;
 
 const STEPS: usize = 32;
+/// Whole masks take the longest, so they are timed at fewer steps.
+const STEPS_PER_MASK: usize = 8;
 /// Neighbours in a corpus are alike, so rows take their scripts this far apart.
 const SCRIPT_STRIDE: usize = 7919;
 
@@ -98,10 +100,12 @@ fn on_device(gpu: &GpuDevice, batch: &mut GpuBatch, model: &Model, rows: &[Row<'
             if temperature == 0.0 {
                 model.encode_argmax(gpu, &mut watch.encoder);
                 watch.mark("argmax, unconstrained");
-                batch.encode_bitmask(&mut watch.encoder, &model.masked_logits)?;
-                watch.mark("bitmask");
-                batch.encode_mask(&mut watch.encoder, &model.masked_logits)?;
-                watch.mark("mask logits");
+                if step == 0 || run > 0 && step % STEPS_PER_MASK == 0 {
+                    batch.encode_bitmask(&mut watch.encoder, &model.masked_logits)?;
+                    watch.mark("bitmask");
+                    batch.encode_mask(&mut watch.encoder, &model.masked_logits)?;
+                    watch.mark("mask logits");
+                }
                 batch.encode_pick(&mut watch.encoder, &model.logits, tokens)?;
                 watch.mark("pick alone, random logits");
             }

@@ -2,6 +2,7 @@
 
 use maskwright::gpu::{GpuDevice, wgpu};
 
+use super::Plumbing;
 use crate::Result;
 
 pub struct Stopwatch {

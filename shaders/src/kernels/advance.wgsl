@@ -16,6 +16,7 @@ fn advance(@builtin(workgroup_id) workgroup: vec3<u32>) {
         // The state may be half written, so nothing may walk it again.
         row.is_finished = 1u;
         row.head.cost = ENDLESS;
+        row.head.exit = NO_TOKEN;
     }
     row.steps += u32((status & STATUS_REJECTED) == 0u);
     rows[row_index] = row;
@@ -36,27 +37,56 @@ fn take_token(token: u32) -> u32 {
     if row.is_finished != 0u || text.start == text.end {
         return STATUS_REJECTED;
     }
-    let verdict = full_verdict(token, scratch_of(row_index), row.head.top);
-    if verdict != ALLOWED {
+    var verdict = REFUSED;
+    if !follows_plan() {
+        verdict = full_verdict(token, scratch_of(row_index), row.head.top);
+    }
+    var status = (verdict & STATUS_STEERED) | STATUS_NARROWED;
+    // A walk that narrowed may have dropped the reading that the exit counts on.
+    if verdict == ALLOWED && !(narrowed && token == row.head.exit) {
+        keep_threads();
+        status = select(0u, STATUS_NARROWED, narrowed);
+    } else if token == row.head.exit {
+        take_exit();
+    } else {
         return verdict | STATUS_REJECTED;
     }
-    commit();
-    return select(0u, STATUS_NARROWED, narrowed);
+    row.head.top = top;
+    row.head.tokens_left -= u32(row.head.tokens_left != ENDLESS);
+    status |= make_room();
+    let exit = find_exit();
+    row.head.exit = exit.token;
+    row.head.cost = select(row.head.cost, 0u, exit.token == NO_TOKEN && exit.thread.state != 0u);
+    return status;
 }
 
-fn commit() {
+fn take_exit() {
+    let thread = past_exit();
+    store_thread(0u, thread);
+    row.head.threads = u32(!is_in_plan(thread));
+    row.head.cost = 1u;
+}
+
+// The cheapest changes places with the first.
+fn keep_threads() {
     for (var index = 0u; index < queue.count; index++) {
-        store_thread(index * THREAD_WORDS, queued(index));
+        store_thread(index * THREAD_WORDS, queued(select(index, 0u, index == cheapest.index)));
     }
-    let tokens_left = row.head.tokens_left - u32(row.head.tokens_left != ENDLESS);
-    row.head = Head(queue.count, row.head.half, top, cheapest.cost, tokens_left);
+    store_thread(0u, queued(cheapest.index));
+    row.head.threads = queue.count;
+    row.head.cost = cheapest.cost;
+}
+
+// Returns the status bits to raise.
+fn make_room() -> u32 {
+    var status = 0u;
     for (var round = 0u; round < 2u && row.head.top - row.head.half > shape.capacity.arena; round++) {
         let keeps_cheapest = round == 1u;
         if keeps_cheapest {
-            store_thread(0u, load_thread(cheapest.index * THREAD_WORDS));
-            row.head.threads = 1u;
-            narrowed = true;
+            row.head.threads = min(row.head.threads, 1u);
+            status = STATUS_NARROWED;
         }
         compact(keeps_cheapest);
     }
+    return status;
 }

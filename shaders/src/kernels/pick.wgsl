@@ -43,6 +43,9 @@ var<workgroup> range_lists: array<array<Range, MOST_RANGES>, 2>;
 var<workgroup> noted_ranges: atomic<u32>;
 var<workgroup> best_score: atomic<u32>;
 var<workgroup> best_token: atomic<u32>;
+// The highest score among the tokens that were refused, and how many those are.
+var<workgroup> refused_score: atomic<u32>;
+var<workgroup> refused_count: atomic<u32>;
 
 var<private> plan: Plan;
 var<private> lane_best: Candidate;
@@ -66,6 +69,9 @@ fn pick(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
             atomicStore(&best_score, NO_SCORE);
             atomicStore(&best_token, NO_TOKEN);
             plan_range(BEST_LEADERS, LANES);
+            atomicStore(&refused_score, NO_SCORE);
+            atomicStore(&refused_count, 0u);
+            begin_with_exit();
         }
         loop {
             let current = workgroupUniformLoad(&shared_plan);
@@ -92,6 +98,16 @@ fn pick(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
     _ = loops_are_whole();
 }
 
+// The exit is allowed, so no token below it needs a test. A row that follows a plan allows no other.
+fn begin_with_exit() {
+    let exit = row.head.exit;
+    if exit != NO_TOKEN {
+        lane_best = Candidate(exit, score_of(logit_bits(exit), noise_key(), exit));
+        atomicStore(&best_score, lane_best.score);
+        shared_plan.stage = select(BEST_LEADERS, PICKED, follows_plan());
+    }
+}
+
 fn plan_range(stage: u32, count: u32) {
     range_lists[0][0] = Range(0u, count);
     shared_plan = Plan(stage, 0u, 1u);
@@ -100,7 +116,12 @@ fn plan_range(stage: u32, count: u32) {
 fn plan_next_stage() {
     let noted = atomicExchange(&noted_ranges, 0u);
     shared_plan = Plan(plan.stage + 1u, 1u - plan.list, noted);
-    if (plan.stage == BEST_LEADERS && atomicLoad(&best_score) == NO_SCORE) || (plan.stage == CONTESTS && noted > MOST_CONTESTS) {
+    let allows_few = (plan.stage == BEST_LEADERS && atomicLoad(&refused_count) == LANES)
+        || (plan.stage == CONTESTS && noted > MOST_CONTESTS);
+    if plan.stage == BEST_LEADERS && atomicLoad(&best_score) > atomicLoad(&refused_score) {
+        // The highest token of all is allowed, as it mostly is where a model knows what to write.
+        shared_plan.stage = PICKED;
+    } else if allows_few {
         plan_range(FIRST_BYTES, FIRST_NODES);
     } else if plan.stage < CONTESTS {
         plan_range(plan.stage + 1u, SLICES);
@@ -156,7 +177,7 @@ fn candidate_at(item: u32, key: vec2<u32>) -> Candidate {
         case BEST_LEADERS: {
             for (var slice = item; slice < SLICES; slice += LANES) {
                 let leaders = leaders_of(slice);
-                if leaders.score > candidate.score {
+                if beats(leaders.score, leaders.token, candidate.score, candidate.token) {
                     candidate = Candidate(leaders.token, leaders.score);
                 }
             }
@@ -205,7 +226,9 @@ fn test_node(tested: Node) {
 
 fn test_token(candidate: Candidate, scratch_lane: u32) {
     var verdict = quick_verdict(candidate.token);
-    if verdict == UNSURE {
+    // A walk is slow, and a lane that needed none may just have made it pointless.
+    atomicMax(&best_score, select(NO_SCORE, candidate.score, verdict == ALLOWED));
+    if verdict == UNSURE && candidate.score >= atomicLoad(&best_score) {
         verdict = trial_verdict(candidate.token, scratch_lane);
     }
     let bit = slice_bit(candidate.token % SLICES);
@@ -215,6 +238,8 @@ fn test_token(candidate: Candidate, scratch_lane: u32) {
         atomicMax(&best_score, candidate.score);
     } else {
         refused_leaders |= bit;
+        atomicMax(&refused_score, candidate.score);
+        atomicAdd(&refused_count, 1u);
     }
     narrowed_score = max(narrowed_score, select(NO_SCORE, candidate.score, (verdict & STATUS_NARROWED) != 0u));
     steered_score = max(steered_score, select(NO_SCORE, candidate.score, (verdict & STATUS_STEERED) != 0u));

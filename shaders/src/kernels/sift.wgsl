@@ -8,6 +8,8 @@ const DEAD = 1u;
 const LOOPS = 2u;
 const LOOPS_AND_TICKS = 4u;
 const LEADS_ON = 8u;
+// In a row without a grammar, every token may come next.
+const FREE = 16u;
 
 var<workgroup> byte_kinds: array<u32, 256>;
 var<workgroup> gathered: array<u32, SIFTED_TOKENS>;
@@ -28,7 +30,7 @@ fn sift(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
 
     for (var index = lane; index < count; index += WIDE_LANES) {
         let verdict = verdict_by_kinds(thread, spelling(first + index));
-        if verdict == UNSURE {
+        if verdict == UNSURE || first + index == row.head.exit {
             gathered[atomicAdd(&gathered_count, 1u)] = index;
         } else {
             record_verdict(index, verdict);
@@ -62,16 +64,19 @@ fn record_verdict(index: u32, verdict: u32) {
 }
 
 fn kind_of_byte(thread: Thread, byte: u32) -> u32 {
-    if row.program == NO_PROGRAM || row.is_finished != 0u {
-        return LEADS_ON;
+    if row.is_finished != 0u {
+        return DEAD;
+    }
+    if row.program == NO_PROGRAM {
+        return FREE;
     }
     let first_node = node(byte);
-    if first_node.count != 0u && quick_verdict_on(first_node.prefix) == REFUSED {
+    if follows_plan() || (first_node.count != 0u && quick_verdict_on(first_node.prefix) == REFUSED) {
         return DEAD;
     }
     let state = state_at(thread.state);
     let edge = first_edge(state, byte);
-    if row.head.threads > 1u || !is_straight(thread, state, edge, byte) || table(edge + EDGE_TARGET) != 0u {
+    if row.head.threads > 1u || !has_listed_cost(thread) || !is_straight(thread, state, edge, byte) || table(edge + EDGE_TARGET) != 0u {
         return LEADS_ON;
     }
     return select(LOOPS, LOOPS_AND_TICKS, (table(edge + EDGE_FLAGS) & EDGE_TICKS) != 0u);
@@ -82,11 +87,14 @@ fn verdict_by_kinds(thread: Thread, text: Text) -> u32 {
         return UNSURE;
     }
     var kinds = byte_kinds[byte_at(text.start)];
-    if kinds == DEAD {
-        return REFUSED;
+    if kinds == DEAD || kinds == FREE {
+        return select(REFUSED, ALLOWED, kinds == FREE);
     }
-    for (var at = text.start + 1u; at < text.end && kinds != LEADS_ON; at++) {
-        kinds |= byte_kinds[byte_at(at)];
+    for (var at = text.start + 1u; at < text.end && (kinds == LOOPS || kinds == LOOPS_AND_TICKS); at += 4u) {
+        // Past the end, the last byte stands in.
+        let shifts = 8u * min(vec4(0u, 1u, 2u, 3u), vec4(text.end - 1u - at));
+        let bytes = (vec4(four_bytes_at(at)) >> shifts) & vec4(0xFFu);
+        kinds |= byte_kinds[bytes.x] | byte_kinds[bytes.y] | byte_kinds[bytes.z] | byte_kinds[bytes.w];
     }
     if kinds != LOOPS && kinds != LOOPS_AND_TICKS {
         return UNSURE;

@@ -3,7 +3,7 @@
 fn compact(keeps_cheapest: bool) {
     row.head.half = list_words() + select(0u, half_words(), row.head.half == list_words());
     top = row.head.half;
-    for (var index = 0u; index < row.head.threads; index++) {
+    for (var index = 0u; index < max(row.head.threads, 1u); index++) {
         carry_thread(index * THREAD_WORDS, keeps_cheapest);
     }
     for (var scanned = row.head.half; scanned < top; scanned += size_of(scanned)) {
@@ -28,13 +28,9 @@ fn carry_thread(at: u32, keeps_cheapest: bool) {
 
 fn keep_cheapest_frame(pointer: u32) {
     let first = load(pointer);
-    let least = load(first + FRAME_LEAST_COST);
-    var kept = first;
-    while load(kept + FRAME_COST) != least && load(kept + FRAME_NEXT) != 0u {
-        kept = load(kept + FRAME_NEXT);
-    }
+    let kept = cheapest_frame(first);
     store(kept + FRAME_NEXT, 0u);
-    store(kept + FRAME_LEAST_COST, least);
+    store(kept + FRAME_LEAST_COST, load(kept + FRAME_COST));
     store(kept + FRAME_DEPTH, load(first + FRAME_DEPTH));
     store(pointer, kept);
 }

@@ -8,6 +8,14 @@ fn set_register(registers: u32, word: u32, value: u32) {
     store(registers + 1u + word, value);
 }
 
+fn remainder_of(registers: u32) -> u32 {
+    return register_at(registers, REGISTER_REMAINDER);
+}
+
+fn item_of(registers: u32) -> vec2<u32> {
+    return vec2(register_at(registers, REGISTER_ITEM), register_at(registers, REGISTER_ITEM + 1u));
+}
+
 fn next_operation(at: u32) -> u32 {
     switch table(at) {
         case OP_ANY_CLEAR, OP_ALL_SET: { return at + 3u + table(at + 2u); }
@@ -19,10 +27,10 @@ fn next_operation(at: u32) -> u32 {
 }
 
 // Whether the operation at `at` is no test of flags or of the remainder that fails.
-fn passes(at: u32, registers: u32) -> bool {
+fn passes(at: u32, registers: u32, remainder: u32) -> bool {
     let code = table(at);
     if code == OP_REACHES {
-        return reaches(register_at(registers, REGISTER_REMAINDER), table(at + 1u), table(at + 2u), table(at + 3u));
+        return reaches(remainder, table(at + 1u), table(at + 2u), table(at + 3u));
     }
     if code != OP_ANY_CLEAR && code != OP_ALL_SET {
         return true;
@@ -50,24 +58,36 @@ fn reaches(remainder: u32, modulus: u32, fewest: u32, most: u32) -> bool {
 
 fn guard_passes(guard: u32, registers: u32) -> bool {
     var at = guard;
-    while table(at) != OP_DONE && passes(at, registers) {
+    while table(at) != OP_DONE && passes(at, registers, remainder_of(registers)) {
         at = next_operation(at);
     }
     return table(at) == OP_DONE;
 }
 
-fn begins_item(effect: u32) -> bool {
-    var at = effect;
-    while table(at) != OP_DONE && table(at) != OP_BEGIN_ITEM {
-        at = next_operation(at);
+// The remainder after the effect of `edge`, or ENDLESS if that fails. It changes no register.
+fn remainder_after(thread: Thread, edge: u32, byte: u32) -> u32 {
+    var remainder = remainder_of(thread.registers);
+    var item = item_of(thread.registers);
+    let effect = thread.state + table(edge + EDGE_EFFECT);
+    for (var at = effect; effect != thread.state && table(at) != OP_DONE; at = next_operation(at)) {
+        let code = table(at);
+        if code == OP_DIGIT {
+            remainder = with_digit(remainder, byte, table(at + 1u));
+        } else if code == OP_BEGIN_ITEM || code == OP_RECORD_BYTE || code == OP_RECORD_END {
+            item = recorded(item, code, byte);
+        } else if code == OP_CLAIM && count_claims(thread.registers, item) >= table(at + 1u) {
+            return ENDLESS;
+        } else if !passes(at, thread.registers, remainder) {
+            return ENDLESS;
+        }
     }
-    return table(at) == OP_BEGIN_ITEM;
+    return remainder;
 }
 
 // When it fails, the registers are left half updated.
 fn run_effect(effect: u32, byte: u32, registers: u32) -> bool {
     var at = effect;
-    while table(at) != OP_DONE && passes(at, registers) && update(at, byte, registers) {
+    while table(at) != OP_DONE && passes(at, registers, remainder_of(registers)) && update(at, byte, registers) {
         at = next_operation(at);
     }
     return table(at) == OP_DONE;
@@ -76,26 +96,33 @@ fn run_effect(effect: u32, byte: u32, registers: u32) -> bool {
 fn update(at: u32, byte: u32, registers: u32) -> bool {
     let code = table(at);
     let operand = table(at + 1u);
-    var item = vec2(register_at(registers, REGISTER_ITEM), register_at(registers, REGISTER_ITEM + 1u));
     switch code {
         case OP_SET: {
             set_register(registers, operand, register_at(registers, operand) | table(at + 2u));
         }
         case OP_DIGIT: {
-            let appended = register_at(registers, REGISTER_REMAINDER) * 10u + (byte & 0xFu);
-            set_register(registers, REGISTER_REMAINDER, appended % operand);
+            set_register(registers, REGISTER_REMAINDER, with_digit(remainder_of(registers), byte, operand));
         }
         case OP_BEGIN_ITEM, OP_RECORD_BYTE, OP_RECORD_END: {
-            item = append(item, select(byte + 1u, END_MARK, code == OP_RECORD_END)) * u32(code != OP_BEGIN_ITEM);
+            let item = recorded(item_of(registers), code, byte);
             set_register(registers, REGISTER_ITEM, item.x);
             set_register(registers, REGISTER_ITEM + 1u, item.y);
         }
         case OP_CLAIM: {
-            return claim(registers, item, operand);
+            return claim(registers, item_of(registers), operand);
         }
         default: {}
     }
     return true;
+}
+
+fn with_digit(remainder: u32, byte: u32, modulus: u32) -> u32 {
+    return (remainder * 10u + (byte & 0xFu)) % modulus;
+}
+
+// The hash of an item after the operation `code`, which begins it or records a symbol.
+fn recorded(item: vec2<u32>, code: u32, byte: u32) -> vec2<u32> {
+    return append(item, select(byte + 1u, END_MARK, code == OP_RECORD_END)) * u32(code != OP_BEGIN_ITEM);
 }
 
 // The hash of an item's text with one more symbol.
@@ -106,15 +133,19 @@ fn append(item: vec2<u32>, symbol: u32) -> vec2<u32> {
     return vec2(low, high ^ (high >> 13u));
 }
 
-fn claim(registers: u32, item: vec2<u32>, most: u32) -> bool {
-    let list = register_at(registers, REGISTER_CLAIMS);
+fn count_claims(registers: u32, item: vec2<u32>) -> u32 {
     var count = 0u;
-    for (var known = list; known != 0u; known = load(known + CLAIM_NEXT)) {
+    for (var known = register_at(registers, REGISTER_CLAIMS); known != 0u; known = load(known + CLAIM_NEXT)) {
         count += u32(all(vec2(load(known + CLAIM_HASH), load(known + CLAIM_HASH + 1u)) == item));
     }
-    if count >= most {
+    return count;
+}
+
+fn claim(registers: u32, item: vec2<u32>, most: u32) -> bool {
+    if count_claims(registers, item) >= most {
         return false;
     }
+    let list = register_at(registers, REGISTER_CLAIMS);
     let added = allocate(RECORD_CLAIM, CLAIM_WORDS);
     if added != 0u {
         store(added + CLAIM_HASH, item.x);

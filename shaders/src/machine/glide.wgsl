@@ -69,8 +69,10 @@ fn glide(start: Thread, text: Text) -> Glide {
     }
 
     var cost = limited_cost(thread);
+    is_exact &= has_listed_cost(thread);
     if caller.state != 0u {
         caller.stack = 0u;
+        is_exact &= has_listed_cost(caller);
         cost = saturating_add(cost, limited_cost(caller));
     }
     return Glide(select(UNSURE, ALLOWED, is_exact && frame_words <= shape.capacity.step), cost);

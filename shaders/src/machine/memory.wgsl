@@ -31,6 +31,13 @@ fn scratch_of(lane: u32) -> u32 {
     return (shape.rows - row_index) * state_words() + lane * (2u * list_words() + shape.capacity.step);
 }
 
+// Gives the records of one token their room, from `floor` on.
+fn begin_step(floor: u32) {
+    top = floor;
+    limit = floor + min(shape.capacity.step, row.head.half + half_words() - row.head.top);
+    overflowed = false;
+}
+
 fn load(handle: u32) -> u32 {
     return memory[row_index * state_words() + handle];
 }
@@ -120,18 +127,30 @@ fn push_frame(resumed: Thread, next: u32, cost: u32, least_cost: u32, depth: u32
     return frame;
 }
 
-// A stack with the return points of both, or 0.
-fn unite(first: u32, other: u32) -> u32 {
+// A stack with the return points of both, or 0. An `other` that `is_fresh` is the last record, and gives up its room.
+fn unite(first: u32, other: u32, is_fresh: bool) -> u32 {
     let least_cost = min(load(first + FRAME_LEAST_COST), load(other + FRAME_LEAST_COST));
     let depth = max(load(first + FRAME_DEPTH), load(other + FRAME_DEPTH));
+    top = select(top, other, is_fresh);
     var stack = first;
-    for (var point = other; point != 0u && stack != 0u; point = load(point + FRAME_NEXT)) {
+    for (var point = other; point != 0u && stack != 0u;) {
         let resumed = load_thread(point + FRAME_THREAD);
+        let cost = load(point + FRAME_COST);
+        point = load(point + FRAME_NEXT);
         if !resumes(stack, resumed) {
-            stack = push_frame(resumed, stack, load(point + FRAME_COST), least_cost, depth);
+            stack = push_frame(resumed, stack, cost, least_cost, depth);
         }
     }
     return stack;
+}
+
+// The first of the cheapest return points of a stack that is not empty.
+fn cheapest_frame(stack: u32) -> u32 {
+    var point = stack;
+    while load(point + FRAME_COST) != load(stack + FRAME_LEAST_COST) && load(point + FRAME_NEXT) != 0u {
+        point = load(point + FRAME_NEXT);
+    }
+    return point;
 }
 
 fn resumes(stack: u32, thread: Thread) -> bool {

@@ -15,6 +15,7 @@ struct Moves {
 
 // No state lies at this thread's address.
 const NO_THREAD = Thread(0u, 0u, 0u, 0u, 0u);
+const ANY_RECORD = ENDLESS;
 
 // The first record from `record` on that `byte` selects, or the end of the state.
 fn selected_record(state: State, record: u32, byte: u32) -> u32 {
@@ -41,12 +42,27 @@ fn later_moves(moves: Moves, state: State, byte: u32) -> Moves {
     return Moves(selected_record(state, moves.record + size, byte), moves.point);
 }
 
+// The one record that `thread` may take, 0 if it may take none, or ANY_RECORD.
+fn only_record(thread: Thread) -> u32 {
+    if !must_close(thread) {
+        return ANY_RECORD;
+    }
+    return select(heading_of(thread).record, 0u, may_finish(thread));
+}
+
 // `thread` after the first of `moves`, or NO_THREAD.
-fn make_move(thread: Thread, state: State, moves: Moves, byte: u32) -> Thread {
+fn make_move(thread: Thread, state: State, moves: Moves, byte: u32, only: u32) -> Thread {
     if moves.record == state.end {
         return load_thread(moves.point + FRAME_THREAD);
     }
-    let taken = take(thread, moves.record, byte);
+    if only != ANY_RECORD && moves.record != only {
+        narrowed = true;
+        return NO_THREAD;
+    }
+    let taken = take(thread, moves.record, byte, thread.registers != 0u && thread.registers == owned_registers);
+    if taken.state != 0u && taken.registers != thread.registers && !has_choice {
+        owned_registers = taken.registers;
+    }
     if moves.record < state.calls || taken.state == 0u {
         return taken;
     }
@@ -87,18 +103,14 @@ fn is_straight(thread: Thread, state: State, edge: u32, byte: u32) -> bool {
         && claim_words(thread) == 0u;
 }
 
-fn take(thread: Thread, edge: u32, byte: u32) -> Thread {
+// `thread` after `edge`, or NO_THREAD. Its registers are copied before they change, unless it `owns` them.
+fn take(thread: Thread, edge: u32, byte: u32, owns: bool) -> Thread {
     var next = count(thread, edge);
     if next.state == 0u {
         return NO_THREAD;
     }
     let effect = thread.state + table(edge + EDGE_EFFECT);
-    let has_effect = effect != thread.state;
-    if must_close(thread) && (note(next.state, NOTE_OWES_ITEM) != 0u || (has_effect && begins_item(effect))) {
-        narrowed = true;
-        return NO_THREAD;
-    }
-    if (table(edge + EDGE_FLAGS) & EDGE_WRITES) != 0u && (thread.registers == 0u || thread.registers != owned_registers) {
+    if (table(edge + EDGE_FLAGS) & EDGE_WRITES) != 0u && !owns {
         let count = table(body_of(thread.state) + BODY_REGISTERS);
         next.registers = allocate(RECORD_REGISTERS, 1u + count);
         if next.registers == 0u {
@@ -107,9 +119,8 @@ fn take(thread: Thread, edge: u32, byte: u32) -> Thread {
         for (var word = 0u; word < count; word++) {
             set_register(next.registers, word, register_at(thread.registers, word));
         }
-        owned_registers = select(next.registers, 0u, has_choice);
     }
-    if has_effect && !run_effect(effect, byte, next.registers) {
+    if effect != thread.state && !run_effect(effect, byte, next.registers) {
         return NO_THREAD;
     }
     return next;
@@ -142,12 +153,9 @@ fn lacks_reserve(thread: Thread, more: u32) -> bool {
     return depth_of(thread) + more + row.reserve > shape.capacity.arena;
 }
 
-// Whether a list of distinct items has filled the arena, and can do without another item.
+// Whether distinct items have filled the arena, and the count asks for no more of them.
 fn must_close(thread: Thread) -> bool {
-    return claim_words(thread) != 0u
-        && lacks_reserve(thread, 0u)
-        && thread.min == 0u
-        && note(thread.state, NOTE_OWES_ITEM) == 0u;
+    return claim_words(thread) != 0u && lacks_reserve(thread, 0u) && thread.min == 0u;
 }
 
 fn may_finish(thread: Thread) -> bool {
@@ -158,21 +166,42 @@ fn may_finish(thread: Thread) -> bool {
     return guard == 0u || guard_passes(thread.state + guard, thread.registers);
 }
 
-// The tokens that are enough to finish the rule of `thread`, registers aside.
-fn listed_cost(thread: Thread) -> u32 {
-    if thread.min >= note(thread.state, NOTE_COST_COUNT) {
-        return ENDLESS;
-    }
-    return table(note(thread.state, NOTE_COSTS) + thread.min);
+fn has_registers(thread: Thread) -> bool {
+    return note(thread.state, NOTE_WAYS) != 0u;
 }
 
-// The tokens that are enough to finish the text. It is 0 only if the text can end here.
-fn cost_of(thread: Thread) -> u32 {
+// The address of the plan for the rule of `thread`, or 0 if that owes too many ticks to have one.
+fn plan_of(thread: Thread) -> u32 {
+    let is_listed = thread.min < note(thread.state, NOTE_PLAN_COUNT);
+    return select(0u, note(thread.state, NOTE_PLANS) + thread.min * PLAN_WORDS, is_listed);
+}
+
+// The cost of that plan.
+fn listed_cost(thread: Thread) -> u32 {
+    let plan = plan_of(thread);
+    return select(table(plan + PLAN_COST), ENDLESS, plan == 0u);
+}
+
+// What finishing the text costs, registers aside. It is 0 only if the text can end here.
+fn rough_cost(thread: Thread) -> u32 {
     let own = select(max(listed_cost(thread), 1u), 0u, may_finish(thread));
     return saturating_add(own, field_of(thread.stack, FRAME_LEAST_COST));
 }
 
-// The same under a limit, and else 0. A row has a limit only if it has no registers, so its listed costs are exact.
+// The same, but under a limit a number of tokens that is enough whatever the registers hold.
+fn cost_of(thread: Thread) -> u32 {
+    if has_listed_cost(thread) {
+        return rough_cost(thread);
+    }
+    return saturating_add(cost_of_heading(thread), field_of(thread.stack, FRAME_LEAST_COST));
+}
+
+// Whether the row can go by the listed cost of `thread`.
+fn has_listed_cost(thread: Thread) -> bool {
+    return row.head.tokens_left == ENDLESS || !has_registers(thread);
+}
+
+// The cost of such a thread under a limit, and else 0.
 fn limited_cost(thread: Thread) -> u32 {
     if row.head.tokens_left == ENDLESS {
         return 0u;

@@ -26,6 +26,12 @@ fn state_at(address: u32) -> State {
     return State(address, flags, calls, calls + table(address + STATE_CALLS) * CALL_WORDS);
 }
 
+// The address of the edge or call at `position` in `state`.
+fn record_at(state: State, position: u32) -> u32 {
+    let calls_before = position - min(position, state.flags >> STATE_EDGES_SHIFT);
+    return state.address + STATE_WORDS + (position - calls_before) * EDGE_WORDS + calls_before * CALL_WORDS;
+}
+
 fn body_of(state: u32) -> u32 {
     return state + table(state + STATE_BODY);
 }

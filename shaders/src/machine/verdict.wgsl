@@ -8,7 +8,7 @@ const UNSURE = 0x200u;
 // The verdict on `token`, as far as it can be found without a scratch.
 fn quick_verdict(token: u32) -> u32 {
     let text = spelling(token);
-    if row.program == NO_PROGRAM && row.is_finished == 0u {
+    if token == row.head.exit || (row.program == NO_PROGRAM && row.is_finished == 0u) {
         return ALLOWED;
     }
     if text.start == text.end {

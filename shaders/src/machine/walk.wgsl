@@ -26,7 +26,6 @@ var<private> cheapest: Cheapest;
 
 // Whether the state takes `text`. The threads after it are then in the queue, and their records from `floor` on.
 fn walk(text: Text, scratch: u32, floor: u32) -> bool {
-    limit = floor + min(shape.capacity.step, row.head.half + half_words() - row.head.top);
     is_frugal = false;
     narrowed = false;
     var at = text.start;
@@ -36,15 +35,8 @@ fn walk(text: Text, scratch: u32, floor: u32) -> bool {
             at = text.start;
             begin_attempt(scratch, floor);
         }
-        if at == text.end || (is_starting && is_frugal) {
-            cheapest = cheapest_thread();
-        }
         if at == text.end {
             break;
-        }
-        if is_starting && is_frugal {
-            store_thread(queue.start, queued(cheapest.index));
-            queue.count = 1u;
         }
         at = run_straight(Text(at, text.end));
         if at < text.end {
@@ -59,14 +51,14 @@ fn walk(text: Text, scratch: u32, floor: u32) -> bool {
             return false;
         }
     }
+    cheapest = cheapest_thread();
     return true;
 }
 
 fn begin_attempt(scratch: u32, floor: u32) {
-    top = floor;
-    overflowed = false;
+    begin_step(floor);
     owned_registers = 0u;
-    queue = List(scratch, row.head.threads);
+    queue = List(scratch, select(row.head.threads, 1u, is_frugal));
     next_threads.start = scratch + list_words();
     for (var index = 0u; index < queue.count; index++) {
         store_thread(scratch + index * THREAD_WORDS, load_thread(index * THREAD_WORDS));
@@ -143,6 +135,7 @@ fn expand(thread: Thread, byte: u32) {
     var best = no_moves;
     var best_cost = ENDLESS;
     var moves = first_moves(thread, state, byte);
+    let only = only_record(thread);
     loop {
         if is_pricing && is_exhausted(moves, state) {
             is_pricing = false;
@@ -151,15 +144,16 @@ fn expand(thread: Thread, byte: u32) {
         if is_exhausted(moves, state) {
             break;
         }
-        let moved = make_move(thread, state, moves, byte);
+        let moved = make_move(thread, state, moves, byte, only);
         if moved.state != 0u && is_pricing {
-            let cost = cost_of(moved);
+            let cost = rough_cost(moved);
             if cost < best_cost || is_exhausted(best, state) {
                 best = moves;
                 best_cost = cost;
             }
         } else if moved.state != 0u {
-            add(moved, moves.record < state.calls);
+            let is_call = moves.record >= state.calls && moves.record < state.end;
+            add(moved, moves.record < state.calls, is_call && moved.stack != thread.stack);
         }
         if is_pricing {
             top = top_before;
@@ -175,7 +169,7 @@ fn is_exhausted(moves: Moves, state: State) -> bool {
 }
 
 // Puts `thread` among the next threads or in the queue. One that has not made its moves can take on its return points.
-fn add(thread: Thread, has_read: bool) {
+fn add(thread: Thread, has_read: bool, has_fresh_frame: bool) {
     let start = select(queue.start, next_threads.start, has_read);
     let count = select(queue.count, next_threads.count, has_read);
     for (var index = 0u; index < count; index++) {
@@ -188,7 +182,7 @@ fn add(thread: Thread, has_read: bool) {
             return;
         }
         if (has_read || index >= expanded) && known.stack != 0u && thread.stack != 0u {
-            store(at + THREAD_STACK, unite(known.stack, thread.stack));
+            store(at + THREAD_STACK, unite(known.stack, thread.stack, has_fresh_frame));
             return;
         }
     }

@@ -3,7 +3,7 @@
 use maskwright::gpu::{GpuBatch, Logits, wgpu};
 use maskwright::{Grammar, Matcher};
 
-use super::{device, upload};
+use super::{Plumbing, device, upload};
 use crate::support::{allowed, byte_vocabulary};
 
 type Format = for<'a> fn(&'a wgpu::Buffer) -> Logits<'a>;

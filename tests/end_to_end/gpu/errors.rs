@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use maskwright::gpu::{BatchOptions, GpuBatch, GpuError, Logits, RowOptions, RowStatus, wgpu};
 use maskwright::{Grammar, MatcherError};
 
-use super::{device, open_device};
+use super::{Plumbing, device, open_device};
 use crate::support::byte_vocabulary;
 
 #[track_caller]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use maskwright::gpu::{BatchOptions, GpuBatch, GpuDevice, NO_TOKEN, RowOptions};
+use maskwright::gpu::{GpuBatch, GpuDevice, NO_TOKEN, RowOptions};
 use maskwright::{Constraint, Grammar, Matcher, Vocabulary, VocabularyOptions};
 
 use super::{advance, allowed_tokens, device};
@@ -25,9 +25,9 @@ fn vocabulary_for(runs: &[Run]) -> Vocabulary {
 }
 
 /// Gives each row its text and the end token, whether it takes them or not, and compares at every step.
-fn compare(gpu: &GpuDevice, runs: &[Run], sizes: BatchOptions) {
+fn compare(gpu: &GpuDevice, runs: &[Run]) {
     let vocabulary = vocabulary_for(runs);
-    let mut batch = GpuBatch::with_options(gpu.device(), &vocabulary, runs.len(), sizes).unwrap();
+    let mut batch = GpuBatch::new(gpu.device(), &vocabulary, runs.len()).unwrap();
     let mut rows = Vec::new();
     for (row, Run { grammar, text, max_tokens, .. }) in runs.iter().enumerate() {
         let options = max_tokens.iter().copied().fold(RowOptions::new(), RowOptions::max_tokens);
@@ -66,7 +66,7 @@ fn along_the_texts_of_every_case() {
     }
     // Rows of like length finish together.
     runs.sort_by_key(|run| run.text.len());
-    runs.chunks(64).for_each(|runs| compare(gpu, runs, BatchOptions::new()));
+    runs.chunks(64).for_each(|runs| compare(gpu, runs));
 }
 
 /// The start of a random text, which leaves strings and whitespace soon.
@@ -102,6 +102,5 @@ fn along_random_texts_of_every_example_with_and_without_a_limit() {
         }
     }
     assert!(runs.len() >= 16);
-    // In the expression language, each bracket of a token like `[[[(` opens a dozen levels of precedence.
-    compare(gpu, &runs, BatchOptions::new().threads(128).step_words(4096).arena_words(32_768));
+    compare(gpu, &runs);
 }

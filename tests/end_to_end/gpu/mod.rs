@@ -2,6 +2,8 @@
 
 mod buffers;
 mod errors;
+#[cfg(feature = "generate")]
+mod generator;
 mod masks;
 mod picking;
 mod rows;
@@ -9,7 +11,7 @@ mod rows;
 use std::io::Write;
 use std::sync::LazyLock;
 
-use maskwright::gpu::{GpuBatch, GpuDevice, RowStatus, wgpu};
+use maskwright::gpu::{GpuBatch, GpuDevice, GpuError, RowStatus, wgpu};
 
 use crate::support::tokens_of;
 
@@ -28,6 +30,44 @@ fn open_device() -> Option<GpuDevice> {
 fn device() -> Option<&'static GpuDevice> {
     static DEVICE: LazyLock<Option<GpuDevice>> = LazyLock::new(open_device);
     DEVICE.as_ref()
+}
+
+/// What an engine would do through wgpu.
+trait Plumbing {
+    /// A storage buffer of `words` zeros, which can be written and read back.
+    fn buffer(&self, words: usize) -> wgpu::Buffer;
+    fn encoder(&self) -> wgpu::CommandEncoder;
+    fn submit_and_read<const COUNT: usize>(
+        &self,
+        encoder: wgpu::CommandEncoder,
+        buffers: [&wgpu::Buffer; COUNT],
+    ) -> Result<[Vec<u32>; COUNT], GpuError>;
+}
+
+impl Plumbing for GpuDevice {
+    fn buffer(&self, words: usize) -> wgpu::Buffer {
+        let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
+        let descriptor =
+            wgpu::BufferDescriptor { label: None, size: 4 * words as u64, usage, mapped_at_creation: false };
+        self.device().create_buffer(&descriptor)
+    }
+
+    fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device().create_command_encoder(&Default::default())
+    }
+
+    fn submit_and_read<const COUNT: usize>(
+        &self,
+        encoder: wgpu::CommandEncoder,
+        buffers: [&wgpu::Buffer; COUNT],
+    ) -> Result<[Vec<u32>; COUNT], GpuError> {
+        self.queue().submit([encoder.finish()]);
+        let mut words = [const { Vec::new() }; COUNT];
+        for (words, buffer) in words.iter_mut().zip(buffers) {
+            *words = self.read(buffer)?;
+        }
+        Ok(words)
+    }
 }
 
 fn upload(gpu: &GpuDevice, bytes: &[impl bytemuck::Pod]) -> wgpu::Buffer {

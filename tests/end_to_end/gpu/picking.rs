@@ -1,10 +1,10 @@
 //! Picking on the device: the argmax, samples at a temperature, and whole outputs in one submission.
 
-use maskwright::gpu::{BatchOptions, GpuBatch, GpuMatcher, Logits, NO_TOKEN, RowOptions, RowStatus, Words};
+use maskwright::gpu::{BatchOptions, GpuBatch, Logits, RowOptions, RowStatus, Words};
 use maskwright::{Grammar, Matcher, Vocabulary, VocabularyOptions};
 use serde_json::{Value, json};
 
-use super::{advance, device, pick, upload};
+use super::{Plumbing, advance, device, pick, upload};
 use crate::support::{END, allowed, byte_vocabulary, vocabulary_with};
 
 /// Gives the logit of a token, knowing whether it is allowed.
@@ -116,7 +116,9 @@ fn mixed_rows_decode_in_one_submission_and_are_valid() {
         json!({"type": "string", "format": "date"}),
         tree,
     ];
-    let options = maskwright::JsonSchemaOptions::new().whitespace(maskwright::Whitespace::Compact);
+    let options = maskwright::JsonSchemaOptions::new()
+        .whitespace(maskwright::Whitespace::Compact)
+        .key_order(maskwright::KeyOrder::Any);
     let mut grammars = Vec::from(
         schemas.each_ref().map(|schema| Grammar::json_schema_with(schema.to_string(), options.clone()).unwrap()),
     );
@@ -138,8 +140,9 @@ fn mixed_rows_decode_in_one_submission_and_are_valid() {
     let mut batch =
         GpuBatch::with_options(gpu.device(), &vocabulary, ROWS, BatchOptions::new().arena_words(220)).unwrap();
     for row in 0..ROWS {
-        let options = RowOptions::new().temperature(1.0).seed(row as u64);
-        let options = if [1, 2].contains(&(row % 8)) { options } else { options.max_tokens(STEPS - 1) };
+        // Half of them have few tokens to spare.
+        let max_tokens = if row < ROWS / 2 { STEPS - 1 } else { 24 };
+        let options = RowOptions::new().temperature(1.0).seed(row as u64).max_tokens(max_tokens);
         batch.set_row_with(gpu.queue(), row, Some(&grammars[row % 8]), options).unwrap();
     }
     let likes_nesting =
@@ -159,29 +162,4 @@ fn mixed_rows_decode_in_one_submission_and_are_valid() {
         assert!(is_valid(row % 8, &text), "row {row}: {text}");
     }
     assert!(statuses.iter().any(|status| status.was_narrowed()) && statuses.iter().any(|status| status.was_steered()));
-}
-
-#[test]
-fn a_matcher_on_the_device_picks_accepts_and_starts_again() {
-    let Some(gpu) = device() else { return };
-    let vocabulary = byte_vocabulary();
-    let logits: Vec<f32> = (0..vocabulary.size()).map(|token| token as f32).collect();
-    let mut matcher = GpuMatcher::new(gpu, &vocabulary).unwrap();
-    matcher.start(&Grammar::choice(["ab", "c"]).unwrap(), RowOptions::new()).unwrap();
-    assert_eq!(matcher.pick(&logits), Ok(b'c'.into()));
-    let accepted =
-        [b'b'.into(), NO_TOKEN, b'a'.into(), END, b'b'.into()].map(|token| matcher.accept_token(token).unwrap());
-    assert_eq!(accepted, [false, false, true, false, true]);
-    assert!(matcher.status().unwrap().is_complete());
-
-    // So many distinct items need more than the default arena.
-    let many = Grammar::json_schema(
-        r#"{"type": "array", "items": {"type": "string"}, "uniqueItems": true, "minItems": 2000}"#,
-    );
-    matcher.start(&many.unwrap(), RowOptions::new()).unwrap();
-    assert_eq!(matcher.pick(&logits), Ok(b'['.into()));
-    matcher.start(&Grammar::json_schema("false").unwrap(), RowOptions::new()).unwrap();
-    let mut bitmask = vec![1; vocabulary.bitmask_words()];
-    matcher.fill_bitmask(&mut bitmask).unwrap();
-    assert_eq!((matcher.pick(&logits), bitmask.iter().max()), (Ok(NO_TOKEN), Some(&0)));
 }

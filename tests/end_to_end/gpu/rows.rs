@@ -3,7 +3,7 @@
 use maskwright::Grammar;
 use maskwright::gpu::{BatchOptions, GpuBatch, GpuError, NO_TOKEN, RowOptions};
 
-use super::{advance, allowed_tokens, device};
+use super::{Plumbing, advance, allowed_tokens, device};
 use crate::support::{END, byte_vocabulary};
 
 const A: u32 = b'a' as u32;
@@ -27,7 +27,7 @@ fn a_row_without_a_grammar_allows_all_until_it_ends() {
 #[test]
 fn grammars_that_no_row_uses_give_up_their_room() {
     let Some(gpu) = device() else { return };
-    let options = BatchOptions::new().grammar_bytes(2000);
+    let options = BatchOptions::new().grammar_bytes(6000);
     let mut batch = GpuBatch::with_options(gpu.device(), &byte_vocabulary(), 2, options).unwrap();
     batch.set_row(gpu.queue(), 0, &Grammar::regex("a").unwrap()).unwrap();
     let letters: Vec<_> = ('b'..='z').map(|letter| (letter, Grammar::choice([letter.to_string()]).unwrap())).collect();
@@ -36,7 +36,7 @@ fn grammars_that_no_row_uses_give_up_their_room() {
         assert_eq!(allowed_tokens(gpu, &batch, 9), [[A], [u32::from(*letter)]]);
     }
     let refusal = batch.set_row(gpu.queue(), 1, &Grammar::choice(["x".repeat(100)]).unwrap());
-    assert!(matches!(refusal, Err(GpuError::GrammarsFull { needed: 2001.., .. })), "{refusal:?}");
+    assert!(matches!(refusal, Err(GpuError::GrammarsFull { needed: 6001.., .. })), "{refusal:?}");
     assert_eq!(allowed_tokens(gpu, &batch, 9), [[A], [A + 2]]);
 }
 

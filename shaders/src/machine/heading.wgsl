@@ -1,0 +1,115 @@
+// How a rule with registers heads for its end, one byte or call at a time. The twin of `fixed/heading.rs`.
+
+// A byte that no token spells alone counts as this many digits, which is more than any remainder needs.
+const NO_TOKEN_DIGITS = 16u;
+
+// The next move toward the end.
+struct Heading {
+    // The edge or the call, or 0 if there is none.
+    record: u32,
+    // For a call, the address of the callee's plan. Else 0.
+    plan: u32,
+    // For an edge, the byte to read.
+    byte: u32,
+}
+
+// What `cost_of_heading` last found for a thread whose registers cannot change during this kernel.
+struct KnownCost {
+    row: u32,
+    thread: vec4<u32>,
+    cost: u32,
+    // The room that finding it took.
+    words: u32,
+}
+
+// Every token that begins an undeclared key asks for the same cost.
+var<private> known_cost: KnownCost;
+
+// The token that spells just `byte`, or NO_TOKEN.
+fn token_of(byte: u32) -> u32 {
+    return table(2u * row.notes + byte);
+}
+
+// The next move of `thread`, whose rule cannot finish yet.
+fn heading_of(thread: Thread) -> Heading {
+    let state = state_at(thread.state);
+    let ways = note(thread.state, NOTE_WAYS);
+    let modulus = note(thread.state, NOTE_MODULUS);
+    // If each item began at the same place in a range, it would be its predecessor and one more byte.
+    let scatter = (claim_words(thread) + register_at(thread.registers, REGISTER_ITEM)) >> 2u;
+    var best = Heading(0u, 0u, 0u);
+    var best_rank = vec2(ENDLESS);
+    for (var index = 0u; index < table(ways) && any(best_rank != vec2(0u)); index++) {
+        let way = ways + 1u + index * WAY_WORDS;
+        let flags = table(way + WAY_FLAGS);
+        if flags != 0u && (flags & ~register_at(thread.registers, table(way + WAY_REGISTER))) == 0u {
+            continue;
+        }
+        let record = record_at(state, table(way + WAY_POSITION));
+        let next = count(thread, record);
+        if next.state == 0u {
+            continue;
+        }
+        let bytes_left = select(saturating_add(table(way + WAY_BYTES), listed_cost(next)), 0u, flags != 0u);
+        let range = select(0u, table(record + EDGE_FLAGS), record < state.calls);
+        let width = extractBits(range, 8u, 8u) - (range & 0xFFu) + 1u;
+        for (var turn = 0u; turn < width && ranks_before(vec2(0u, bytes_left), best_rank); turn++) {
+            let byte = (range & 0xFFu) + (scatter + turn) % width;
+            let remainder = remainder_after(thread, record, byte);
+            let lacks_token = record < state.calls && token_of(byte) == NO_TOKEN;
+            let rank = vec2(digits_to_multiple(remainder, modulus) + u32(lacks_token) * NO_TOKEN_DIGITS, bytes_left);
+            if remainder != ENDLESS && ranks_before(rank, best_rank) {
+                best = Heading(record, table(way + WAY_PLAN), byte);
+                best_rank = rank;
+            }
+        }
+    }
+    return best;
+}
+
+fn ranks_before(a: vec2<u32>, b: vec2<u32>) -> bool {
+    return a.x < b.x || (a.x == b.x && a.y < b.y);
+}
+
+// The fewest further digits that turn a number with this remainder into a multiple, or 0 without a modulus.
+fn digits_to_multiple(remainder: u32, modulus: u32) -> u32 {
+    var digits = 0u;
+    while modulus != 0u && digits < 10u && !reaches(remainder, modulus, digits, digits) {
+        digits++;
+    }
+    return digits;
+}
+
+// The tokens that it takes to head from `start` to the end of its rule, with one for each byte of the rule's own.
+fn cost_of_heading(start: Thread) -> u32 {
+    let key = vec4(start.state, start.min, start.max, start.registers);
+    if known_cost.row == row_index && all(known_cost.thread == key) && known_cost.words <= limit - top {
+        return known_cost.cost;
+    }
+    let top_before = top;
+    let had_overflowed = overflowed;
+    overflowed = false;
+    var thread = start;
+    var spent = 0u;
+    var cost = ENDLESS;
+    for (var moves = 0u; moves < MOST_PLANNED_MOVES && thread.state != 0u; moves++) {
+        if may_finish(thread) {
+            cost = spent;
+            break;
+        }
+        let heading = heading_of(thread);
+        if heading.record == 0u {
+            break;
+        }
+        let of_byte = select(1u, ENDLESS, token_of(heading.byte) == NO_TOKEN);
+        spent = saturating_add(spent, select(table(heading.plan + PLAN_COST), of_byte, heading.plan == 0u));
+        thread = take(thread, heading.record, heading.byte, thread.registers != start.registers);
+    }
+    if !overflowed && start.registers < row.head.top {
+        known_cost = KnownCost(row_index, key, cost, top - top_before);
+    }
+    narrowed |= overflowed;
+    top = top_before;
+    overflowed = had_overflowed;
+    return cost;
+}
