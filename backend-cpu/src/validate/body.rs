@@ -5,7 +5,7 @@ use std::ops::Range;
 use maskwright_ir::special;
 
 use super::{Invalid, Record, Validator, effect, ensure};
-use crate::layout::{BYTE_SET_WORDS, body, call, edge, lengths, register, state};
+use crate::layout::{BYTE_SET_WORDS, END, body, call, edge, lengths, register, state};
 
 /// The body that is being checked.
 struct Scope {
@@ -18,12 +18,7 @@ struct Scope {
     reads_special: bool,
 }
 
-/// Where the parts of a state lie.
-struct Parts {
-    edges: Range<usize>,
-    calls: Range<usize>,
-    index: Range<usize>,
-}
+type EdgeRecord = [u32; edge::WORDS as usize];
 
 impl Validator<'_> {
     /// Returns where the body ends.
@@ -56,91 +51,84 @@ impl Validator<'_> {
     fn find_states(&mut self, states: &Range<usize>) -> Result<(), Invalid> {
         let mut address = states.start;
         while address < states.end {
-            let room = states.end - address;
-            let fits = room >= state::WORDS as usize
-                && self.field(address, state::CALLS) as usize <= room / call::WORDS as usize
-                && self.parts(address).index.end <= states.end;
-            ensure(fits, address, "a state does not fit in its body")?;
-            self.records[address] = if address == states.start { Record::Start } else { Record::State };
+            let room = &self.words[address..states.end];
+            let length = room.first_chunk().map_or(u64::MAX, state_length);
+            ensure(length <= room.len() as u64, address, "a state does not fit in its body")?;
+            self.records[address] = Record::State;
             self.states.push(address as u32);
-            address = self.parts(address).index.end;
+            address += length as usize;
         }
+        self.records[states.start] = Record::Start;
         Ok(())
     }
 
-    fn parts(&self, address: usize) -> Parts {
-        let flags = self.field(address, state::FLAGS);
-        let edges = address + state::WORDS as usize;
-        let calls = edges + ((flags >> state::EDGES_SHIFT) * edge::WORDS) as usize;
-        let index = calls + (self.field(address, state::CALLS) * call::WORDS) as usize;
-        let end = index + if flags & state::INDEXED == 0 { 0 } else { state::INDEX_WORDS as usize };
-        Parts { edges: edges..calls, calls: calls..index, index: index..end }
-    }
-
+    #[inline(always)]
     fn check_state(&mut self, address: usize, scope: &mut Scope) -> Result<(), Invalid> {
-        let body = offset(address, self.field(address, state::BODY));
-        ensure(body == scope.address, address, "a state names another body")?;
-        self.check_lengths(address, self.field(address, state::LENGTHS), scope)?;
-        self.check_effect(address, self.field(address, state::GUARD), scope)?;
+        let (header, rest) = self.words[address..].split_at(state::WORDS as usize);
+        let field = |field: u32| header[field as usize];
+        let flags = field(state::FLAGS);
+        let (edges, rest) = rest.split_at(((flags >> state::EDGES_SHIFT) * edge::WORDS) as usize);
+        let (calls, rest) = rest.split_at((field(state::CALLS) * call::WORDS) as usize);
+        let edges: &[EdgeRecord] = edges.as_chunks().0;
 
-        let Parts { edges, calls, index } = self.parts(address);
+        ensure(offset(address, field(state::BODY)) == scope.address, address, "a state names another body")?;
+        if field(state::LENGTHS) | field(state::GUARD) != 0 {
+            self.check_lengths(address, field(state::LENGTHS), scope)?;
+            self.check_effect(address, field(state::GUARD), scope)?;
+        }
+        if flags & state::ACCEPTS != 0 {
+            self.finishing.add_way(address as u32, END, END);
+        }
+
         let (mut previous, mut forks) = (None, false);
-        for edge in edges.clone().step_by(edge::WORDS as usize) {
-            let (low, high) = self.range(edge);
+        for edge in edges {
+            let (low, high) = range(edge);
             let repeats = previous == Some((low, high));
             let is_in_order = low <= high && (repeats || previous.is_none_or(|(_, before)| before < low));
-            ensure(is_in_order, edge, "the edges of a state are out of order")?;
+            ensure(is_in_order, address, "the edges of a state are out of order")?;
             (previous, forks) = (Some((low, high)), forks || repeats);
             scope.reads_special |= high == special::OPEN;
-            self.check_edge(address, edge, scope)?;
+            self.check_edge(address, edge, END, scope)?;
         }
-        let says_forks = self.field(address, state::FLAGS) & state::FORKS != 0;
-        ensure(says_forks == forks, address, "a state is wrong about whether it forks")?;
-        for call in calls.step_by(call::WORDS as usize) {
-            self.check_edge(address, call, scope)?;
-            self.calls.push(call as u32);
+        ensure((flags & state::FORKS != 0) == forks, address, "a state is wrong about whether it forks")?;
+
+        let mut call_address = address as u32 + state::WORDS + edges.len() as u32 * edge::WORDS;
+        for call in calls.as_chunks::<{ call::WORDS as usize }>().0 {
+            self.check_edge(address, &call.as_chunks().0[0], call[call::CALLEE as usize], scope)?;
+            self.calls.push(call_address);
+            call_address += call::WORDS;
         }
-        if index.is_empty() { Ok(()) } else { self.check_index(edges, index) }
+        let is_indexed_well = flags & state::INDEXED == 0 || is_index_of(edges, &rest[..state::INDEX_WORDS as usize]);
+        ensure(is_indexed_well, address, "an index does not match its edges")
     }
 
-    fn range(&self, edge: usize) -> (u8, u8) {
-        let [low, high, ..] = self.field(edge, edge::FLAGS).to_le_bytes();
-        (low, high)
-    }
-
-    fn check_index(&self, edges: Range<usize>, index: Range<usize>) -> Result<(), Invalid> {
-        let mut expected = [0; 256];
-        for (number, edge) in edges.step_by(edge::WORDS as usize).enumerate().rev() {
-            let (low, high) = self.range(edge);
-            ensure(number < usize::from(u8::MAX), edge, "an indexed state has too many edges")?;
-            expected[usize::from(low)..=usize::from(high)].fill(number as u8 + 1);
-        }
-        let expected: [u32; 64] = std::array::from_fn(|word| u32::from_le_bytes(expected.as_chunks().0[word]));
-        ensure(self.words[index.clone()] == expected, index.start, "an index does not match its edges")
-    }
-
-    #[inline]
-    fn check_edge(&mut self, from: usize, edge: usize, scope: &mut Scope) -> Result<(), Invalid> {
-        let target = offset(from, self.field(edge, edge::TARGET));
+    /// The `callee` is checked later, before anything follows it.
+    #[inline(always)]
+    fn check_edge(&mut self, from: usize, edge: &EdgeRecord, callee: u32, scope: &mut Scope) -> Result<(), Invalid> {
+        let target = offset(from, edge[edge::TARGET as usize]);
         let is_state = scope.states.contains(&target) && self.records[target] != Record::Nothing;
-        ensure(is_state, edge, "an edge leads to no state of its body")?;
-        let flags = self.field(edge, edge::FLAGS);
-        let described = Record::Effect { tests: flags & edge::TESTS != 0, writes: flags & edge::WRITES != 0 };
-        let found = self.check_effect(from, self.field(edge, edge::EFFECT), scope)?;
-        ensure(found == described, edge, "an edge is wrong about its effect")
+        ensure(is_state, from, "an edge leads to no state of its body")?;
+        self.finishing.add_way(from as u32, callee, target as u32);
+
+        let (flags, effect) = (edge[edge::FLAGS as usize], edge[edge::EFFECT as usize]);
+        if flags & (edge::TESTS | edge::WRITES) | effect == 0 {
+            return Ok(());
+        }
+        let described = Record::effect(flags & edge::TESTS != 0, flags & edge::WRITES != 0);
+        ensure(self.check_effect(from, effect, scope)? == described, from, "an edge is wrong about its effect")
     }
 
-    #[inline]
+    #[inline(never)]
     fn check_effect(&mut self, from: usize, delta: u32, scope: &mut Scope) -> Result<Record, Invalid> {
         if delta == 0 {
-            return Ok(Record::Effect { tests: false, writes: false });
+            return Ok(Record::IdleEffect);
         }
         let registers = self.field(scope.address, body::REGISTERS);
         let record = self.check_once(offset(from, delta), scope, |words| effect::check(words, registers))?;
         ensure(record != Record::Lengths, from, "a length set is used as an effect").map(|()| record)
     }
 
-    #[inline]
+    #[inline(never)]
     fn check_lengths(&mut self, from: usize, delta: u32, scope: &mut Scope) -> Result<(), Invalid> {
         if delta == 0 {
             return Ok(());
@@ -174,6 +162,7 @@ impl Validator<'_> {
     }
 
     /// Checks what a call names outside its body, once all bodies are known. The byte sets lie from `byte_sets` on.
+    #[inline]
     pub(super) fn check_callee(&self, call: usize, byte_sets: usize) -> Result<(), Invalid> {
         let callee = self.field(call, call::CALLEE);
         ensure(self.is_start(callee), call, "a call leads to the start of no body")?;
@@ -188,4 +177,32 @@ impl Validator<'_> {
 
 fn offset(state: usize, delta: u32) -> usize {
     (state as u32).wrapping_add(delta) as usize
+}
+
+/// How many words the state with this header takes. Forged counts cannot overflow it.
+fn state_length(header: &[u32; state::WORDS as usize]) -> u64 {
+    let (flags, calls) = (header[state::FLAGS as usize], header[state::CALLS as usize]);
+    let index = if flags & state::INDEXED == 0 { 0 } else { state::INDEX_WORDS };
+    u64::from(state::WORDS + (flags >> state::EDGES_SHIFT) * edge::WORDS + index)
+        + u64::from(calls) * u64::from(call::WORDS)
+}
+
+fn range(edge: &EdgeRecord) -> (u8, u8) {
+    let [low, high, ..] = edge[edge::FLAGS as usize].to_le_bytes();
+    (low, high)
+}
+
+/// The `edges` are known to be in order.
+#[inline(never)]
+fn is_index_of(edges: &[EdgeRecord], index: &[u32]) -> bool {
+    if edges.len() > usize::from(u8::MAX) {
+        return false;
+    }
+    let mut expected = [0; 256];
+    for (number, edge) in edges.iter().enumerate().rev() {
+        let (low, high) = range(edge);
+        expected[usize::from(low)..=usize::from(high)].fill(number as u8 + 1);
+    }
+    let expected: [u32; 64] = std::array::from_fn(|word| u32::from_le_bytes(expected.as_chunks().0[word]));
+    index == expected
 }

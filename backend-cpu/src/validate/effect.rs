@@ -16,7 +16,7 @@ pub(super) fn check(words: &[u32], registers: u32) -> Result<(Record, usize), &'
     let (mut tests, mut writes, mut length) = (false, false, 0);
     loop {
         let (operands, does_test, does_write) = match *words.get(length..).unwrap_or_default() {
-            [op::DONE, ..] => return Ok((Record::Effect { tests, writes }, length + 1)),
+            [op::DONE, ..] => return Ok((Record::effect(tests, writes), length + 1)),
             [op::ANY_CLEAR | op::ALL_SET, first, count, ..] if are_flags(first, count) => (2 + count, true, false),
             [op::SET, word, ..] if are_flags(word, 1) => (2, false, true),
             [op::DIGIT, modulus, ..] if is_modulus(modulus) => (1, false, true),

@@ -6,10 +6,12 @@
 
 mod body;
 mod effect;
-mod graph;
+mod finishing;
+mod recursion;
 
+use self::finishing::Finishing;
 use crate::Tables;
-use crate::layout::{BYTE_SET_WORDS, header};
+use crate::layout::{BYTE_SET_WORDS, header, state};
 
 /// Words that are not tables.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -23,7 +25,7 @@ fn ensure(condition: bool, address: usize, cause: &'static str) -> Result<(), In
     if condition { Ok(()) } else { Err(Invalid { address, cause }) }
 }
 
-/// What is known to begin at a word.
+/// What is known to begin at a word. It takes one byte, since there is one for every word.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Record {
     Nothing,
@@ -31,10 +33,21 @@ enum Record {
     /// The first state of a body.
     Start,
     Lengths,
-    Effect {
-        tests: bool,
-        writes: bool,
-    },
+    IdleEffect,
+    TestingEffect,
+    WritingEffect,
+    TestingAndWritingEffect,
+}
+
+impl Record {
+    fn effect(tests: bool, writes: bool) -> Self {
+        match (tests, writes) {
+            (false, false) => Self::IdleEffect,
+            (true, false) => Self::TestingEffect,
+            (false, true) => Self::WritingEffect,
+            (true, true) => Self::TestingAndWritingEffect,
+        }
+    }
 }
 
 struct Validator<'a> {
@@ -44,19 +57,28 @@ struct Validator<'a> {
     states: Vec<u32>,
     /// The address of every call.
     calls: Vec<u32>,
+    finishing: Finishing,
 }
 
 impl Tables {
     /// Takes what [`words`](Self::words) gave, after checking all of it.
     pub fn from_words(words: Vec<u32>) -> Result<Self, Invalid> {
         ensure((header::WORDS as usize..1 << 31).contains(&words.len()), 0, "their size is impossible")?;
-        let records = vec![Record::Nothing; words.len()];
-        let mut validator = Validator { words: &words, records, states: Vec::new(), calls: Vec::new() };
+        let most_states = (words[header::STATES as usize] as usize).min(words.len() / state::WORDS as usize);
+        let mut validator = Validator {
+            words: &words,
+            records: vec![Record::Nothing; words.len()],
+            states: Vec::with_capacity(most_states),
+            calls: Vec::with_capacity(most_states),
+            finishing: Finishing::new(words.len()),
+        };
         validator.check_records()?;
-        let states = validator.states;
+        let Validator { states, finishing, .. } = validator;
         let tables = Self::from_trusted(words);
-        graph::check_recursion(&tables)?;
-        graph::check_finishing(&tables, &states)?;
+        recursion::check(&tables)?;
+        if !tables.is_unsatisfiable() {
+            finishing.check(&states)?;
+        }
         Ok(tables)
     }
 }
