@@ -11,8 +11,7 @@ use crate::{Constraint, FileError, Grammar, Place, Warning, WarningKind, files};
 
 const GRAMMAR: Content = Content { magic: b"MWGRAMMR", name: "grammar" };
 
-/// Tables are a cache of the source. Only the release that wrote them uses them: another may lay them out differently,
-/// or have mended a fault in them.
+/// A file names the release that wrote it, since a later one may have mended a fault in its tables.
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 impl Grammar {
@@ -30,18 +29,28 @@ impl Grammar {
     /// Reads what [`to_bytes`](Self::to_bytes) wrote. The bytes need no alignment, and are checked in full: whatever
     /// loads is safe to run.
     ///
-    /// A grammar that another release saved is compiled again from the source that the file carries. Without the
-    /// feature `compile`, its tables are used as they are.
+    /// It opens whatever an earlier release saved. With the feature `compile`, such a grammar is compiled again from
+    /// the source that the file carries, and so gains later fixes. It keeps its saved tables if that would refuse or
+    /// narrow it, as for one that needed raised [`Limits`](crate::Limits).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let mut reader = GRAMMAR.open(bytes)?;
         let constraint = constraint::read(&mut reader)?;
         let (release, layout) = (reader.string()?, reader.u32()?);
-        if layout != layout::VERSION || cfg!(feature = "compile") && release != RELEASE {
+        if layout > layout::VERSION {
             return compile_again(&constraint);
         }
         let (warnings, words) = (reader.list(read_warning)?, reader.words()?);
         reader.finish()?;
-        Ok(Self::new(Tables::from_words(words).map_err(damaged)?, constraint, warnings))
+        let saved = Self::new(Tables::from_words(migrate(layout, words)?).map_err(damaged)?, constraint, warnings);
+        if release == RELEASE {
+            return Ok(saved);
+        }
+        let is_whole = |renewed: &Self| renewed.narrowings() <= saved.narrowings();
+        Ok(compile_again(saved.constraint()).ok().filter(is_whole).unwrap_or(saved))
+    }
+
+    fn narrowings(&self) -> usize {
+        self.warnings().iter().filter(|warning| warning.kind() == WarningKind::Narrowed).count()
     }
 
     /// Writes [`to_bytes`](Self::to_bytes) to a file. A reader sees the old file or the new one, never a part.
@@ -52,6 +61,15 @@ impl Grammar {
     /// Reads a file as [`from_bytes`](Self::from_bytes) does.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
         Self::from_bytes(&files::read(path.as_ref())?)
+    }
+}
+
+/// Brings tables to the present layout. A program without the compiler has no other way to open an old file, so every
+/// layout that was ever released needs an arm here.
+fn migrate(layout: u32, words: Vec<u32>) -> Result<Vec<u32>, LoadError> {
+    match layout {
+        layout::VERSION => Ok(words),
+        _ => Err(damaged(format!("there is no table layout {layout}"))),
     }
 }
 

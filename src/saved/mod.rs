@@ -41,11 +41,11 @@ pub enum LoadError {
     /// They changed after they were written.
     #[error("the file is damaged: {0}")]
     Damaged(String),
-    /// The tables have the layout of another release, and the feature `compile`, which would rebuild them, is off.
-    #[error("another release compiled this grammar; compile it again, or turn on maskwright's feature `compile`")]
+    /// The tables have the layout of a later release, and the feature `compile`, which would rebuild them, is off.
+    #[error("a later release compiled this grammar; upgrade maskwright, or turn on its feature `compile`")]
     NeedsCompiler,
-    /// The tables are those of another release, and this one refuses the source.
-    #[error("another release compiled this grammar, and this one refuses it: {0}")]
+    /// The tables have the layout of a later release, and this one refuses the source.
+    #[error("a later release compiled this grammar, and this one refuses it: {0}")]
     Compile(CompileError),
     /// The tokens make no vocabulary.
     #[error(transparent)]

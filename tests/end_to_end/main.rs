@@ -14,6 +14,7 @@ mod limits;
 mod lint;
 mod masks;
 mod matcher;
+mod releases;
 mod saved;
 mod sources;
 mod support;

@@ -1,21 +1,23 @@
-//! Saved grammars and vocabularies: old, damaged and forged ones too.
+//! Saved grammars and vocabularies: damaged and forged ones too.
 
 use fastrand::Rng;
 use maskwright::{
-    Compiler, Constraint, Draft, ExtraKeys, FileError, Formats, Grammar, JsonSchemaOptions, KeyOrder, LarkOptions,
-    Lexer, Limits, LoadError, Matcher, Vocabulary, Whitespace, Workers,
+    Constraint, Draft, ExtraKeys, FileError, Formats, Grammar, JsonSchemaOptions, KeyOrder, LarkOptions, Lexer, Limits,
+    LoadError, Matcher, Vocabulary, Whitespace, Workers,
 };
 
 use crate::masks::random_vocabulary;
 use crate::sources::Source;
-use crate::support::{Folder, allowed, byte_vocabulary, data_path, matches, rounds};
+use crate::support::{Folder, allowed, byte_vocabulary, matches, rounds};
 
 const HEADER_BYTES: usize = 24;
 
-/// Makes the checksum fit the payload again, as a forger would.
-fn reseal(bytes: &mut [u8]) {
+/// Makes the checksum and the length fit the payload again, as a forger would.
+pub fn reseal(bytes: &mut [u8]) {
     let checksum = crc32fast::hash(&bytes[HEADER_BYTES..]);
+    let length = (bytes.len() - HEADER_BYTES) as u64;
     bytes[12..16].copy_from_slice(&checksum.to_le_bytes());
+    bytes[16..HEADER_BYTES].copy_from_slice(&length.to_le_bytes());
 }
 
 fn with_every_option() -> [Constraint; 2] {
@@ -41,39 +43,6 @@ fn a_file_carries_its_source_options_and_warnings() {
         let loaded = Grammar::from_bytes(&[&[0], &grammar.to_bytes()[..]].concat()[1..]).unwrap();
         assert_eq!((loaded.constraint(), loaded.warnings()), (&constraint, grammar.warnings()));
     }
-}
-
-#[test]
-fn another_releases_file_is_compiled_again_without_the_resolver() {
-    let compiler = Compiler::new().resolver(|name| (name == "one.json").then(|| r#"{"const": 1}"#.to_owned()));
-    let mut bytes = compiler.compile(&Constraint::json_schema(r#"{"$ref": "one.json"}"#)).unwrap().to_bytes();
-    let release = env!("CARGO_PKG_VERSION").as_bytes();
-    let at = bytes.windows(release.len()).position(|window| window == release).unwrap();
-    bytes[at..].fill(b'9');
-    reseal(&mut bytes);
-    let loaded = Grammar::from_bytes(&bytes).unwrap();
-    assert!(matches(&loaded, "1") && !matches(&loaded, "2"));
-}
-
-/// These files are never written again. Once their tables are out of date, they are compiled from their sources.
-#[test]
-fn version_1_files_still_open() {
-    for (name, valid, invalid) in [
-        ("schema", r#"{"colour": "red", "count": 14}"#, r#"{"colour": "red", "count": 15}"#),
-        ("choice", "flee", "fly"),
-        ("regex", "2d20", "d20"),
-        ("lark", "hi (hi)", "hi (hi"),
-        ("gbnf", "aab", "b"),
-        ("composite", "hm</think>ab<n>7</n>", "hm</think>ab<n>x</n>"),
-    ] {
-        let loaded = Grammar::load(data_path(&format!("version-1/{name}.mwg"))).unwrap();
-        for grammar in [&loaded, &loaded.constraint().compile().unwrap()] {
-            assert!(matches(grammar, valid) && !matches(grammar, invalid), "{name}");
-            assert_eq!(grammar.warnings().len(), usize::from(name == "schema"), "{name}");
-        }
-    }
-    let vocabulary = Vocabulary::load(data_path("version-1/vocabulary.mwv")).unwrap();
-    assert_eq!((vocabulary.size(), vocabulary.eos(), vocabulary.encode(b"a a")), (40, &[0][..], Some(vec![1, 3])));
 }
 
 #[test]
