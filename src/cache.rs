@@ -5,6 +5,7 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use crate::compose::Composite;
 use crate::constraint::Source;
 use crate::inspect::layout::{Notation, compact_grammar, compact_json};
 use crate::{CompileError, Compiler, Constraint, Grammar};
@@ -57,7 +58,9 @@ impl GrammarCache {
 
     /// The grammar of `constraint`. The warnings of a hit point into the source that was compiled. A refusal is not kept.
     pub fn compile(&self, constraint: &Constraint) -> Result<Grammar, CompileError> {
-        let key = Arc::new(Key::new(constraint));
+        let verbatim = Key::new(constraint.clone());
+        let known = self.lock().by_spelling.get(&verbatim).cloned();
+        let key = known.unwrap_or_else(|| Arc::new(Key::new(without_layout(constraint))));
         let slot = self.lock().slot(&key);
         let mut is_miss = false;
         let outcome = slot.get_or_init(|| {
@@ -69,7 +72,7 @@ impl GrammarCache {
         shelf.stats.hits += u64::from(!is_miss && outcome.is_ok());
         let bytes = outcome.as_ref().ok().map(|grammar| grammar.size_in_bytes() + key.bytes());
         // A grammar that can never fit must not push out the others.
-        shelf.settle(&key, &slot, bytes.filter(|&bytes| bytes <= self.max_bytes));
+        shelf.settle(&key, &slot, bytes.filter(|&bytes| bytes <= self.max_bytes), is_miss.then_some(verbatim));
         shelf.shrink_to(self.max_bytes);
         outcome.clone()
     }
@@ -120,24 +123,16 @@ impl fmt::Debug for GrammarCache {
     }
 }
 
-/// A constraint without its name and layout. It is hashed once, outside the lock.
-#[derive(PartialEq, Eq)]
+/// A constraint that is hashed once, outside the lock.
+#[derive(Clone, PartialEq, Eq)]
 struct Key {
     hash: u64,
     constraint: Constraint,
 }
 
 impl Key {
-    fn new(constraint: &Constraint) -> Self {
+    fn new(constraint: Constraint) -> Self {
         static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
-        let mut source = constraint.source().clone();
-        match &mut source {
-            Source::JsonSchema { text, .. } => *text = compact_json(text).into(),
-            Source::Lark { text, .. } => *text = compact_grammar(text, Notation::Lark).into(),
-            Source::Gbnf(text) => *text = compact_grammar(text, Notation::Gbnf).into(),
-            _ => {}
-        }
-        let constraint = Constraint::new(source).with_documents(constraint.documents().clone());
         Self { hash: HASHER.hash_one(&constraint), constraint }
     }
 
@@ -152,6 +147,19 @@ impl Hash for Key {
     }
 }
 
+/// What constraints that differ only in their names, layout and comments have in common.
+fn without_layout(constraint: &Constraint) -> Constraint {
+    let mut source = constraint.source().clone();
+    match &mut source {
+        Source::JsonSchema { text, .. } => *text = compact_json(text).into(),
+        Source::Lark { text, .. } => *text = compact_grammar(text, Notation::Lark).into(),
+        Source::Gbnf(text) => *text = compact_grammar(text, Notation::Gbnf).into(),
+        Source::Composite(Composite { parts, .. }) => parts.iter_mut().for_each(|part| *part = without_layout(part)),
+        Source::Choice(_) | Source::Regex(_) => {}
+    }
+    Constraint::new(source).with_documents(constraint.documents().clone())
+}
+
 /// Filled by the first request, while later ones wait on it.
 type Slot = Arc<OnceLock<Result<Grammar, CompileError>>>;
 
@@ -161,11 +169,16 @@ struct Entry {
     bytes: usize,
     /// Its key in [`Shelf::by_age`], or zero while it compiles.
     last_used: u64,
+    /// Its key in [`Shelf::by_spelling`].
+    spelling: Option<Key>,
 }
 
 #[derive(Default)]
 struct Shelf {
     entries: HashMap<Arc<Key>, Entry>,
+    /// From each constraint that was compiled, as it was given, to its key. Most requests repeat one to the byte, and
+    /// then need not have their layout removed. The texts are those that the grammars hold anyway.
+    by_spelling: HashMap<Key, Arc<Key>>,
     by_age: BTreeMap<u64, Arc<Key>>,
     clock: u64,
     stats: CacheStats,
@@ -177,26 +190,56 @@ impl Shelf {
     }
 
     /// Records the use and the size of what `slot` holds, or without a size forgets it.
-    fn settle(&mut self, key: &Arc<Key>, slot: &Slot, bytes: Option<usize>) {
+    fn settle(&mut self, key: &Arc<Key>, slot: &Slot, bytes: Option<usize>, spelling: Option<Key>) {
         let Some(entry) = self.entries.get_mut(key).filter(|entry| Arc::ptr_eq(&entry.slot, slot)) else { return };
         self.stats.bytes -= entry.bytes;
         let kept = self.by_age.remove(&entry.last_used);
         let Some(bytes) = bytes else {
-            self.entries.remove(key);
+            self.remove(key);
             return;
         };
+        if let Some(spelling) = spelling {
+            entry.spelling = Some(spelling.clone());
+            self.by_spelling.insert(spelling, key.clone());
+        }
         self.clock += 1;
         self.stats.bytes += bytes;
         self.by_age.insert(self.clock, kept.unwrap_or_else(|| key.clone()));
         (entry.bytes, entry.last_used) = (bytes, self.clock);
     }
 
+    fn remove(&mut self, key: &Key) -> Option<Entry> {
+        let entry = self.entries.remove(key)?;
+        if let Some(spelling) = &entry.spelling {
+            self.by_spelling.remove(spelling);
+        }
+        Some(entry)
+    }
+
     fn shrink_to(&mut self, max_bytes: usize) {
         while self.stats.bytes > max_bytes
             && let Some((_, oldest)) = self.by_age.pop_first()
         {
-            self.stats.bytes -= self.entries.remove(&oldest).map_or(0, |entry| entry.bytes);
+            self.stats.bytes -= self.remove(&oldest).map_or(0, |entry| entry.bytes);
             self.stats.evictions += 1;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spelling_leaves_with_its_grammar() {
+        let cache = GrammarCache::new(4_000);
+        for number in 0..50 {
+            cache.json_schema(&format!("{{ \"const\": {number} }}")).unwrap();
+            cache.json_schema(&format!("{{\"const\":{number}}}")).unwrap();
+            cache.json_schema(&format!("{{\"const\":{number}")).unwrap_err();
+        }
+        let CacheStats { hits, evictions, entries, .. } = cache.stats();
+        assert!(hits == 50 && evictions > 0 && entries > 0);
+        assert_eq!(cache.lock().by_spelling.len(), entries);
     }
 }

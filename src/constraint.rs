@@ -184,6 +184,7 @@ impl Constraint {
     pub(crate) fn size_in_bytes(&self) -> usize {
         let source = match self.source() {
             Source::Choice(choices) => choices.iter().map(|choice| size_of::<String>() + choice.len()).sum(),
+            Source::Composite(composite) => composite.parts.iter().map(Self::size_in_bytes).sum(),
             _ => self.text().map_or(0, str::len),
         };
         size_of::<Parts>() + source + self.documents().iter().map(|(name, text)| name.len() + text.len()).sum::<usize>()

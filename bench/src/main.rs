@@ -5,11 +5,11 @@ mod corpus;
 mod engine;
 #[cfg(feature = "gpu")]
 mod gpu;
-mod loading;
 mod masks;
 #[cfg(feature = "llguidance")]
 mod peer;
 mod plot;
+mod reuse;
 mod timings;
 mod tokenizer;
 
@@ -64,6 +64,11 @@ enum Command {
         #[command(flatten)]
         corpus: Corpus,
     },
+    /// A hit in the grammar cache, beside hashing the schema
+    Cache {
+        #[command(flatten)]
+        corpus: Corpus,
+    },
     /// Making the vocabulary, and applying a mask to logits of its size
     Vocabulary,
     /// One decoding step on the GPU, beside an argmax and beside masks from the CPU
@@ -94,7 +99,8 @@ fn run(Arguments { tokenizer, command }: Arguments) -> Result<()> {
         }
         Command::Masks { plot, .. } => masks::compare(plot.as_deref()),
         Command::Batch { corpus, rows, threads } => batch::run(&corpus, &tokenizer.read()?, rows, threads),
-        Command::Load { corpus } => loading::run(&corpus),
+        Command::Load { corpus } => reuse::load(&corpus),
+        Command::Cache { corpus } => reuse::cache(&corpus),
         Command::Vocabulary => tokenizer.measure(),
         #[cfg(feature = "gpu")]
         Command::GpuSteps { corpus, rows } => gpu::steps::run(&corpus, &tokenizer.read()?, &rows),

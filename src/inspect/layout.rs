@@ -10,7 +10,7 @@ pub(crate) enum Notation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Piece {
-    /// A quoted string, or GBNF's character class.
+    /// A quoted string, a special token, or GBNF's character class.
     Literal,
     /// Lark's `/pattern/`.
     Pattern,
@@ -30,6 +30,7 @@ pub(crate) fn pieces(text: &str, notation: Notation) -> impl Iterator<Item = (Pi
         let is_name = |character: char| character.is_ascii_alphanumeric() || character == '_';
         let (piece, length) = match (rest.chars().next()?, notation) {
             ('"', _) => (Piece::Literal, delimited(rest.as_bytes(), b'"')),
+            ('<', _) => (Piece::Literal, rest.find('>').map_or(rest.len(), |end| end + 1)),
             ('[', Notation::Gbnf) => (Piece::Literal, delimited(rest.as_bytes(), b']')),
             ('/', Notation::Lark) if !rest.starts_with("//") => (Piece::Pattern, delimited(rest.as_bytes(), b'/')),
             ('#', _) | ('/', Notation::Lark) => (Piece::Comment, run(|character| character != '\n')),
@@ -109,5 +110,8 @@ mod tests {
         let lark = "// top\n\nstart:  \"a  #\"  /b  \\/ \"/ // c\n\n   | x # d\n";
         assert_eq!(compact_grammar(lark, Notation::Lark), "start: \"a  #\" /b  \\/ \"/\n| x");
         assert_eq!(compact_grammar("root ::=  [#  \"] # c\n", Notation::Gbnf), "root ::= [#  \"]");
+        for notation in [Notation::Lark, Notation::Gbnf] {
+            assert_eq!(compact_grammar(r#"</think>  <#a"> "/  #" # b"#, notation), r#"</think> <#a"> "/  #""#);
+        }
     }
 }

@@ -26,6 +26,13 @@ fn the_key_ignores_layout_and_nothing_else() {
         (Constraint::lark("start: \"a b\" | /c d/"), false),
         (Constraint::lark("// greeting\nstart:   \"a b\"  | /c d/\n\n"), true),
         (Constraint::lark("start: \"a b\" | /c  d/"), false),
+        (Constraint::lark("start: </think> /a#b/"), false),
+        (Constraint::lark("start: </think> /a#c/"), false),
+        (Constraint::gbnf("root ::= <a#b>"), false),
+        (Constraint::gbnf("root ::= <a#c>"), false),
+        (Constraint::json_schema(r#"{"const": 1}"#).repeat(..), false),
+        (Constraint::json_schema(r#"{"const":1}"#).repeat(..), true),
+        (Constraint::json_schema(r#"{"const":2}"#).repeat(..), false),
         (Constraint::regex("a b"), false),
         (Constraint::regex("a  b"), false),
         (Constraint::choice(["a b"]), false),
@@ -54,6 +61,14 @@ fn the_least_recently_used_goes_first() {
     assert_eq!((stats.misses, stats.evictions, stats.entries, stats.bytes), (5, 2, 2, probe.stats().bytes * 2));
     cache.clear();
     assert_eq!((cache.stats().entries, cache.stats().bytes), (0, 0));
+}
+
+#[test]
+fn the_sources_of_parts_count_toward_the_bound() {
+    let cache = GrammarCache::new(10_000);
+    let wordy = Constraint::json_schema(format!(r#"{{"const": 1, "title": "{}"}}"#, "a".repeat(10_000)));
+    cache.compile(&Constraint::sequence([wordy])).unwrap();
+    assert_eq!(cache.stats().entries, 0);
 }
 
 #[test]
