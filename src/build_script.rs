@@ -5,7 +5,6 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{env, fs, process};
 
-use crate::constraint::Source;
 use crate::{Compiler, Constraint, FileError, JsonSchemaOptions, LarkOptions, Limits};
 
 /// Compiles constraints in `build.rs`, for [`include_grammar!`](crate::include_grammar) to embed. The program itself
@@ -19,8 +18,8 @@ use crate::{Compiler, Constraint, FileError, JsonSchemaOptions, LarkOptions, Lim
 pub struct Build {
     paths: Vec<PathBuf>,
     constraints: Vec<(String, Constraint)>,
-    json_schema: JsonSchemaOptions,
-    lark: LarkOptions,
+    schema_options: JsonSchemaOptions,
+    lark_options: LarkOptions,
     limits: Limits,
 }
 
@@ -45,13 +44,13 @@ impl Build {
     }
 
     /// The options of the `.json` files.
-    pub fn json_schema(self, json_schema: JsonSchemaOptions) -> Self {
-        Self { json_schema, ..self }
+    pub fn schema_options(self, schema_options: JsonSchemaOptions) -> Self {
+        Self { schema_options, ..self }
     }
 
     /// The options of the `.lark` files.
-    pub fn lark(self, lark: LarkOptions) -> Self {
-        Self { lark, ..self }
+    pub fn lark_options(self, lark_options: LarkOptions) -> Self {
+        Self { lark_options, ..self }
     }
 
     /// What each compile may use.
@@ -106,13 +105,9 @@ impl Build {
     }
 
     fn read(&self, file: &Path) -> Result<Constraint, FileError> {
-        let read = Constraint::from_file(file)?;
-        let source = match read.source().clone() {
-            Source::JsonSchema { text, .. } => Source::JsonSchema { text, options: self.json_schema.clone() },
-            Source::Lark { text, .. } => Source::Lark { text, options: self.lark.clone() },
-            other => other,
-        };
-        Ok(Constraint::new(source).named(read.name().map_or("", |name| name)))
+        Ok(Constraint::from_file(file)?
+            .schema_options(self.schema_options.clone())
+            .lark_options(self.lark_options.clone()))
     }
 }
 

@@ -30,6 +30,7 @@
 //! |---|---|---|
 //! | `compile` | on | Compiling. Without it, grammars come from [`include_grammar!`] or [`Grammar::from_bytes`]. |
 //! | `parallel` | on | `Workers`: masks for a batch on several threads. |
+//! | `generate` | off | `Generator`: from a prompt to a typed value, with any `Model`. |
 //! | `tokenizers` | off | `Vocabulary::from_tokenizer_file`. |
 //! | `gpu` | off | Masking, sampling and advancing on a wgpu device. |
 

@@ -75,7 +75,7 @@ struct SchemaFlags {
     #[arg(long, value_parser = named::<Draft>(Draft::NAMES))]
     draft: Option<Draft>,
     /// The file that holds the document a `$ref` names; repeat the flag for each
-    #[arg(long, alias = "document", value_name = "URI=FILE", value_parser = parse_document)]
+    #[arg(long, value_name = "URI=FILE", value_parser = parse_document)]
     documents: Vec<(String, PathBuf)>,
     /// OpenAI's strict mode
     #[arg(long)]

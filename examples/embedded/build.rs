@@ -3,5 +3,5 @@
 use maskwright::{Build, JsonSchemaOptions, Whitespace};
 
 fn main() {
-    Build::new().path("grammars").json_schema(JsonSchemaOptions::new().whitespace(Whitespace::Spaced)).run();
+    Build::new().path("grammars").schema_options(JsonSchemaOptions::new().whitespace(Whitespace::Spaced)).run();
 }

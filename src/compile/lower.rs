@@ -10,7 +10,7 @@ use super::{composite, options};
 use crate::compose::Composite;
 use crate::constraint::{Documents, Source};
 use crate::diagnostic::Report;
-use crate::{CompileError, Constraint, ErrorKind, JsonSchemaOptions, LarkOptions, Lexer, Place, Warning, WarningKind};
+use crate::{CompileError, Constraint, ErrorKind, JsonSchemaOptions, Place, Warning, WarningKind};
 
 /// One compile, up to the module.
 pub(crate) struct Lowering<'a> {
@@ -37,7 +37,10 @@ impl<'a> Lowering<'a> {
             Source::JsonSchema { text, options } => {
                 json_schema::lower(text, &self.json_schema_options(options), &mut self.context)
             }
-            Source::Lark { text, options } => lark::lower(text, &self.lark_options(options), &mut self.context),
+            Source::Lark { text, options } => {
+                let options = options::of_lark(options, self.json_schema_options(&options.json));
+                lark::lower(text, &options, &mut self.context)
+            }
             Source::Gbnf(text) => gbnf::lower(text, &mut self.context),
             Source::Composite(Composite { form, parts, .. }) => {
                 let parts: Vec<RuleId> = parts.iter().map(|part| self.lower(part)).collect::<Result<_, _>>()?;
@@ -67,18 +70,6 @@ impl<'a> Lowering<'a> {
             documents: self.documents.iter().map(|(name, text)| (name.clone(), text.to_string())).collect(),
             loader: self.library.clone().map(|library| json_schema::Loader(Arc::new(move |name| library.find(name)))),
             ..options::of_json_schema(options)
-        }
-    }
-
-    fn lark_options(&self, options: &LarkOptions) -> lark::Options {
-        lark::Options {
-            lexer: match options.lexer {
-                Lexer::Dynamic => lark::Lexer::Dynamic,
-                Lexer::DynamicComplete => lark::Lexer::DynamicComplete,
-            },
-            start: options.start.clone(),
-            max_ignored: options.max_ignored,
-            json: self.json_schema_options(&options.json),
         }
     }
 

@@ -1,8 +1,8 @@
 //! The public options, in the frontends' terms.
 
-use maskwright_frontend::json_schema;
+use maskwright_frontend::{json_schema, lark};
 
-use crate::{Draft, ExtraKeys, Formats, JsonSchemaOptions, KeyOrder, Whitespace};
+use crate::{Draft, ExtraKeys, Formats, JsonSchemaOptions, KeyOrder, LarkOptions, Lexer, Whitespace};
 
 pub(super) fn of_json_schema(options: &JsonSchemaOptions) -> json_schema::Options {
     json_schema::Options {
@@ -38,5 +38,30 @@ pub(super) fn of_json_schema(options: &JsonSchemaOptions) -> json_schema::Option
         max_array_items: options.max_array_items,
         max_depth: options.max_depth,
         ..json_schema::Options::default()
+    }
+}
+
+/// `json` stands for `options.json`, with the documents that the grammar may name.
+pub(super) fn of_lark(options: &LarkOptions, json: json_schema::Options) -> lark::Options {
+    let lexer = match options.lexer {
+        Lexer::Dynamic => lark::Lexer::Dynamic,
+        Lexer::DynamicComplete => lark::Lexer::DynamicComplete,
+    };
+    lark::Options { lexer, start: options.start.clone(), max_ignored: options.max_ignored, json }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The public options build without the frontends, so each default stands twice.
+    #[test]
+    fn the_defaults_are_those_of_the_frontends() {
+        let same = |ours: &dyn std::fmt::Debug, theirs: &dyn std::fmt::Debug| {
+            assert_eq!(format!("{ours:?}"), format!("{theirs:?}"));
+        };
+        same(&of_json_schema(&JsonSchemaOptions::new()), &json_schema::Options::default());
+        let lark = LarkOptions::new();
+        same(&of_lark(&lark, of_json_schema(&lark.json)), &lark::Options::default());
     }
 }

@@ -89,7 +89,7 @@ impl Generator {
         choices: impl IntoIterator<Item = impl Into<String>>,
         prompt: impl Into<String>,
     ) -> Request<String> {
-        self.text(Subject::Constraint(Constraint::choice(choices.into_iter().map(Into::into))), prompt)
+        self.text(Subject::Constraint(Constraint::choice(choices)), prompt)
     }
 
     /// Generates a text that `pattern` matches as a whole.
@@ -98,8 +98,8 @@ impl Generator {
     }
 
     /// Generates a text of a Lark grammar, with [`LarkOptions::for_generation`].
-    pub fn generate_grammar(&self, lark: &str, prompt: impl Into<String>) -> Request<String> {
-        self.text(Subject::Constraint(Constraint::lark_with(lark, LarkOptions::for_generation())), prompt)
+    pub fn generate_lark(&self, grammar: &str, prompt: impl Into<String>) -> Request<String> {
+        self.text(Subject::Constraint(Constraint::lark_with(grammar, LarkOptions::for_generation())), prompt)
     }
 
     /// Generates a text of a compiled grammar of any kind.

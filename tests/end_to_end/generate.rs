@@ -104,7 +104,7 @@ fn a_type_comes_back_blocking_or_awaited() {
     assert_eq!(generator.generate_json::<Value>(r#"{"maximum": 5}"#, "4").wait().unwrap(), 4);
     assert_eq!(generator.generate_choice(["attack", "flee"], "f").wait().unwrap(), "flee");
     assert_eq!(generator.generate_regex(r"\dd\d", "2d66").wait().unwrap(), "2d6");
-    assert_eq!(generator.generate_grammar(r#"start: "(" start? ")""#, "(()").wait().unwrap(), "(())");
+    assert_eq!(generator.generate_lark(r#"start: "(" start? ")""#, "(()").wait().unwrap(), "(())");
 }
 
 #[test]

@@ -138,6 +138,9 @@ bool mw_matcher_is_complete(const struct mw_matcher *matcher);
 // Whether an end token was accepted. From then on the mask allows only end tokens.
 bool mw_matcher_is_finished(const struct mw_matcher *matcher);
 
+// Whether the limit `max_tokens` has taken a token out of a mask so far. The text is then valid, but may end abruptly.
+bool mw_matcher_was_steered(const struct mw_matcher *matcher);
+
 // Takes back the last `count` tokens, end tokens too.
 enum mw_status mw_matcher_rollback(struct mw_matcher *matcher, size_t count);
 

@@ -71,6 +71,12 @@ pub extern "C" fn mw_matcher_is_finished(matcher: Option<&Matcher>) -> bool {
     ask(matcher, |matcher| matcher.0.is_finished())
 }
 
+/// Whether the limit `max_tokens` has taken a token out of a mask so far. The text is then valid, but may end abruptly.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_matcher_was_steered(matcher: Option<&Matcher>) -> bool {
+    ask(matcher, |matcher| matcher.0.was_steered())
+}
+
 fn ask<M>(matcher: Option<M>, question: impl FnOnce(M) -> bool) -> bool {
     let mut answer = false;
     guard(|| required(matcher, "matcher").map(|matcher| answer = question(matcher)));

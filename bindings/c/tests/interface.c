@@ -130,8 +130,14 @@ int main(void) {
     mw_grammar *grammar = test_saving();
     mw_matcher *matcher;
     FAILS(mw_matcher_new(grammar, vocabulary, 1, &matcher), MW_STATUS_BAD_ARGUMENT, "max_tokens");
+    uint32_t mask;
+    OK(mw_matcher_new(grammar, vocabulary, 2, &matcher));
+    OK(mw_matcher_fill_bitmask(matcher, &mask, 1));
+    assert(mask == 1 << AB && mw_matcher_was_steered(matcher));
+    mw_matcher_free(matcher);
     OK(mw_matcher_new(grammar, vocabulary, 0, &matcher));
     test_matching(matcher);
+    assert(!mw_matcher_was_steered(matcher));
     test_batches(grammar, vocabulary, matcher);
 
     mw_grammar_free(grammar);

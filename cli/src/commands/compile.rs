@@ -8,7 +8,7 @@ use crate::{Result, Verdict, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
-  maskwright compile --schema item.schema.json -o item.grammar
+  maskwright compile --schema item.schema.json -o item.mwg
   maskwright compile --regex '(a|b)*abb' --emit dot | dot -Tsvg > automaton.svg";
 
 /// Compile a constraint to a file, or print a stage of the compiler

@@ -26,6 +26,18 @@ fn output_is_valid_under_each_kind_of_constraint() {
 }
 
 #[test]
+fn the_defaults_are_the_librarys() {
+    let folder = folder();
+    let generator = maskwright::Generator::new(maskwright_model::Llama::load(folder.path()).unwrap());
+    let expected = generator.generate_regex("[a-z]{30}", "Hello").seed(1).wait().unwrap();
+    assert_eq!(folder.run("generate --regex [a-z]{30} --model . --seed 1 Hello").exits(0).trim_end(), expected);
+
+    let too_long = generator.generate_regex("a{600}", "Hello").wait().unwrap_err().to_string();
+    assert!(too_long.contains("is 512"), "{too_long}");
+    folder.run("generate --regex a{600} --model . Hello").refuses(&too_long);
+}
+
+#[test]
 fn the_gpu_picks_what_the_cpu_picks() {
     let folder = folder();
     let arguments =

@@ -41,6 +41,23 @@ fn a_mismatch_is_marked() {
     folder.run_on("check --schema emotion.schema.json --key-order any", swapped).exits(0);
 }
 
+/// The library holds the defaults, and the help only repeats them. A saved grammar carries every option.
+#[test]
+fn the_defaults_in_the_help_are_the_librarys() {
+    let folder = Folder::new();
+    let help = folder.run("compile --help");
+    let mut flags = Vec::new();
+    for entry in help.exits(0).split("\n      --").skip(1) {
+        let default = entry.split_once("[default: ").and_then(|(_, rest)| rest.split([';', ']']).next());
+        let value = default.filter(|value| !value.contains(' '));
+        flags.extend(value.map(|value| format!("--{} {value}", entry.split(' ').next().unwrap())));
+    }
+    assert_eq!(flags.len(), 7, "{flags:?}");
+    folder.run("compile --lark commands.lark -o plain").exits(0);
+    folder.run(&format!("compile --lark commands.lark -o spelled {}", flags.join(" "))).exits(0);
+    assert!(folder.read("plain") == folder.read("spelled"));
+}
+
 #[test]
 fn each_option_reaches_the_compiler() {
     let folder = Folder::new();
