@@ -106,7 +106,7 @@ impl Constraint {
     /// |---|---|
     /// | `.json` | A JSON Schema |
     /// | `.lark`, `.gbnf` | A grammar |
-    /// | `.regex` | A pattern, without the file's final newline |
+    /// | `.regex` | A pattern, without the file's final newlines |
     /// | `.choice` | One choice a line; blank lines are skipped |
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, FileError> {
         let path = path.as_ref();
@@ -120,8 +120,8 @@ impl Constraint {
             "json" => Self::json_schema,
             "lark" => Self::lark,
             "gbnf" => Self::gbnf,
-            "regex" => |text| Self::regex(text.strip_suffix('\n').unwrap_or(&text)),
-            "choice" => |text| Self::choice(text.lines().filter(|line| !line.is_empty())),
+            "regex" => |text| Self::regex(text.trim_end_matches('\n')),
+            "choice" => |text| Self::choice(text.lines().filter(|line| !line.trim().is_empty())),
             _ => return None,
         })
     }

@@ -5,11 +5,15 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+const NOT_UTF_8: &str = "is not valid UTF-8";
+const NOT_UTF_16: &str = "is not valid UTF-16";
+const HOLDS_NUL: &str = "holds a NUL character, as UTF-32 does, or UTF-16 without a byte order mark";
+
 /// Bytes that are not text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line} is not valid {encoding}; save the file as UTF-8")]
+#[error("line {line} {fault}; save the file as UTF-8")]
 pub struct EncodingError {
-    encoding: &'static str,
+    fault: &'static str,
     line: usize,
 }
 
@@ -59,7 +63,8 @@ pub fn read_text(path: impl AsRef<Path>) -> Result<String, FileError> {
     decode_text(&read(path)?).map_err(|cause| FileError::Encoding { path: path.into(), cause })
 }
 
-/// Decodes UTF-8, or UTF-16 with a byte order mark. The mark is dropped, and each CRLF becomes LF.
+/// Decodes UTF-8, or UTF-16 with a byte order mark. The mark is dropped, and each CRLF becomes LF. A NUL character
+/// is an error, since it is what gives the other wide encodings away.
 ///
 /// ```
 /// assert_eq!(maskwright::decode_text(b"\xFF\xFEa\0\r\0\n\0").unwrap(), "a\n");
@@ -68,22 +73,25 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, EncodingError> {
     let text = match bytes {
         [0xFF, 0xFE, rest @ ..] => decode_utf16(rest, u16::from_le_bytes)?,
         [0xFE, 0xFF, rest @ ..] => decode_utf16(rest, u16::from_be_bytes)?,
-        _ => str::from_utf8(bytes).map_err(|error| invalid("UTF-8", &bytes[..error.valid_up_to()]))?.to_owned(),
+        _ => str::from_utf8(bytes).map_err(|error| invalid(NOT_UTF_8, &bytes[..error.valid_up_to()]))?.to_owned(),
     };
-    Ok(clean(text))
+    match text.find('\0') {
+        Some(at) => Err(invalid(HOLDS_NUL, &text.as_bytes()[..at])),
+        None => Ok(clean(text)),
+    }
 }
 
 fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, EncodingError> {
     let (pairs, odd_byte) = bytes.as_chunks();
     let mut text = String::with_capacity(pairs.len());
     for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(character.map_err(|_| invalid("UTF-16", text.as_bytes()))?);
+        text.push(character.map_err(|_| invalid(NOT_UTF_16, text.as_bytes()))?);
     }
-    if odd_byte.is_empty() { Ok(text) } else { Err(invalid("UTF-16", text.as_bytes())) }
+    if odd_byte.is_empty() { Ok(text) } else { Err(invalid(NOT_UTF_16, text.as_bytes())) }
 }
 
-fn invalid(encoding: &'static str, valid: &[u8]) -> EncodingError {
-    EncodingError { encoding, line: 1 + valid.iter().filter(|&&byte| byte == b'\n').count() }
+fn invalid(fault: &'static str, valid: &[u8]) -> EncodingError {
+    EncodingError { fault, line: 1 + valid.iter().filter(|&&byte| byte == b'\n').count() }
 }
 
 /// Drops a byte order mark, and turns each CRLF into LF.

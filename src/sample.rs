@@ -1,7 +1,7 @@
 //! Random valid texts, without a model.
 
 use crate::walk::{WalkError, allowed_tokens, byte_vocabulary, draw_byte, sufficient_limit};
-use crate::{Grammar, Matcher};
+use crate::{Grammar, Matcher, MatcherError};
 
 /// The bytes by which a text may outgrow a short one before the masks close it.
 const SLACK: usize = 400;
@@ -25,7 +25,11 @@ impl Grammar {
     /// ```
     pub fn sample(&self, seed: u64) -> Result<Samples, WalkError> {
         let vocabulary = byte_vocabulary(Vec::new());
-        let limit = sufficient_limit(self, &vocabulary)? + SLACK;
+        let limit = match sufficient_limit(self, &vocabulary) {
+            // Every byte is a token here, so nothing else can be missing.
+            Err(WalkError::Matcher(MatcherError::Unspellable(_))) => return Err(WalkError::SpecialToken),
+            limit => limit? + SLACK,
+        };
         Ok(Samples {
             matcher: Matcher::with_max_tokens(self, &vocabulary, limit)?,
             random: fastrand::Rng::with_seed(seed),

@@ -2,7 +2,7 @@
 
 use maskwright_ir::ByteSet;
 
-use crate::{Grammar, Matcher, Vocabulary, VocabularyOptions};
+use crate::{Grammar, Matcher, MatcherError, Vocabulary, VocabularyOptions};
 
 /// The tokens that `mask` allows, in rising order.
 pub(crate) fn allowed_tokens(mask: &[u32]) -> impl Iterator<Item = u32> + Clone {
@@ -26,9 +26,12 @@ pub enum WalkError {
     /// No text satisfies the constraint.
     #[error("nothing satisfies the constraint")]
     Unsatisfiable,
+    /// The grammar can come to need a special token, and the walk has only text.
+    #[error("the grammar needs a special token, so it can be walked only with a model's vocabulary")]
+    SpecialToken,
     /// The vocabulary cannot spell the grammar, or its shortest text is too long to walk.
     #[error(transparent)]
-    Matcher(#[from] crate::MatcherError),
+    Matcher(#[from] MatcherError),
     /// The source of a loaded grammar does not compile.
     #[error(transparent)]
     Compile(#[from] crate::CompileError),

@@ -153,7 +153,11 @@ impl ConstraintFlags {
 
     pub fn compiler(&self) -> Compiler {
         let compiler = Compiler::new().limits(self.limit_flags.limits());
-        set(compiler, self.schema.as_ref().or(self.lark.as_ref()).or(self.file.as_ref()), Compiler::beside)
+        set(compiler, self.source_file(), Compiler::beside)
+    }
+
+    pub fn source_file(&self) -> Option<&Path> {
+        [&self.schema, &self.lark, &self.gbnf, &self.file].into_iter().find_map(Option::as_deref)
     }
 
     fn constraint(&self, purpose: Purpose) -> Result<Constraint> {

@@ -82,7 +82,7 @@ fn main() -> ExitCode {
 fn completions(shell: clap_complete::Shell) -> Result<Verdict> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "maskwright", &mut script);
-    terminal::print(String::from_utf8_lossy(&script))?;
+    terminal::print_bytes(&script)?;
     Ok(Verdict::Passed)
 }
 

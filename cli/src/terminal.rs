@@ -16,8 +16,12 @@ pub enum Reader {
 }
 
 pub fn print(text: impl Display) -> Result<Reader> {
+    print_bytes(text.to_string().as_bytes())
+}
+
+pub fn print_bytes(bytes: &[u8]) -> Result<Reader> {
     let mut output = io::stdout().lock();
-    match output.write_all(text.to_string().as_bytes()).and_then(|()| output.flush()) {
+    match output.write_all(bytes).and_then(|()| output.flush()) {
         Ok(()) => Ok(Reader::Present),
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(Reader::Gone),
         Err(error) => Err(format!("cannot write to standard output: {error}").into()),

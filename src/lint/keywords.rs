@@ -20,13 +20,24 @@ const KEYWORDS: &str = "$anchor $comment $defs $dynamicAnchor $dynamicRef $id $r
 const SYNONYMS: [(&str, &str); 5] =
     [("min", "minimum"), ("max", "maximum"), ("regex", "pattern"), ("choices", "enum"), ("unique", "uniqueItems")];
 
+/// Where the requests of hosted models, which people paste whole, keep their schema.
+const WRAPPERS: [&str; 4] = ["schema", "parameters", "input_schema", "inputSchema"];
+
 const RANGES: [(&str, &str); 4] =
     [("minimum", "maximum"), ("minLength", "maxLength"), ("minItems", "maxItems"), ("minProperties", "maxProperties")];
 
 impl<'a> SchemaLinter<'a> {
     pub(super) fn spelling(&mut self, schema: Value<'a>) {
         for (word, value) in schema.members() {
-            if KEYWORDS.split_whitespace().any(|keyword| keyword == word) {
+            if is_keyword(word) {
+                continue;
+            }
+            if WRAPPERS.contains(&word)
+                && schema.get("type").is_none()
+                && value.members().any(|(inner, _)| is_keyword(inner))
+            {
+                let reason = format!("{word:?} is no keyword, so the schema inside it constrains nothing");
+                self.report(Lint::Misspelled, value, reason, "use that schema itself, without the object around it");
                 continue;
             }
             let synonym = SYNONYMS.iter().find(|synonym| synonym.0 == word).map(|synonym| synonym.1);
@@ -64,6 +75,10 @@ impl<'a> SchemaLinter<'a> {
             self.report(Lint::Unsatisfiable, schema, reason, "add it to \"properties\"");
         }
     }
+}
+
+fn is_keyword(word: &str) -> bool {
+    KEYWORDS.split_whitespace().any(|keyword| keyword == word)
 }
 
 fn undeclared_required(schema: Value<'_>) -> impl Iterator<Item = (&str, Value<'_>)> {

@@ -18,12 +18,12 @@ fn every_way_to_save_a_file_compiles_to_the_same_bytes() {
         ("a.json", "{\n  \"const\": \"é😀\"\n}\n", "\"é😀\""),
         ("a.lark", "start: \"é\" \\\n  TAIL // why\n\nTAIL: \"😀\"\n", "é😀"),
         ("a.gbnf", "root ::= \"é\" tail # why\n\ntail ::= \"😀\"\n", "é😀"),
-        ("a.regex", "é+😀\n", "éé😀"),
-        ("a.choice", "é\n\n😀\n", "😀"),
+        ("a.regex", "é+😀\n\n", "éé😀"),
+        ("a.choice", "é\n\n  \n😀\n", "😀"),
     ] {
         let compile = |content: &[u8]| Constraint::from_file(folder.write(name, content)).unwrap().compile().unwrap();
         let clean = compile(text.as_bytes());
-        assert!(matches(&clean, valid) && !matches(&clean, ""), "{name}");
+        assert!(matches(&clean, valid) && !matches(&clean, "") && !matches(&clean, "  "), "{name}");
         assert!(matches(&compile(text.trim_end().as_bytes()), valid), "{name} without its final newline");
         for content in as_saved(text) {
             assert!(compile(&content).to_bytes() == clean.to_bytes(), "{name}: {}", content.escape_ascii());
@@ -43,6 +43,10 @@ fn what_is_not_text_is_refused_with_its_line() {
     let error = read_text(folder.write("latin1.json", b"{\n\"caf\xE9\": 1}")).unwrap_err();
     assert!(error.to_string().ends_with("latin1.json: line 2 is not valid UTF-8; save the file as UTF-8"), "{error}");
     assert!(matches!(read_text(folder.write("half.json", b"\xFF\xFEa\0b")), Err(FileError::Encoding { .. })));
+    for wide in [&b"a\0+\0"[..], b"\0a\0+", b"\xFF\xFE\0\0a\0\0\0"] {
+        let error = Constraint::from_file(folder.write("wide.regex", wide)).unwrap_err();
+        assert!(error.to_string().contains("line 1 holds a NUL"), "{error}");
+    }
     assert!(matches!(Constraint::from_file(folder.write("a.yaml", "")), Err(FileError::Extension { .. })));
 }
 

@@ -115,6 +115,13 @@ fn a_misspelling_gets_its_correction() {
 }
 
 #[test]
+fn a_schema_inside_a_request_is_pointed_out() {
+    let tool = r#"{"name": "roll", "parameters": {"type": "null"}}"#;
+    assert!(lint(tool).contains(&"misspelled #/parameters".into()));
+    assert_eq!(lint(r#"{"type": "null", "parameters": {"type": "null"}}"#), [""; 0]);
+}
+
+#[test]
 fn a_comment_silences_a_lint_below_it() {
     let schema = r#"{"type": "array", "items": {"$comment": "lint: allow no-escape, unbounded",
                      "type": "array", "items": {"type": "string"}}}"#;

@@ -51,6 +51,7 @@ fn samples_end_however_the_grammar_grows() {
         assert_eq!(grammar.sample(0).unwrap().take(5).filter(|text| grammar.check(text).is_ok()).count(), 5);
     }
     assert!(matches!(Grammar::json_schema("false").unwrap().sample(0), Err(WalkError::Unsatisfiable)));
+    assert!(matches!(Grammar::lark("start: <think>").unwrap().sample(0), Err(WalkError::SpecialToken)));
 }
 
 #[test]

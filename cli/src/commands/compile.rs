@@ -1,7 +1,7 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueEnum};
-use maskwright::Listing;
+use maskwright::{Grammar, Listing};
 
 use crate::constraint::{ConstraintFlags, Purpose};
 use crate::{Result, Verdict, terminal};
@@ -15,7 +15,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("result").required(true).multiple(true))]
 pub struct Compile {
-    /// Where to write the compiled grammar
+    /// Where to write the compiled grammar, or `-` for standard output
     #[arg(short, long, value_name = "FILE", group = "result")]
     output: Option<PathBuf>,
     /// What to print
@@ -41,7 +41,7 @@ impl Compile {
     pub fn run(self) -> Result<Verdict> {
         let grammar = self.constraint.grammar(Purpose::Standard)?;
         if let Some(path) = &self.output {
-            grammar.save(path)?;
+            self.save(&grammar, path)?;
         }
         let list = |listing| self.constraint.compiler().list(grammar.constraint(), listing);
         if let Some(emit) = self.emit {
@@ -53,5 +53,16 @@ impl Compile {
             })?;
         }
         Ok(Verdict::Passed)
+    }
+
+    fn save(&self, grammar: &Grammar, path: &Path) -> Result<()> {
+        if path == "-" {
+            return terminal::print_bytes(&grammar.to_bytes()).map(drop);
+        }
+        let source = self.constraint.source_file().and_then(|source| source.canonicalize().ok());
+        if source.is_some() && source == path.canonicalize().ok() {
+            return Err(format!("{} is the source; write the compiled grammar to another file", path.display()).into());
+        }
+        Ok(grammar.save(path)?)
     }
 }

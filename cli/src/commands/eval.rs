@@ -47,7 +47,7 @@ impl Eval {
     pub fn run(self) -> Result<Verdict> {
         let grammar = self.constraint.grammar(Purpose::Generation)?;
         let golden = GoldenSet::parse(&read_text(&self.golden)?, &self.field)?;
-        self.warn_of_an_absent_field(&grammar)?;
+        self.warn_of_an_absent_field(&grammar);
         let generator = self.model.load()?;
 
         let bar = terminal::progress_bar(golden.prompts().len() as u64, "{pos} of {len}").with_message("Evaluating");
@@ -64,12 +64,11 @@ impl Eval {
     }
 
     /// A mistyped pointer would otherwise show only after the whole run.
-    fn warn_of_an_absent_field(&self, grammar: &Grammar) -> Result<()> {
+    fn warn_of_an_absent_field(&self, grammar: &Grammar) {
         let has_field = |text: String| text.parse::<Value>().is_ok_and(|json| json.pointer(&self.field).is_some());
-        if !grammar.sample(0)?.take(200).any(has_field) {
+        if grammar.sample(0).is_ok_and(|samples| !samples.take(200).any(has_field)) {
             terminal::note(format_args!("warning: no sampled output has the field {:?}", self.field));
         }
-        Ok(())
     }
 }
 

@@ -78,6 +78,16 @@ fn neighbouring_documents_are_found_and_kept() {
 }
 
 #[test]
+fn compiling_writes_to_standard_output_but_never_over_its_source() {
+    let folder = Folder::new();
+    let source = folder.read("dice.regex");
+    folder.run("compile --file dice.regex -o ./dice.regex").refuses("is the source");
+    assert_eq!(folder.read("dice.regex"), source);
+    folder.run("compile --file dice.regex -o saved").exits(0);
+    assert_eq!(folder.command("compile --file dice.regex -o -").output().unwrap().stdout, folder.read("saved"));
+}
+
+#[test]
 fn a_failed_compile_leaves_the_old_file() {
     let folder = Folder::new();
     folder.write("saved", "old");
