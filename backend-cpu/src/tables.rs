@@ -287,6 +287,13 @@ impl<'a> State<'a> {
         self.edge_records().iter().map(move |record| Edge { from: self, record })
     }
 
+    /// Its edge, if reading one certain byte is all that it can do, whatever the registers hold.
+    #[inline]
+    pub(crate) fn literal_edge(self) -> Option<Edge<'a>> {
+        let has_one_move = self.edge_count() == 1 && self.call_count() == 0 && !self.accepts();
+        has_one_move.then(|| self.edges().next())?.filter(|edge| edge.low() == edge.high() && !edge.tests())
+    }
+
     /// The byte edges that read `byte`.
     #[inline]
     pub fn edges_for(self, byte: u8) -> impl Iterator<Item = Edge<'a>> {

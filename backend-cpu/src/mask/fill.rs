@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 
 use super::bits;
 use super::cache::Cache;
+use super::position::Position;
 use super::split::TokenSet;
 use super::splitter::{Part, Splitter};
-use super::walk::Position;
 use crate::layout::END;
 use crate::seen::Seen;
 use crate::vocabulary::trie::Node;
@@ -52,7 +52,10 @@ impl<'a> Filler<'a, '_> {
             tasks.push(Task { node, state: thread.state, bounds: thread.bounds, stack: thread.stack, unsure: false });
         }
         while let Some(Task { node, state, bounds, stack, unsure }) = tasks.pop() {
-            let split = self.splitter.split(Position { node, state: self.tables.state(state), bounds }, Part::All);
+            let at = Position { node, state: self.tables.state(state), bounds };
+            let rest = if unsure { Some(at) } else { at.past_literal(|tokens| self.add_tokens(tokens)) };
+            let Some(rest) = rest else { continue };
+            let split = self.splitter.split(rest, Part::All);
             if unsure {
                 unsure_sets.push(&split.accepted);
             } else {
@@ -93,9 +96,14 @@ impl<'a> Filler<'a, '_> {
             }
             None => {}
         }
-        if !set.list.is_empty() {
+        self.add_tokens(&set.list);
+    }
+
+    #[inline]
+    fn add_tokens(&mut self, tokens: &[u32]) {
+        if !tokens.is_empty() {
             self.start_empty();
-            set.list.iter().for_each(|&token| bits::insert(self.mask, token));
+            tokens.iter().for_each(|&token| bits::insert(self.mask, token));
         }
     }
 
@@ -111,7 +119,7 @@ impl<'a> Filler<'a, '_> {
             let (steps, candidates) = (self.machine.depth(), self.machine.candidate_bytes());
             for (byte, child) in node.children().filter(|&(byte, _)| candidates.contains(byte)) {
                 if self.machine.step_byte(byte) {
-                    child.tokens_here().iter().for_each(|&token| bits::insert(self.mask, token));
+                    self.add_tokens(child.tokens_here());
                     self.fill_below(child, depth + 1);
                     self.machine.rewind_to(steps);
                 }

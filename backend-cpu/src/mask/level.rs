@@ -2,7 +2,7 @@
 
 use maskwright_ir::Bounds;
 
-use super::walk::Position;
+use super::position::Position;
 use crate::tables::{Edge, State};
 use crate::vocabulary::trie::{Children, Node};
 

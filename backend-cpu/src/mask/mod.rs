@@ -10,6 +10,7 @@ mod discarded;
 mod fill;
 mod level;
 mod memo;
+mod position;
 mod reach;
 mod scan;
 mod shared_map;

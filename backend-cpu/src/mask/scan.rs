@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
-use super::walk::{Outcome, Position};
+use super::position::Position;
+use super::walk::Outcome;
 use crate::tables::State;
 use crate::vocabulary::trie::Node;
 

@@ -6,34 +6,17 @@ use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
 use super::level::Level;
+use super::position::Position;
 use super::reach::Reach;
 use super::scan::{Pace, Scan};
 use super::split::{Bitmap, Split, TokenSet};
 use super::splitter::{Part, Splitter};
 use crate::seen::Seen;
-use crate::tables::{Call, Edge, State};
+use crate::tables::{Call, Edge};
 use crate::vocabulary::trie::Node;
 
-/// Walking this few tokens is quicker than keeping their split.
-const FEW_TOKENS: usize = 24;
 /// Walks nest no deeper, to spare the thread's stack. The interpreter takes over from there.
 const DEEPEST_NESTING: u32 = 40;
-
-/// The tokens below `node`, about to be read from `state`.
-#[derive(Clone, Copy)]
-pub(super) struct Position<'a> {
-    pub node: Node<'a>,
-    pub state: State<'a>,
-    pub bounds: Bounds,
-}
-
-impl<'a> Position<'a> {
-    /// The call whose callee the state [covers](crate::layout::state::COVERS), where that holds and is of use.
-    #[inline]
-    pub fn covered_call(&self) -> Option<Call<'a>> {
-        self.state.covered_call().filter(|_| self.bounds == Bounds::ANY && self.node.tokens_below().len() > FEW_TOKENS)
-    }
-}
 
 /// A [`TokenSet`] in the making.
 #[derive(Default)]
@@ -118,7 +101,7 @@ impl<'a, 'w> Walk<'a, 'w> {
         let stops_at_finish = matches!(part, Part::ShortOfFinish);
         let first = if let Part::Called(call) = part { Some(call.first()) } else { None };
         let mut reach = None;
-        if from.node.id() == splitter.vocabulary.root().id() && from.node.tokens_below().len() > FEW_TOKENS {
+        if from.node.id() == splitter.vocabulary.root().id() && !from.has_few_tokens() {
             reach = Reach::of(from.state, from.bounds, follow, stops_at_finish);
             if let Some(reach) = &reach {
                 outcome.accepted.fresh = Some(reach.tokens(first.unwrap_or(ByteSet::ALL), splitter.vocabulary));
@@ -268,7 +251,7 @@ impl<'a, 'w> Walk<'a, 'w> {
         let part = if leaves_some_out { Part::Called(call) } else { Part::All };
 
         let callee = entry.state.body();
-        if !unsure && at.node.tokens_below().len() <= FEW_TOKENS && callee.fingerprint().is_some() {
+        if !unsure && at.has_few_tokens() && callee.fingerprint().is_some() {
             let own_exits = self.outcome.exits.len();
             Walk::run(self.splitter, entry, part, callee.follow(), self.outcome);
             while self.outcome.exits.len() > own_exits
@@ -289,7 +272,7 @@ impl<'a, 'w> Walk<'a, 'w> {
         if !self.is_new(at, unsure) {
             return;
         }
-        if at.node.tokens_below().len() <= FEW_TOKENS || at.state.edge_count() + at.state.call_count() == 0 {
+        if at.has_few_tokens() || at.state.edge_count() + at.state.call_count() == 0 {
             self.pending.push((at, unsure));
         } else {
             let exits = self.outcome.include(self.splitter.split(at, Part::All), unsure);

@@ -7,8 +7,8 @@ use foldhash::HashSet;
 use maskwright_ir::Bounds;
 
 use super::cache::Cache;
+use super::position::Position;
 use super::splitter::{Part, Splitter};
-use super::walk::Position;
 use crate::tables::{Body, State};
 use crate::vocabulary::trie::Node;
 use crate::{Tables, Unspellable, Vocabulary};
@@ -30,8 +30,8 @@ pub fn warm_up(tables: &Tables, vocabulary: &Vocabulary, threads: NonZeroUsize) 
 fn warm(tables: &Tables, vocabulary: &Vocabulary, cache: &Cache, threads: NonZeroUsize) {
     let goes_on = || !vocabulary.memo.is_half_full() && !cache.is_crowded();
     let split = |node, state| {
-        let from = Position { node, state, bounds: Bounds::ANY };
-        goes_on().then(|| Splitter::new(vocabulary, cache).split(from, Part::All))
+        let rest = Position { node, state, bounds: Bounds::ANY }.past_literal(|_| {});
+        goes_on().then(|| rest.map(|rest| Splitter::new(vocabulary, cache).split(rest, Part::All)))
     };
     let states: Vec<State<'_>> = tables.bodies().flat_map(Body::states).collect();
     in_parallel(&states, threads, |&state| split(vocabulary.root(), state).is_some());
@@ -39,7 +39,12 @@ fn warm(tables: &Tables, vocabulary: &Vocabulary, cache: &Cache, threads: NonZer
     let exits_of = |body: Body<'_>| -> Vec<Node<'_>> {
         let splits = body.states().map_while(|state| split(vocabulary.root(), tables.state(state.address)));
         let mut seen = HashSet::default();
-        splits.flat_map(|split| &split.exits).map(|exit| exit.node()).filter(|node| seen.insert(node.id())).collect()
+        splits
+            .flatten()
+            .flat_map(|split| &split.exits)
+            .map(|exit| exit.node())
+            .filter(|node| seen.insert(node.id()))
+            .collect()
     };
     let exits: Vec<Vec<Node<'_>>> = tables.bodies().map(exits_of).collect();
     let calls = states.iter().flat_map(|state| state.calls());

@@ -106,7 +106,7 @@ impl Vocabulary {
 
     fn path<'a>(&'a self, bytes: &[u8]) -> impl Iterator<Item = Node<'a>> {
         bytes.iter().scan(self.root(), |node, &byte| {
-            *node = node.children_within(byte, byte).next()?.1;
+            *node = node.child(byte)?;
             Some(*node)
         })
     }

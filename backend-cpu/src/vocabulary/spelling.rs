@@ -129,7 +129,7 @@ impl Alphabet {
 
     fn spells(&self, text: &[u8]) -> bool {
         let is_unit = |unit: &[u8]| {
-            let step = |node: Node<'_>, &byte: &u8| node.children_within(byte, byte).next().map(|child| child.1.index);
+            let step = |node: Node<'_>, &byte: &u8| node.child(byte).map(|child| child.index);
             let end = unit.iter().try_fold(0, |index, byte| step(Node { trie: &self.units, index }, byte));
             end.is_some_and(|index| !Node { trie: &self.units, index }.tokens_here().is_empty())
         };

@@ -237,6 +237,13 @@ impl<'a> Node<'a> {
         Children { labels: self.labels(), next: Self { trie: self.trie, index: self.record().first_child } }
     }
 
+    /// The child that `byte` leads to.
+    #[inline]
+    pub fn child(self, byte: u8) -> Option<Self> {
+        let position = self.labels().binary_search(&byte).ok()?;
+        Some(Self { trie: self.trie, index: self.record().first_child + position as u32 })
+    }
+
     /// The children whose bytes lie from `low` to `high`.
     #[inline]
     pub fn children_within(self, low: u8, high: u8) -> impl Iterator<Item = (u8, Self)> {
