@@ -17,7 +17,9 @@ var<workgroup> gathered_count: atomic<u32>;
 var<workgroup> allowed_bits: array<atomic<u32>, SIFTED_TOKENS / 32u>;
 var<workgroup> unsure_bits: array<atomic<u32>, SIFTED_TOKENS / 32u>;
 
-const_assert WIDE_LANES == 256u;
+const RUN_LENGTH = SIFTED_TOKENS / WIDE_LANES;
+
+const_assert WIDE_LANES == 256u && 32u % RUN_LENGTH == 0u;
 
 @compute @workgroup_size(WIDE_LANES)
 fn sift(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
@@ -28,14 +30,21 @@ fn sift(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
     byte_kinds[lane] = kind_of_byte(thread, lane);
     workgroupBarrier();
 
-    for (var index = lane; index < count; index += WIDE_LANES) {
+    // A lane gathers the bits of a run of tokens, since updates of one shared word queue up.
+    let run = lane * RUN_LENGTH;
+    var allowed = 0u;
+    var status = 0u;
+    for (var index = run; index < min(run + RUN_LENGTH, count); index++) {
         let verdict = verdict_by_kinds(thread, spelling(first + index));
         if verdict == UNSURE || first + index == row.head.exit {
             gathered[atomicAdd(&gathered_count, 1u)] = index;
         } else {
-            record_verdict(index, verdict);
+            allowed |= u32(verdict == ALLOWED) << (index % 32u);
+            status |= verdict & STATUS_STEERED;
         }
     }
+    atomicOr(&allowed_bits[run / 32u], allowed);
+    raise(status);
     workgroupBarrier();
 
     for (var position = lane; position < atomicLoad(&gathered_count); position += WIDE_LANES) {

@@ -66,7 +66,7 @@ fn along_the_texts_of_every_case() {
     }
     // Rows of like length finish together.
     runs.sort_by_key(|run| run.text.len());
-    runs.chunks(64).for_each(|runs| compare(gpu, runs));
+    runs.chunks(128).for_each(|runs| compare(gpu, runs));
 }
 
 /// The start of a random text, which leaves strings and whitespace soon.
