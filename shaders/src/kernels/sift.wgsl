@@ -85,7 +85,8 @@ fn kind_of_byte(thread: Thread, byte: u32) -> u32 {
     }
     let state = state_at(thread.state);
     let edge = first_edge(state, byte);
-    if row.head.threads > 1u || !has_listed_cost(thread) || !is_straight(thread, state, edge, byte) || table(edge + EDGE_TARGET) != 0u {
+    if row.head.threads > 1u || !has_listed_cost(thread)
+        || !is_straight(thread, state, edge, byte) || table(edge + EDGE_TARGET) != 0u {
         return LEADS_ON;
     }
     return select(LOOPS, LOOPS_AND_TICKS, (table(edge + EDGE_FLAGS) & EDGE_TICKS) != 0u);
