@@ -157,3 +157,12 @@ def test_describe_lint_check_and_sample() -> None:
     assert samples == grammar.sample(20, seed=1) != grammar.sample(20, seed=2)
     for sample in samples:
         jsonschema.validate(json.loads(sample), Item.model_json_schema())
+
+
+def test_pickles_name_only_the_public_module() -> None:
+    with pytest.raises(mw.CompileError) as refusal:
+        mw.Grammar.regex("(")
+    for value in refusal.value, mw.Grammar.choice([]).warnings[0], mw.GrammarCache().stats(), mw.Grammar.regex("a"):
+        pickled = pickle.dumps(value)
+        assert b"maskwright._" not in pickled
+        assert type(pickle.loads(pickled)) is type(value)

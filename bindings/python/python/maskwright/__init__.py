@@ -51,3 +51,7 @@ __all__ = [
     "apply_bitmask",
     "fill_bitmasks",
 ]
+
+# Tracebacks and pickles then name these by their public path, which is the one that stays.
+for _class in CacheStats, CompileError, Finding, GrammarWarning, LoadError, MismatchError, VocabularyError:
+    _class.__module__ = __name__
