@@ -4,6 +4,7 @@
 //! - every id is in range, every rule has a state, and ranges and moduli are well formed;
 //! - an empty edge neither ticks nor has an effect;
 //! - a filtered call goes to an uncounted leaf;
+//! - a call that ticks, filters or has an effect goes to a rule that does not match the empty text;
 //! - a left-recursive call has no effect;
 //! - a conditional accept holds only tests, is not the start, and lies in an automaton of byte edges alone.
 //!
@@ -67,10 +68,10 @@ pub fn verify(module: &Module) -> Result<(), Violation> {
             automaton.edges(state).iter().try_for_each(|edge| check_edge(module, automaton, edge))
         })
     })?;
-    check_left_recursion(module)
+    check_calls(module)
 }
 
-fn check_left_recursion(module: &Module) -> Result<(), Violation> {
+fn check_calls(module: &Module) -> Result<(), Violation> {
     let nullable = least_fixed_point(module, |rule, nullable| {
         let accepts = |&state: &StateId| rule.automaton().accept(state) != Accept::No;
         rule.bounds.is_none_or(|bounds| bounds.min == 0)
@@ -81,7 +82,11 @@ fn check_left_recursion(module: &Module) -> Result<(), Violation> {
         let edges = leading_states(automaton, &nullable).into_iter().flat_map(|state| automaton.edges(state));
         edges.filter_map(|edge| Some((edge.label.callee()?, edge.label.effect)))
     };
-    each_rule(module, |id, _| {
+    each_rule(module, |id, rule| {
+        for &Edge { label, .. } in rule.automaton().all_edges() {
+            let is_plain = |callee: RuleId| !nullable[callee.index()] || label == Label::call(callee);
+            require(label.callee().is_none_or(is_plain), "a call that is not plain may match the empty text")?;
+        }
         let mut pending: Vec<RuleId> = left_calls(id).filter_map(|(callee, effect)| effect.map(|_| callee)).collect();
         let mut seen = HashSet::new();
         while let Some(callee) = pending.pop() {

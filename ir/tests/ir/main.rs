@@ -61,6 +61,12 @@ fn the_verifier_refuses_an_effect_on_a_left_recursive_call() {
 }
 
 #[test]
+fn the_verifier_refuses_a_tick_on_a_call_that_may_read_nothing() {
+    let parsed = text::parse("start main rule main count 1..2 0: call blank tick -> 1 1: accept leaf blank 0: accept");
+    assert_eq!(parsed.unwrap_err().problem, "a call that is not plain may match the empty text");
+}
+
+#[test]
 fn the_verifier_names_each_breach_of_the_final_form() {
     for (rules, problem) in [
         ("rule main 0: empty -> 1 1: accept", "state 0: an edge is empty"),
