@@ -7,6 +7,7 @@ pub mod tokens;
 use maskwright::{Compiler, Constraint, Grammar, JsonSchemaOptions, KeyOrder, Limits, Whitespace};
 use maskwright_frontend::{Context, choice, json_schema, lark, regex};
 use maskwright_ir::{Budget, Module, random};
+use serde_json::json;
 
 use crate::choices::Choices;
 
@@ -32,10 +33,11 @@ pub enum Source {
 
 impl Source {
     pub fn new(choices: &mut Choices<'_>) -> Self {
-        match choices.below(8) {
+        match choices.below(10) {
             0 | 1 => Self::Regex(grammar::regex(choices, 3)),
             2 => Self::Choice(choices.several(6, grammar::word)),
             3 | 4 => Self::Lark(grammar::lark(choices)),
+            5 | 6 => Self::strings(choices),
             _ => Self::schema(choices),
         }
     }
@@ -43,6 +45,21 @@ impl Source {
     pub fn schema(choices: &mut Choices<'_>) -> Self {
         let (any_order, compact) = (choices.one_in(2), !choices.one_in(3));
         Self::Schema { text: schema::document(choices).to_string(), any_order, compact }
+    }
+
+    /// A list of strings under patterns and counts, which is what fills a vocabulary's memo.
+    fn strings(choices: &mut Choices<'_>) -> Self {
+        let string = |choices: &mut Choices<'_>| {
+            let pattern = match choices.below(3) {
+                0 => String::new(),
+                1 => format!("^{}$", grammar::regex(choices, 2)),
+                _ => grammar::regex(choices, 1),
+            };
+            let (fewest, more) = (choices.pick(&[0, 1, 2, 5, 30]), choices.pick(&[1 << 20, 0, 1, 4, 40]));
+            json!({"type": "string", "pattern": pattern, "minLength": fewest, "maxLength": fewest + more})
+        };
+        let list = json!({"type": "array", "prefixItems": choices.several(3, string), "items": false, "minItems": 1});
+        Self::Schema { text: list.to_string(), any_order: false, compact: true }
     }
 
     /// What a user gets, unless it is refused.
