@@ -21,6 +21,8 @@ const LONGEST_SHARED_LIST: usize = 192;
 const LONGEST_OWN_LIST: usize = 1024;
 /// An exit with more tokens than this stays a node of its trie. Smaller ones merge into one trie of leftovers.
 const LARGEST_MERGED_EXIT: usize = 1024;
+/// Walks nest no deeper, to spare the thread's stack.
+const DEEPEST_NESTING: u32 = 40;
 
 /// The part of a node's tokens that a walk is about.
 #[derive(Clone, Copy)]
@@ -65,6 +67,15 @@ impl<'a> Splitter<'a> {
             (key.state, key.scope) = (call.edge().target_address(), Scope::Covered(call.callee().address));
         }
         self.cache.get(&key).unwrap_or_else(|| self.make(key, from, part))
+    }
+
+    /// Whether a walk may wait for another. If not, the interpreter takes over its tokens.
+    ///
+    /// One mask of a very ambiguous grammar can need several splits for every node of the trie. Trying each token is
+    /// far cheaper than that.
+    pub fn may_nest(&self) -> bool {
+        let most_new_splits = 1024 + self.vocabulary.size() / 8;
+        self.nesting.get() < DEEPEST_NESTING && self.new_entries.get() <= most_new_splits
     }
 
     /// Whether the tokens that would finish the covered leaf all go into `call`, and into no byte edge.

@@ -15,9 +15,6 @@ use crate::seen::Seen;
 use crate::tables::{Call, Edge};
 use crate::vocabulary::trie::Node;
 
-/// Walks nest no deeper, to spare the thread's stack. The interpreter takes over from there.
-const DEEPEST_NESTING: u32 = 40;
-
 /// A [`TokenSet`] in the making.
 #[derive(Default)]
 pub(super) struct Gathered<'a> {
@@ -147,7 +144,7 @@ impl<'a, 'w> Walk<'a, 'w> {
     }
 
     fn visit_calling(&mut self, mut at: Position<'a>, unsure: bool) {
-        if self.splitter.nesting.get() >= DEEPEST_NESTING {
+        if !self.splitter.may_nest() {
             return self.outcome.unsure.add_tokens(at.node.tokens_below());
         }
         if let Some(call) = at.covered_call() {
