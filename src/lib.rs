@@ -34,86 +34,57 @@
 //! | `tokenizers` | off | `Vocabulary::from_tokenizer_file`. |
 //! | `gpu` | off | Masking, sampling and advancing on a wgpu device. |
 
-#[cfg(feature = "compile")]
-mod build_script;
-#[cfg(feature = "compile")]
-mod cache;
-mod check;
-#[cfg(feature = "compile")]
-mod compile;
-mod compose;
-mod constraint;
-#[cfg(feature = "compile")]
-mod describe;
-mod diagnostic;
-#[cfg(feature = "generate")]
-mod eval;
+// Each module imports only from those above it.
 mod files;
-#[cfg(feature = "compile")]
-mod fuzz;
-#[cfg(feature = "generate")]
-mod generate;
-#[cfg(feature = "gpu")]
-pub mod gpu;
-mod grammar;
-mod include;
-#[cfg(feature = "compile")]
-mod inspect;
 mod limits;
-#[cfg(feature = "compile")]
-mod lint;
-#[cfg(feature = "compile")]
-mod listing;
-mod logits;
-mod matcher;
-mod options;
-mod place;
-#[cfg(feature = "compile")]
-mod sample;
-mod saved;
-mod vocabulary;
-#[cfg(feature = "compile")]
-mod walk;
-#[cfg(feature = "parallel")]
-mod workers;
+
+mod constraint;
+
+mod grammar;
 
 #[cfg(feature = "compile")]
-pub use build_script::Build;
-#[cfg(feature = "compile")]
-pub use cache::{CacheStats, GrammarCache};
-pub use check::Mismatch;
-#[cfg(feature = "compile")]
-pub use compile::Compiler;
-pub use constraint::{Constraint, ConstraintKind};
-#[cfg(feature = "compile")]
-pub use describe::Detail;
-pub use diagnostic::{CompileError, ErrorKind, Warning, WarningKind};
+mod compile;
+mod matching;
+
+mod inspect;
+mod save;
+
 #[cfg(feature = "generate")]
-pub use eval::{Evaluation, GoldenError, GoldenSet, Score};
-pub use files::{EncodingError, FileError, decode_text, read_text};
+mod generate;
+
 #[cfg(feature = "compile")]
-pub use fuzz::{Coverage, FuzzReport, Fuzzer};
-#[cfg(feature = "generate")]
-pub use generate::{
-    GenerateError, Generated, Generation, Generator, Model, ModelError, Report, Request, Step, Trace, schema_for,
-};
-pub use grammar::Grammar;
-pub use limits::{Cancellation, Limits};
-#[cfg(feature = "compile")]
-pub use lint::{Finding, Lint};
-#[cfg(feature = "compile")]
-pub use listing::Listing;
-pub use logits::{apply_bitmask, apply_bitmask_bf16, apply_bitmask_f16};
-pub use matcher::{Matcher, MatcherError};
-pub use options::{
+pub use compile::{CacheStats, Compiler, GrammarCache};
+pub use constraint::diagnostic::{CompileError, ErrorKind, Warning, WarningKind};
+pub use constraint::options::{
     Draft, ExtraKeys, Formats, JsonSchemaOptions, KeyOrder, LarkOptions, Lexer, UnknownValue, Whitespace,
 };
-pub use place::Place;
+pub use constraint::place::Place;
+pub use constraint::{Constraint, ConstraintKind};
+pub use files::{EncodingError, FileError, decode_text, read_text};
+#[cfg(feature = "generate")]
+pub use generate::{
+    Evaluation, GenerateError, Generated, Generation, Generator, GoldenError, GoldenSet, Model, ModelError, Report,
+    Request, Score, Step, Trace, schema_for,
+};
+pub use grammar::Grammar;
+pub use inspect::check::Mismatch;
 #[cfg(feature = "compile")]
-pub use sample::Samples;
-pub use saved::LoadError;
-pub use vocabulary::{Vocabulary, VocabularyError, VocabularyOptions};
-#[cfg(feature = "compile")]
-pub use walk::WalkError;
+pub use inspect::{
+    describe::Detail,
+    fuzz::{Coverage, FuzzReport, Fuzzer},
+    lint::{Finding, Lint},
+    listing::Listing,
+    sample::Samples,
+    walk::WalkError,
+};
+pub use limits::{Cancellation, Limits};
+#[cfg(feature = "gpu")]
+pub use matching::gpu;
+pub use matching::logits::{apply_bitmask, apply_bitmask_bf16, apply_bitmask_f16};
+pub use matching::matcher::{Matcher, MatcherError};
+pub use matching::vocabulary::{Vocabulary, VocabularyError, VocabularyOptions};
 #[cfg(feature = "parallel")]
-pub use workers::Workers;
+pub use matching::workers::Workers;
+pub use save::LoadError;
+#[cfg(feature = "compile")]
+pub use save::build_script::Build;

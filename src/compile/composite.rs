@@ -3,7 +3,7 @@
 use maskwright_frontend::{Context, Diagnostic, Kind, compose};
 use maskwright_ir::RuleId;
 
-use crate::compose::{Form, MAX_DEPTH, MAX_PARTS};
+use crate::constraint::compose::{Form, MAX_DEPTH, MAX_PARTS};
 
 pub(super) fn lower(form: &Form, parts: &[RuleId], context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
     context.budget.spend(100 * (1 + parts.len()))?;

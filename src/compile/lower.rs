@@ -7,9 +7,9 @@ use maskwright_ir::{Budget, Exceeded, Module, RuleId};
 
 use super::documents::{Library, Resolver};
 use super::{composite, options};
-use crate::compose::Composite;
+use crate::constraint::compose::Composite;
+use crate::constraint::diagnostic::Report;
 use crate::constraint::{Documents, Source};
-use crate::diagnostic::Report;
 use crate::{CompileError, Constraint, ErrorKind, JsonSchemaOptions, Place, Warning, WarningKind};
 
 /// One compile, up to the module.

@@ -1,5 +1,6 @@
 //! The pipeline: a constraint through its frontend, the passes and the back end.
 
+mod cache;
 mod composite;
 mod documents;
 mod lower;
@@ -12,9 +13,10 @@ use std::sync::Arc;
 use maskwright_backend_cpu::Tables;
 use maskwright_ir::{Analyzed, Budget};
 
+pub use self::cache::{CacheStats, GrammarCache};
 use self::documents::Resolver;
 pub(crate) use self::lower::{Lowering, refusal};
-use crate::diagnostic::Report;
+use crate::constraint::diagnostic::Report;
 use crate::{
     Cancellation, CompileError, Constraint, Grammar, JsonSchemaOptions, LarkOptions, Limits, Place, Warning,
     WarningKind,

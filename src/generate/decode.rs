@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::request::Job;
 use super::sampler::{self, Picker, Sampler};
 use super::{GenerateError, Generator, Model, Report, Step, Trace};
-use crate::walk::allowed_tokens;
+use crate::inspect::walk::allowed_tokens;
 use crate::{Matcher, Vocabulary};
 
 /// Whoever waits for the output.

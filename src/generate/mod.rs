@@ -2,6 +2,7 @@
 
 mod decode;
 mod error;
+mod eval;
 mod generation;
 #[cfg(feature = "gpu")]
 mod gpu;
@@ -18,6 +19,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 pub use self::error::GenerateError;
+pub use self::eval::{Evaluation, GoldenError, GoldenSet, Score};
 pub use self::generation::Generation;
 pub use self::model::{Model, ModelError};
 pub use self::report::{Generated, Report, Step, Trace};

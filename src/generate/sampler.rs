@@ -1,7 +1,7 @@
 //! Chooses among the tokens that a mask allows.
 
 use super::{GenerateError, Trace};
-use crate::walk::allowed_tokens;
+use crate::inspect::walk::allowed_tokens;
 
 /// Weights this far below the peak, in natural logarithms, sum to under 10⁻⁵ of it even in the largest vocabulary.
 const NEGLIGIBLE: f32 = 25.0;

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::GenerateError;
-use crate::inspect::layout::delimited;
+use crate::constraint::layout::delimited;
 
 /// The JSON Schema that [`generate_structured`](super::Generator::generate_structured) uses for `T`.
 ///

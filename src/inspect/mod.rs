@@ -1,4 +1,17 @@
-//! Light readings of a source that has already compiled, for descriptions, lints and cache keys.
+//! Looking at a grammar without a model: checking a text, describing, linting, listing, sampling and fuzzing.
 
-pub(crate) mod layout;
+pub(crate) mod check;
+#[cfg(feature = "compile")]
+pub(crate) mod describe;
+#[cfg(feature = "compile")]
+pub(crate) mod fuzz;
+#[cfg(feature = "compile")]
+pub(crate) mod lint;
+#[cfg(feature = "compile")]
+pub(crate) mod listing;
+#[cfg(feature = "compile")]
+pub(crate) mod sample;
+#[cfg(feature = "compile")]
 pub(crate) mod schemas;
+#[cfg(feature = "compile")]
+pub(crate) mod walk;

@@ -3,7 +3,7 @@
 use maskwright_backend_cpu::Tables;
 use maskwright_ir::Statistics;
 
-use crate::options::named_values;
+use crate::constraint::options::named_values;
 use crate::{CompileError, Compiler, Constraint};
 
 named_values! {

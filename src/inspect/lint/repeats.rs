@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Finding, Lint, is_silenced_on_its_line};
-use crate::inspect::layout::{Notation, Piece, pieces};
+use crate::constraint::layout::{Notation, Piece, pieces};
 use crate::{Constraint, Place};
 
 const REASON: &str = "this repeat has no upper bound, so a model can stay in it until the token limit";

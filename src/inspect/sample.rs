@@ -1,6 +1,6 @@
 //! Random valid texts, without a model.
 
-use crate::walk::{WalkError, allowed_tokens, byte_vocabulary, draw_byte, sufficient_limit};
+use crate::inspect::walk::{WalkError, allowed_tokens, byte_vocabulary, draw_byte, sufficient_limit};
 use crate::{Grammar, Matcher, MatcherError};
 
 /// The bytes by which a text may outgrow a short one before the masks close it.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::lint::is_escape;
+use crate::inspect::lint::is_escape;
 use crate::{GenerateError, Generated, Request};
 
 /// Prompts with the answers that they should get.

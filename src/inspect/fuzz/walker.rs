@@ -6,7 +6,7 @@ use maskwright_backend_cpu::Machine;
 use maskwright_ir::{ByteSet, Module, reference, special};
 
 use super::coverage::Visits;
-use crate::walk::{WalkError, allowed_tokens, draw_byte, sufficient_limit};
+use crate::inspect::walk::{WalkError, allowed_tokens, draw_byte, sufficient_limit};
 use crate::{Grammar, Matcher, Vocabulary};
 
 /// The tokens by which a text may outgrow a short one.

@@ -12,10 +12,10 @@ use maskwright_frontend::json::Value;
 #[cfg(feature = "generate")]
 pub(crate) use self::answers::is_escape;
 use crate::constraint::Source;
-use crate::diagnostic::Report;
-use crate::inspect::layout::Notation;
+use crate::constraint::diagnostic::Report;
+use crate::constraint::layout::Notation;
+use crate::constraint::options::named_values;
 use crate::inspect::schemas::Schemas;
-use crate::options::named_values;
 use crate::{Constraint, Grammar, JsonSchemaOptions, Place, WarningKind};
 
 /// In a comment, this and a list of names silences those lints.

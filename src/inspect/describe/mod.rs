@@ -3,11 +3,11 @@
 mod facts;
 mod outline;
 
-use crate::compose::{Composite, Form};
 use crate::constraint::Source;
-use crate::inspect::layout::{Notation, compact_grammar, compact_json};
+use crate::constraint::compose::{Composite, Form};
+use crate::constraint::layout::{Notation, compact_grammar, compact_json};
+use crate::constraint::options::named_values;
 use crate::inspect::schemas::{Schemas, properties};
-use crate::options::named_values;
 use crate::{Constraint, Grammar, JsonSchemaOptions};
 
 /// A concise description lists this many choices, and counts the rest.

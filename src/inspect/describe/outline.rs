@@ -10,7 +10,7 @@ use maskwright_frontend::json::{NodeId, Value};
 use super::facts::{facts, one_line};
 use super::{MOST_CHOICES, quoted, shortened};
 use crate::JsonSchemaOptions;
-use crate::inspect::layout::compact_json;
+use crate::constraint::layout::compact_json;
 use crate::inspect::schemas::{Schemas, list, properties, reference, strings};
 
 /// A schema nested deeper is given a name and written afterwards, which also bounds the recursion here.

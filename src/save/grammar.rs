@@ -6,7 +6,7 @@ use std::sync::Arc;
 use maskwright_backend_cpu::{Tables, layout};
 
 use super::{Content, LoadError, Reader, Writer, constraint, damaged};
-use crate::diagnostic::Report;
+use crate::constraint::diagnostic::Report;
 use crate::{Constraint, FileError, Grammar, Place, Warning, WarningKind, files};
 
 const GRAMMAR: Content = Content { magic: b"MWGRAMMR", name: "grammar" };

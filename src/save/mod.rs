@@ -1,8 +1,11 @@
 //! The file format of grammars and vocabularies, which `docs/file-format.md` describes.
 
+#[cfg(feature = "compile")]
+pub(crate) mod build_script;
 mod codec;
 mod constraint;
 mod grammar;
+mod include;
 mod vocabulary;
 
 use self::codec::{Reader, Writer};

@@ -5,9 +5,9 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::compose::Composite;
 use crate::constraint::Source;
-use crate::inspect::layout::{Notation, compact_grammar, compact_json};
+use crate::constraint::compose::Composite;
+use crate::constraint::layout::{Notation, compact_grammar, compact_json};
 use crate::{CompileError, Compiler, Constraint, Grammar};
 
 /// Keeps the most recently used grammars, with their warm masks, within a number of bytes. Clones share them.

@@ -1,10 +1,17 @@
 //! A constraint as its author wrote it.
 
+pub(crate) mod compose;
+pub(crate) mod diagnostic;
+#[cfg(feature = "compile")]
+pub(crate) mod layout;
+pub(crate) mod options;
+pub(crate) mod place;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::compose::Composite;
+use crate::constraint::compose::Composite;
 use crate::files::{self, FileError};
 use crate::{JsonSchemaOptions, LarkOptions};
 

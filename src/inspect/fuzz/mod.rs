@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 pub use self::coverage::Coverage;
 use self::walker::Walker;
-use crate::walk::{WalkError, byte_vocabulary};
+use crate::inspect::walk::{WalkError, byte_vocabulary};
 use crate::{Compiler, Grammar, Vocabulary};
 
 /// One bug shows in many walks.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use maskwright_backend_cpu::Machine;
 
-use crate::diagnostic::Report;
+use crate::constraint::diagnostic::Report;
 use crate::{Grammar, Place};
 
 /// Up to this many next characters are each shown with the text that must follow them.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Content, LoadError, Reader};
-use crate::vocabulary::TokenList;
+use crate::matching::vocabulary::TokenList;
 use crate::{FileError, Limits, Vocabulary, VocabularyOptions, files};
 
 const VOCABULARY: Content = Content { magic: b"MWVOCABU", name: "vocabulary" };

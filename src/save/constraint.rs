@@ -1,8 +1,8 @@
 //! A constraint's source and options in a file.
 
 use super::{LoadError, Reader, Writer, damaged};
-use crate::compose::{Composite, Form, MAX_DEPTH};
 use crate::constraint::Source;
+use crate::constraint::compose::{Composite, Form, MAX_DEPTH};
 use crate::{Constraint, JsonSchemaOptions, LarkOptions};
 
 pub(super) fn write(writer: &mut Writer, constraint: &Constraint) {
