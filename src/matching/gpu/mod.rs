@@ -32,7 +32,7 @@ mod options;
 mod status;
 
 use maskwright_backend_wgsl as backend;
-/// The version of wgpu whose types this module takes. The module stays on that major version.
+/// The version of wgpu whose types this module takes.
 pub use maskwright_backend_wgsl::wgpu;
 
 pub use self::batch::{GpuBatch, Snapshot};
