@@ -7,7 +7,6 @@
 pub mod budget;
 pub mod effect;
 mod emit;
-pub mod fixed;
 pub mod layout;
 mod machine;
 mod mask;

@@ -184,8 +184,9 @@ pub struct State<'a> {
 }
 
 impl<'a> State<'a> {
+    /// The state at `address` of `words`, which begin with tables.
     #[inline]
-    pub(crate) fn at(words: &'a [u32], address: u32) -> Self {
+    pub fn at(words: &'a [u32], address: u32) -> Self {
         Self { words, address, flags: words[(address + state::FLAGS) as usize] }
     }
 
@@ -355,7 +356,7 @@ impl<'a> Edge<'a> {
     }
 
     /// Whether both are views of one record.
-    pub(crate) fn is(self, other: Edge<'_>) -> bool {
+    pub fn is(self, other: Edge<'_>) -> bool {
         std::ptr::eq(self.record, other.record)
     }
 

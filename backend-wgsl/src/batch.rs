@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::twin::layout::{ENDLESS, status};
+use crate::twin::{Capacity, FixedMachine, Head};
 use bytemuck::Zeroable;
-use maskwright_backend_cpu::fixed::layout::{ENDLESS, status};
-use maskwright_backend_cpu::fixed::{Capacity, FixedMachine, Head};
 use maskwright_backend_cpu::{Tables, Vocabulary};
 use wgpu::{BindGroup, Buffer, BufferUsages, Device, Queue};
 

@@ -1,6 +1,6 @@
 //! What can go wrong on a device.
 
-use maskwright_backend_cpu::fixed::Unfit;
+use crate::twin::Unfit;
 
 /// Why a call on a device failed. The public crate words these for users.
 #[derive(Debug)]

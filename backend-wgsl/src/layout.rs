@@ -1,8 +1,8 @@
 //! What the host and the shaders agree on, beyond the layouts of tables and states. See `bindings.wgsl`.
 
+pub use crate::twin::layout::NO_TOKEN;
+use crate::twin::{Capacity, Head};
 use bytemuck::{Pod, Zeroable};
-pub use maskwright_backend_cpu::fixed::layout::NO_TOKEN;
-use maskwright_backend_cpu::fixed::{Capacity, Head};
 
 /// The size of a workgroup whose lanes each have a scratch.
 pub const LANES: u32 = 64;

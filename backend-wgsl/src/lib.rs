@@ -1,6 +1,6 @@
 //! Internal to maskwright: the tables on a wgpu device. Depend on `maskwright` instead; this crate changes freely.
 //!
-//! A [`Batch`] keeps one [fixed-size state](maskwright_backend_cpu::fixed) a row in device memory, and records the
+//! A [`Batch`] keeps one [fixed-size state](crate::twin) a row in device memory, and records the
 //! kernels that mask, pick and advance on a caller's encoder. One [shader](shader::source) serves every grammar.
 
 mod batch;
@@ -13,6 +13,7 @@ pub mod layout;
 mod programs;
 pub mod shader;
 mod snapshot;
+pub mod twin;
 mod vocabulary;
 
 pub use batch::{Batch, RowSettings, Sizes};

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use maskwright_backend_cpu::fixed::Program;
+use crate::twin::Program;
 use maskwright_backend_cpu::{Tables, Vocabulary};
 use wgpu::{Buffer, Queue};
 

@@ -2,10 +2,8 @@
 
 use std::fmt::Write;
 
+use crate::twin::layout::{ENDLESS, MOST_PLANNED_MOVES, claim, frame, note, plan, record, status, thread, way};
 use maskwright_backend_cpu::effect::{END_MARK, HASH_MULTIPLIERS};
-use maskwright_backend_cpu::fixed::layout::{
-    ENDLESS, MOST_PLANNED_MOVES, claim, frame, note, plan, record, status, thread, way,
-};
 use maskwright_backend_cpu::layout::{body, call, edge, lengths, op, register, state};
 
 use crate::layout::{
@@ -60,7 +58,7 @@ pub fn source() -> String {
 mod tests {
     use std::mem::offset_of;
 
-    use maskwright_backend_cpu::fixed::{Capacity, Head};
+    use crate::twin::{Capacity, Head};
     use naga::back::{hlsl, msl, spv};
     use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
     use naga::{Module, TypeInner};

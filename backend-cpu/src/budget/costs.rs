@@ -80,12 +80,13 @@ impl Costs {
     }
 
     /// Where that cost lies, unless it is endless.
-    pub(crate) fn entry(&self, call: Call<'_>) -> Option<u32> {
+    pub fn entry(&self, call: Call<'_>) -> Option<u32> {
         self.entries.position(&self.words, call)
     }
 
+    /// The guide of the rule of `state`, if that has effects.
     #[inline]
-    pub(crate) fn guide(&self, state: State<'_>) -> Option<&Guide> {
+    pub fn guide(&self, state: State<'_>) -> Option<&Guide> {
         self.guides[state.body().number()].as_ref()
     }
 

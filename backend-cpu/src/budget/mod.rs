@@ -20,9 +20,9 @@ use smallvec::SmallVec;
 pub use self::costs::Costs;
 pub(crate) use self::even::SubtreeBytes;
 use self::narrow::Narrowed;
-pub(crate) use self::needs::Way;
-pub(crate) use self::plans::Part;
-pub(crate) use self::rollout::digits_to_multiple;
+pub use self::needs::Way;
+pub use self::plans::Part;
+pub use self::rollout::{Guide, digits_to_multiple};
 use self::stack::StackCosts;
 use crate::{Machine, Thread, Vocabulary};
 

@@ -10,8 +10,10 @@ use crate::tables::{Body, Call, Edge, State};
 
 /// A byte edge or a call.
 #[derive(Clone, Copy)]
-pub(crate) struct Way<'a> {
+pub struct Way<'a> {
+    /// What it does to its own rule.
     pub edge: Edge<'a>,
+    /// The call, unless it reads a byte.
     pub call: Option<Call<'a>>,
 }
 
@@ -22,6 +24,7 @@ impl<'a> Way<'a> {
         state.edges().map(|edge| Self { edge, call: None }).chain(calls)
     }
 
+    /// The bytes that it may begin with.
     pub fn first_bytes(self) -> ByteSet {
         self.call.map_or_else(|| self.edge.bytes(), Call::first)
     }

@@ -11,7 +11,8 @@ use crate::{Tables, Vocabulary};
 
 /// A part of a text.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Part {
+pub enum Part {
+    /// One token.
     Token(u32),
     /// The text behind the cost at this position of [`Costs::words`].
     Node(NodeId),
@@ -20,7 +21,7 @@ pub(crate) enum Part {
 impl Costs {
     /// Gives `visit` the position of each cost that stands for a text, and the parts of that text. They never cost more
     /// than the whole, and never lead back to it.
-    pub(crate) fn plans(&self, tables: &Tables, vocabulary: &Vocabulary, mut visit: impl FnMut(NodeId, &[Part])) {
+    pub fn plans(&self, tables: &Tables, vocabulary: &Vocabulary, mut visit: impl FnMut(NodeId, &[Part])) {
         let (graph, ..) = Graph::new(tables);
         let entries: HashMap<NodeId, Entry> = self.entries.0.iter().map(|(&entry, &node)| (node, entry)).collect();
         let (mut search, mut parts) = (Search::new(&graph, vocabulary), Vec::new());

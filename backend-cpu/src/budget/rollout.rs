@@ -85,7 +85,7 @@ impl<'a> Run<'a> {
 
 /// The distances, in bytes, that the strategy steers one body by.
 #[derive(Debug)]
-pub(crate) struct Guide {
+pub struct Guide {
     first_node: NodeId,
     rows: u32,
     /// For each node, to the end of the rule.
@@ -94,6 +94,7 @@ pub(crate) struct Guide {
     call_lengths: HashMap<NodeId, u32>,
     /// Each needed flag with the distance from each state to the end by way of it, found at the first request.
     needed: Vec<(Flag, OnceLock<Vec<u32>>)>,
+    /// What the digits are divided by, if the rule keeps a remainder.
     pub modulus: Option<u32>,
     /// The bytes that are tokens by themselves.
     whole_tokens: ByteSet,
@@ -220,7 +221,7 @@ impl Guide {
     }
 
     /// A cost that [`cost`](Self::cost) stays within whatever the item's text is, with `claims` claims made.
-    pub fn highest_cost(&self, state: State<'_>, owed: u32, claims: u32, costs: &Costs) -> u32 {
+    pub(super) fn highest_cost(&self, state: State<'_>, owed: u32, claims: u32, costs: &Costs) -> u32 {
         // Each claim, those of the items still owed too, can stand in the way of each item once.
         let failures = claims.saturating_add(owed).saturating_mul(owed.saturating_add(1));
         let detours = self.longest_detour.map_or(ENDLESS, |detour| detour.saturating_mul(failures));
@@ -367,7 +368,7 @@ impl<'a> Layout<'a> {
 }
 
 /// The fewest further digits that turn a number with this remainder into a multiple.
-pub(crate) fn digits_to_multiple(remainder: u32, modulus: u32) -> u32 {
+pub fn digits_to_multiple(remainder: u32, modulus: u32) -> u32 {
     (0..10).find(|&digits| effect::reaches(remainder, modulus, digits, digits)).unwrap_or(10)
 }
 

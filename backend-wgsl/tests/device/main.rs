@@ -4,10 +4,10 @@ use std::io::Write;
 use std::sync::Arc;
 
 use maskwright_backend_cpu::budget::Costs;
-use maskwright_backend_cpu::fixed::layout::status;
-use maskwright_backend_cpu::fixed::{Capacity, FixedMachine, Program};
 use maskwright_backend_cpu::{Matcher, Tables, Vocabulary, bits};
 use maskwright_backend_wgsl::layout::NO_TOKEN;
+use maskwright_backend_wgsl::twin::layout::status;
+use maskwright_backend_wgsl::twin::{Capacity, FixedMachine, Program};
 use maskwright_backend_wgsl::wgpu::{Device, Queue};
 use maskwright_backend_wgsl::{Batch, RowSettings, Sizes, Strided, device};
 use maskwright_ir::{Budget, random, text};

@@ -2,8 +2,8 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use maskwright::gpu::{BatchOptions, GpuBatch, GpuDevice, GpuError, NO_TOKEN, RowOptions, RowStatus, wgpu};
 use maskwright::{Grammar, Matcher};
-use maskwright_backend_cpu::fixed::{Capacity, FixedMachine, Program, Unfit};
 use maskwright_backend_cpu::{Tables, Vocabulary, bits};
+use maskwright_backend_wgsl::twin::{Capacity, FixedMachine, Program, Unfit};
 
 use crate::Outcome;
 use crate::choices::Choices;

@@ -1,4 +1,4 @@
-// Copies the records that threads still reach to the other half of the row's state. The twin of `fixed/compact.rs`.
+// Copies the records that threads still reach to the other half of the row's state. The twin of `twin/compact.rs`.
 
 fn compact(keeps_cheapest: bool) {
     row.head.half = list_words() + select(0u, half_words(), row.head.half == list_words());

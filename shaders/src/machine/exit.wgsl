@@ -1,4 +1,4 @@
-// Spells a text that finishes, with no search and next to no memory. The twin of `fixed/exit.rs`.
+// Spells a text that finishes, with no search and next to no memory. The twin of `twin/exit.rs`.
 //
 // A thread on that text may be in a plan. Its state is then the plan's address, and its minimum the tokens passed.
 

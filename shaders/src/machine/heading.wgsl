@@ -1,4 +1,4 @@
-// How a rule with registers heads for its end, one byte or call at a time. The twin of `fixed/heading.rs`.
+// How a rule with registers heads for its end, one byte or call at a time. The twin of `twin/heading.rs`.
 
 // A byte that no token spells alone counts as this many digits, which is more than any remainder needs.
 const NO_TOKEN_DIGITS = 16u;

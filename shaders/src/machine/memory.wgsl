@@ -1,4 +1,4 @@
-// Threads and records in the words of the row's state. The twin of `fixed/memory.rs`.
+// Threads and records in the words of the row's state. The twin of `twin/memory.rs`.
 
 struct Thread {
     state: u32,

@@ -1,4 +1,4 @@
-// What one thread can do with one byte, and what finishing would cost it. The twin of `fixed/moves.rs`.
+// What one thread can do with one byte, and what finishing would cost it. The twin of `twin/moves.rs`.
 
 // The current byte may lead along more than one path.
 var<private> has_choice: bool;

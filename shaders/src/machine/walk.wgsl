@@ -1,4 +1,4 @@
-// Tries one token on the row's state, which it only reads. The twin of `fixed/walk.rs`.
+// Tries one token on the row's state, which it only reads. The twin of `twin/walk.rs`.
 //
 // Drivers inline every call, so each large function here is called from one place.
 

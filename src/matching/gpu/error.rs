@@ -1,7 +1,7 @@
 //! What can go wrong on a device.
 
-use maskwright_backend_cpu::fixed::Unfit;
 use maskwright_backend_wgsl as backend;
+use maskwright_backend_wgsl::twin::Unfit;
 
 use crate::MatcherError;
 

@@ -1,6 +1,6 @@
 //! How large a batch is, and how a row decodes.
 
-use maskwright_backend_cpu::fixed::{Capacity, Program};
+use maskwright_backend_wgsl::twin::{Capacity, Program};
 use maskwright_backend_wgsl::{RowSettings, Sizes};
 
 use super::GpuError;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use maskwright_backend_cpu::fixed::layout::status;
+use maskwright_backend_wgsl::twin::layout::status;
 
 use super::GpuError;
 

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 
 use super::layout::{Capacity, claim, frame};
-use crate::Tables;
-use crate::layout::op;
-use crate::tables::{Body, Call, Edge, State};
+use maskwright_backend_cpu::Tables;
+use maskwright_backend_cpu::layout::op;
+use maskwright_backend_cpu::tables::{Body, Call, Edge, State};
 
 /// The most bytes of a character, which a vocabulary may hold only whole.
 const CHARACTER_BYTES: u32 = 4;

@@ -4,8 +4,8 @@ use maskwright_ir::Bounds;
 
 use super::layout::{ENDLESS, frame, note, record};
 use super::walk::Walk;
-use crate::tables::{Call, Edge};
-use crate::{Thread, effect};
+use maskwright_backend_cpu::tables::{Call, Edge};
+use maskwright_backend_cpu::{Thread, effect};
 
 #[derive(Clone, Copy)]
 pub(super) enum Move<'a> {

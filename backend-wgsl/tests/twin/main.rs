@@ -1,16 +1,19 @@
 //! The machine of fixed size against the one that grows: equal while there is room, and then a subset that can finish.
 
+#[path = "../../../backend-cpu/tests/backend/support.rs"]
+mod support;
+
 use std::sync::Arc;
 
 use maskwright_backend_cpu::budget::Costs;
-use maskwright_backend_cpu::fixed::layout::{ENDLESS, NO_TOKEN, status};
-use maskwright_backend_cpu::fixed::{Capacity, FixedMachine, Program, Unfit};
 use maskwright_backend_cpu::{Machine, Matcher, Tables, Vocabulary, bits};
+use maskwright_backend_wgsl::twin::layout::{ENDLESS, NO_TOKEN, status};
+use maskwright_backend_wgsl::twin::{Capacity, FixedMachine, Program, Unfit};
 use maskwright_frontend::Context;
 use maskwright_frontend::json_schema::{self, KeyOrder, Options};
 use maskwright_ir::{Budget, random, text};
 
-use crate::{allowed, cases, emit, from_text, random_tokens, vocabulary};
+use self::support::{allowed, cases, emit, from_text, random_tokens, vocabulary};
 
 const NESTED_LISTS: &str = "start list rule list 0: '[' -> 1
     1: ']' -> 3 call list -> 2

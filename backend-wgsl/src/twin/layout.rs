@@ -107,7 +107,7 @@ pub mod thread {
 pub mod record {
     /// A [frame](super::frame).
     pub const FRAME: u32 = 0;
-    /// The [registers](crate::layout::register) of a thread.
+    /// The [registers](maskwright_backend_cpu::layout::register) of a thread.
     pub const REGISTERS: u32 = 1;
     /// A [claim](super::claim).
     pub const CLAIM: u32 = 2;

@@ -4,7 +4,7 @@ use super::Program;
 use super::layout::{Capacity, ENDLESS, Head, thread};
 use super::memory::Memory;
 use super::moves::Move;
-use crate::Thread;
+use maskwright_backend_cpu::Thread;
 
 /// Threads in the scratch.
 #[derive(Clone, Copy)]

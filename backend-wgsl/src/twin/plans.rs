@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use super::layout::{ENDLESS, NO_TOKEN, note, plan, way};
 use super::literal::{Literals, STATE_WORDS};
-use crate::budget::{Costs, Part, Way};
-use crate::tables::State;
-use crate::{Tables, Vocabulary};
+use maskwright_backend_cpu::budget::{Costs, Part, Way};
+use maskwright_backend_cpu::tables::State;
+use maskwright_backend_cpu::{Tables, Vocabulary};
 
 pub(super) struct Planner<'a> {
     words: Vec<u32>,

@@ -7,7 +7,7 @@ use maskwright_ir::Bounds;
 use super::heading::Heading;
 use super::layout::{ENDLESS, NO_TOKEN, frame, note, plan};
 use super::walk::Walk;
-use crate::Thread;
+use maskwright_backend_cpu::Thread;
 
 #[derive(Clone, Copy)]
 pub(super) enum Exit {

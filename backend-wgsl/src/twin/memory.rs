@@ -3,9 +3,9 @@
 use maskwright_ir::Bounds;
 
 use super::layout::{Capacity, Head, claim, frame, record, thread};
-use crate::Thread;
-use crate::effect::Claims;
-use crate::layout::register;
+use maskwright_backend_cpu::Thread;
+use maskwright_backend_cpu::effect::Claims;
+use maskwright_backend_cpu::layout::register;
 
 /// A state and its scratch, with the range that new records go to.
 #[derive(Clone, Debug)]

@@ -7,10 +7,10 @@ use super::layout::{ENDLESS, MOST_PLANNED_MOVES, NO_TOKEN, note, plan, way};
 use super::memory::Memory;
 use super::moves::Move;
 use super::walk::Walk;
-use crate::Thread;
-use crate::budget::{Way, digits_to_multiple};
-use crate::effect::{self, Claims};
-use crate::layout::register;
+use maskwright_backend_cpu::Thread;
+use maskwright_backend_cpu::budget::{Way, digits_to_multiple};
+use maskwright_backend_cpu::effect::{self, Claims};
+use maskwright_backend_cpu::layout::register;
 
 /// A byte that no token spells alone counts as this many digits, which is more than any remainder needs.
 const NO_TOKEN_DIGITS: u32 = 16;

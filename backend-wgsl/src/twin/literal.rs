@@ -3,9 +3,9 @@
 //! Leaving such calls out would need a new lookahead for every count and flag. Replacing them needs none.
 
 use super::Unfit;
-use crate::Matcher;
-use crate::layout::{BYTE_SET_WORDS, body, edge, state};
-use crate::tables::Call;
+use maskwright_backend_cpu::Matcher;
+use maskwright_backend_cpu::layout::{BYTE_SET_WORDS, body, edge, state};
+use maskwright_backend_cpu::tables::Call;
 
 /// The words of a state with one byte edge.
 pub(super) const STATE_WORDS: u32 = state::WORDS + edge::WORDS;

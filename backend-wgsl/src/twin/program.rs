@@ -9,10 +9,10 @@ use super::layout::{Capacity, ENDLESS, note, plan};
 use super::literal::Literals;
 use super::plans::Planner;
 use super::reserve::Needs;
-use crate::budget::{Costs, TooFewTokens};
-use crate::layout::header;
-use crate::tables::State;
-use crate::{Matcher, Tables, Thread, Unspellable, Vocabulary};
+use maskwright_backend_cpu::budget::{Costs, TooFewTokens};
+use maskwright_backend_cpu::layout::header;
+use maskwright_backend_cpu::tables::State;
+use maskwright_backend_cpu::{Matcher, Tables, Thread, Unspellable, Vocabulary};
 
 /// A grammar cannot run in a machine of fixed size.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

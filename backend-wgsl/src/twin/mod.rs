@@ -1,6 +1,6 @@
 //! A machine of fixed size: the state that the shaders step, and their twin on the CPU.
 //!
-//! It allows what [`Machine`](crate::Machine) does until its [`Capacity`] runs out. Then it narrows, in one of four
+//! It allows what [`Machine`](maskwright_backend_cpu::Machine) does until its [`Capacity`] runs out. Then it narrows, in one of four
 //! ways, each of which sets [`status::NARROWED`]:
 //!
 //! - Where the stack leaves less than the [reserve](Program::reserve), a rule that can nest spells one fixed text.
@@ -34,8 +34,8 @@ use self::layout::{ENDLESS, NO_TOKEN, status, thread};
 use self::memory::Memory;
 pub use self::program::{Program, Unfit};
 use self::walk::{List, Walk};
-use crate::budget::TooFewTokens;
-use crate::mask::bits;
+use maskwright_backend_cpu::bits;
+use maskwright_backend_cpu::budget::TooFewTokens;
 
 /// The state of one text, in a number of words that never changes.
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use super::layout::{Capacity, Head, claim, frame, record, thread};
 use super::memory::Memory;
-use crate::layout::register;
+use maskwright_backend_cpu::layout::register;
 
 /// Which return points a compaction keeps.
 #[derive(Clone, Copy, PartialEq, Eq)]
