@@ -53,6 +53,10 @@ impl<'a> Formulas<'a> {
         self.choose(exception, Formula::FALSE, formula)
     }
 
+    /// `if condition { then } else { otherwise }`, of which every other operation is a case.
+    ///
+    /// It splits all three on their lowest atom and chooses in both halves. So atoms rise along every path and no test
+    /// has equal branches, which is what makes equivalent formulas equal: `(a and b) or (a unless b)` comes out as `a`.
     pub fn choose(&mut self, condition: Formula, then: Formula, otherwise: Formula) -> Result<Formula, Exceeded> {
         let parts = [condition, then, otherwise];
         match parts {

@@ -1,8 +1,19 @@
 //! Python's backtracking `re.match`, one character at a time.
 //!
-//! All the paths that `re` could still try run side by side as threads, in the order that it would try them. A thread
-//! carries a condition on the text ahead, which a lookahead adds to and each character wears down. Conditions are
-//! formulas whose atoms say "one of these threads will match".
+//! `re` tries one path after another and keeps the first that matches, so where a match ends can depend on text far
+//! ahead. A mask cannot wait for that text. So all the paths that `re` could still try run side by side, best first, and
+//! what depends on the text ahead is kept as a *condition* on it.
+//!
+//! | Word | Meaning |
+//! |---|---|
+//! | Continuation | What is left to match, as an interned stack of frames |
+//! | Path | A continuation, and the condition under which `re` would get there |
+//! | Thread | A path that waits for a character |
+//! | Condition | A boolean formula whose atoms say "one of these threads will match". Each character wears it down. |
+//! | Past | The little that lookbehinds and `^` need of the text so far |
+//!
+//! Take `a(bc)?` after `a`. The best thread waits for `b`, and a worse path has matched. So the match ends here on the
+//! condition "not: `bc` will match". A `b` turns that into "not: `c` will match", and a `d` then into "true".
 
 use foldhash::HashMap;
 use maskwright_ir::{Budget, Exceeded, Interner};
@@ -20,6 +31,7 @@ pub(super) struct Continuation(u32);
 
 const DONE: Continuation = Continuation(0);
 
+/// One piece of work that is still to do.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Frame {
     Done,
@@ -42,6 +54,7 @@ impl Past {
     pub const START: Self = Self(0);
 }
 
+/// What a [`Past`] stands for.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct History {
     at_start: bool,
@@ -68,6 +81,8 @@ pub(super) struct Front {
     pub is_cut_short: bool,
 }
 
+/// The matcher of all terminals of a grammar. Everything is interned, so equal situations have equal numbers and an
+/// automaton can be made of them.
 pub(super) struct Matching<'a> {
     tree: &'a Tree,
     budget: &'a Budget,
@@ -77,7 +92,9 @@ pub(super) struct Matching<'a> {
     frames: Interner<(Frame, Continuation)>,
     /// For each continuation, whether it matches the empty text whatever surrounds it.
     can_stop: Vec<bool>,
+    /// The threads of each atom. Their order is dropped, since an atom asks only whether any of them matches.
     atoms: Interner<Vec<(SetId, Continuation)>>,
+    /// The bodies of the lookbehinds, sorted.
     lookbehinds: Vec<NodeId>,
     histories: Interner<History>,
     next_past: HashMap<(Past, u32), Past>,
@@ -126,6 +143,7 @@ impl<'a> Matching<'a> {
         threads.iter().filter(reads).map(|thread| thread.path).collect()
     }
 
+    /// The past after one more character. A grammar that never looks back has one past, which multiplies no states.
     pub fn past_after(&mut self, past: Past, class: u32) -> Result<Past, Exceeded> {
         if self.lookbehinds.is_empty() && !self.histories.values()[0].at_start {
             return Ok(past);
@@ -140,6 +158,10 @@ impl<'a> Matching<'a> {
     }
 
     /// What `condition` asks of the text after a character of `class`, which has led to `past`.
+    ///
+    /// The result holds of a text just when `condition` holds of the character and that text. Each atom is replaced by
+    /// what its threads become: "`ab` will match" by "`b` will match" after an `a`, and by "false" after anything else.
+    /// [`AT_END`] has no threads, so any character makes it false.
     pub fn derive(&mut self, condition: Formula, class: u32, past: Past) -> Result<Formula, Exceeded> {
         let Some(test) = self.formulas.test(condition) else { return Ok(condition) };
         if let Some(&known) = self.derivatives.get(&(condition, class, past)) {
@@ -156,6 +178,7 @@ impl<'a> Matching<'a> {
         Ok(derivative)
     }
 
+    /// Whether `condition` holds of the empty text. There every thread fails, since it waits for a character.
     pub fn holds_at_end(&self, mut condition: Formula) -> bool {
         while let Some(test) = self.formulas.test(condition) {
             condition = if test.atom == AT_END { test.then } else { test.otherwise };
@@ -179,6 +202,11 @@ impl<'a> Matching<'a> {
     }
 
     /// Follows `paths`, best first, until each waits for a character or matches.
+    ///
+    /// The search is depth first, as `re`'s is, so threads come out in the order of preference. For any one text ahead,
+    /// no thread repeats a better one and none ranks below a match: that keeps the number of fronts finite. In `a|ab|ac`
+    /// after `a`, the first path matches whatever follows, and no thread is left. In `a(?=b)|ab|ac` both are left, on
+    /// the condition that no `b` follows.
     pub fn advance(&mut self, paths: &[Path], past: Past) -> Result<Front, Exceeded> {
         let mut front = Front::default();
         // With each path goes the number of its innermost turns that check progress and have read nothing yet.
@@ -214,6 +242,7 @@ impl<'a> Matching<'a> {
                         idle,
                     );
                 }
+                // `re` leaves a loop after a turn that read nothing, so `(|a)*` stops before an `a`.
                 Frame::Turn { checks_progress: true, .. } if idle > 0 => then(below, condition, idle - 1),
                 Frame::Turn { repeat, count, .. } => {
                     for (next, is_idle) in self.turns(repeat, count, below).into_iter().rev().flatten() {
@@ -249,6 +278,7 @@ impl<'a> Matching<'a> {
         let stop = (count >= min).then_some((below, false));
         let again = max.is_none_or(|max| count < max).then(|| {
             let checks_progress = count >= min && self.tree.width(body).min == 0;
+            // Without a maximum, all counts past the minimum are alike.
             let count = count.saturating_add(1).min(max.unwrap_or(min));
             let turn = self.push(Frame::Turn { repeat, count, checks_progress }, below);
             (self.push(Frame::Node(body), turn), checks_progress)
@@ -256,6 +286,7 @@ impl<'a> Matching<'a> {
         if greedy { [again, stop] } else { [stop, again] }
     }
 
+    /// The condition that an anchor or a lookaround holds here. One that looks back is decided at once.
     fn assertion(&mut self, node: &Node, past: Past) -> Result<Formula, Exceeded> {
         let constant = |holds| if holds { Formula::TRUE } else { Formula::FALSE };
         match *node {
@@ -275,6 +306,8 @@ impl<'a> Matching<'a> {
         }
     }
 
+    /// The condition that one of `threads` goes on to match. Threads with the same condition share one atom, so the
+    /// hundred ways through a long alternation cost one variable.
     fn one_will_match(&mut self, threads: &[Thread]) -> Result<Formula, Exceeded> {
         self.budget.spend(10 * threads.len())?;
         // What lies past a place where a thread can stop makes no difference, and dropping it makes more atoms equal.
@@ -290,6 +323,7 @@ impl<'a> Matching<'a> {
         })
     }
 
+    /// The continuation that does `frame`, then `below`.
     fn push(&mut self, frame: Frame, below: Continuation) -> Continuation {
         let number = self.frames.intern((frame, below));
         if number as usize == self.can_stop.len() {
