@@ -1,4 +1,4 @@
-//! Runs [effects](crate::layout::op) on a rule's [registers](crate::layout::register).
+//! Decodes [effects](crate::layout::op), and runs them on a rule's [registers](crate::layout::register).
 
 use crate::layout::{op, register};
 
@@ -6,6 +6,70 @@ use crate::layout::{op, register};
 pub const END_MARK: u32 = 257;
 /// The multipliers of the two halves of an item's hash.
 pub const HASH_MULTIPLIERS: [u32; 2] = [0x9E37_79B1, 0x85EB_CA6B];
+
+/// One [operation](maskwright_ir::Op) as the tables hold it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the IR documents each operation")]
+pub enum Operation<'a> {
+    AnyClear(Flags<'a>),
+    AllSet(Flags<'a>),
+    Set { word: u32, bits: u32 },
+    Digit { modulus: u32 },
+    Reaches { modulus: u32, fewest: u32, most: u32 },
+    BeginItem,
+    RecordByte,
+    RecordEnd,
+    Claim { room: u32 },
+}
+
+/// Some flags, laid over the register words from `first_word` on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Flags<'a> {
+    /// The register word of the first of `words`.
+    pub first_word: u32,
+    /// A bit for each flag.
+    pub words: &'a [u32],
+}
+
+impl Flags<'_> {
+    fn are_all_set(self, registers: &[u32]) -> bool {
+        self.words.iter().zip(&registers[self.first_word as usize..]).all(|(flags, word)| flags & !word == 0)
+    }
+}
+
+impl<'a> Operation<'a> {
+    /// The operation that `words` begin with, and the words after it. There is none at the end of an effect, and none
+    /// where the words are malformed.
+    #[inline(always)]
+    pub fn decode(words: &'a [u32]) -> Option<(Self, &'a [u32])> {
+        Some(match *words {
+            [code @ (op::ANY_CLEAR | op::ALL_SET), first_word, count, ref rest @ ..] => {
+                let (words, rest) = rest.split_at_checked(count as usize)?;
+                let flags = Flags { first_word, words };
+                (if code == op::ALL_SET { Self::AllSet(flags) } else { Self::AnyClear(flags) }, rest)
+            }
+            [op::SET, word, bits, ref rest @ ..] => (Self::Set { word, bits }, rest),
+            [op::DIGIT, modulus, ref rest @ ..] => (Self::Digit { modulus }, rest),
+            [op::REACHES, modulus, fewest, most, ref rest @ ..] => (Self::Reaches { modulus, fewest, most }, rest),
+            [op::BEGIN_ITEM, ref rest @ ..] => (Self::BeginItem, rest),
+            [op::RECORD_BYTE, ref rest @ ..] => (Self::RecordByte, rest),
+            [op::RECORD_END, ref rest @ ..] => (Self::RecordEnd, rest),
+            [op::CLAIM, room, ref rest @ ..] => (Self::Claim { room }, rest),
+            _ => return None,
+        })
+    }
+}
+
+/// The operations of the effect at `address` in the words of valid tables. Without an address there are none.
+#[inline(always)]
+pub fn operations(words: &[u32], address: Option<u32>) -> impl Iterator<Item = Operation<'_>> + Clone {
+    let mut rest = address.map_or(&[][..], |address| &words[address as usize..]);
+    std::iter::from_fn(move || {
+        let operation;
+        (operation, rest) = Operation::decode(rest)?;
+        Some(operation)
+    })
+}
 
 /// Where a machine keeps the claimed texts: lists that share their tails, each named by a handle, the empty one by 0.
 pub trait Claims {
@@ -21,50 +85,33 @@ pub fn run(words: &[u32], address: u32, byte: u8, registers: &mut [u32], claims:
     const ITEM: usize = register::ITEM as usize;
     const CLAIMS: usize = register::CLAIMS as usize;
 
-    let mut code = &words[address as usize..];
-    loop {
+    for operation in operations(words, Some(address)) {
         let item = [registers[ITEM], registers[ITEM + 1]];
-        let operands = match code[0] {
-            op::ANY_CLEAR | op::ALL_SET => {
-                let flags = &code[3..][..code[2] as usize];
-                let all_set = flags.iter().zip(&registers[code[1] as usize..]).all(|(flags, word)| flags & !word == 0);
-                if all_set != (code[0] == op::ALL_SET) {
-                    return false;
-                }
-                2 + flags.len()
+        match operation {
+            Operation::AnyClear(flags) if flags.are_all_set(registers) => return false,
+            Operation::AllSet(flags) if !flags.are_all_set(registers) => return false,
+            Operation::Reaches { modulus, fewest, most } if !reaches(registers[REMAINDER], modulus, fewest, most) => {
+                return false;
             }
-            op::SET => {
-                registers[code[1] as usize] |= code[2];
-                2
-            }
-            op::DIGIT => {
+            Operation::AnyClear(_) | Operation::AllSet(_) | Operation::Reaches { .. } => {}
+            Operation::Set { word, bits } => registers[word as usize] |= bits,
+            Operation::Digit { modulus } => {
                 let appended = registers[REMAINDER].wrapping_mul(10).wrapping_add(u32::from(byte & 0xF));
-                registers[REMAINDER] = appended % code[1];
-                1
+                registers[REMAINDER] = appended % modulus;
             }
-            op::REACHES if reaches(registers[REMAINDER], code[1], code[2], code[3]) => 3,
-            op::REACHES => return false,
-            op::BEGIN_ITEM => {
-                registers[ITEM..ITEM + 2].fill(0);
-                0
-            }
-            op::RECORD_BYTE | op::RECORD_END => {
-                let symbol = if code[0] == op::RECORD_END { END_MARK } else { u32::from(byte) + 1 };
-                registers[ITEM..ITEM + 2].copy_from_slice(&append(item, symbol));
-                0
-            }
-            op::CLAIM => {
-                if claims.count(registers[CLAIMS], item) >= code[1] {
+            Operation::BeginItem => registers[ITEM..ITEM + 2].fill(0),
+            Operation::RecordByte => registers[ITEM..ITEM + 2].copy_from_slice(&append(item, u32::from(byte) + 1)),
+            Operation::RecordEnd => registers[ITEM..ITEM + 2].copy_from_slice(&append(item, END_MARK)),
+            Operation::Claim { room } => {
+                if claims.count(registers[CLAIMS], item) >= room {
                     return false;
                 }
                 let Some(list) = claims.push(registers[CLAIMS], item) else { return false };
                 registers[CLAIMS] = list;
-                1
             }
-            _ => return true,
-        };
-        code = &code[1 + operands..];
+        }
     }
+    true
 }
 
 /// The hash of an item's text with one more symbol.
