@@ -21,13 +21,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 #[must_use]
 pub struct Limits {
     pub(crate) compile: maskwright_ir::Limits,
+    pub(crate) cache_bytes: usize,
     pub(crate) memo_bytes: usize,
     pub(crate) threads: Option<NonZero<usize>>,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { compile: maskwright_ir::Limits::default(), memo_bytes: 256 << 20, threads: None }
+        Self { compile: maskwright_ir::Limits::default(), cache_bytes: 48 << 20, memo_bytes: 256 << 20, threads: None }
     }
 }
 
@@ -59,6 +60,13 @@ impl Limits {
     /// 200,000,000.
     pub fn work(mut self, units: u64) -> Self {
         self.compile.work = units;
+        self
+    }
+
+    /// Bytes of patterns and numbers that one compiler keeps for later grammars. Past it, those used longest ago are
+    /// forgotten. The default is 48 MiB.
+    pub fn cache_bytes(mut self, bytes: usize) -> Self {
+        self.cache_bytes = bytes;
         self
     }
 

@@ -23,7 +23,7 @@ pub enum Kind {
 
 /// Where a diagnostic points.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Place {
+pub struct Location {
     /// The URI or file name of another document that the source refers to, when the place is in one.
     pub document: Option<String>,
     /// A range of bytes in that document, or in the source.
@@ -41,7 +41,7 @@ pub struct Diagnostic {
     /// The cause, naming the construct.
     pub message: String,
     /// Boxed, so that a `Result` stays small.
-    pub place: Box<Place>,
+    pub place: Box<Location>,
     /// A way out.
     pub help: Option<String>,
 }

@@ -18,4 +18,4 @@ pub mod regex;
 pub mod text;
 
 pub use context::Context;
-pub use diagnostic::{Diagnostic, Kind, Place};
+pub use diagnostic::{Diagnostic, Kind, Location};

@@ -136,6 +136,13 @@ impl Automaton {
         StateId::new(self.accepts.len() - 1)
     }
 
+    /// Frees the room for further states and edges.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.accepts.shrink_to_fit();
+        self.offsets.shrink_to_fit();
+        self.edges.shrink_to_fit();
+    }
+
     /// How many states there are.
     #[inline]
     pub fn state_count(&self) -> usize {

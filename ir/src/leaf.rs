@@ -1,26 +1,31 @@
 //! Automata that many grammars share.
 
-use std::any::Any;
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use crate::{Accept, Automaton, Budget, Exceeded, Lengths};
+use crate::{Accept, Automaton, Budget, Edge, Exceeded, Lengths};
 
 /// An automaton without calls or effects that outlives one compile: a string, whitespace, a format, a pattern.
 ///
-/// Every stage works on a leaf once and keeps the result in it, so a frontend that keeps the `Arc` pays nothing for the
-/// next use. Leaves are never inlined, and their token masks belong to the vocabulary and serve every grammar.
+/// What a stage makes of a leaf is [cached](Budget::cached) under the leaf's [`id`](Self::id), so a frontend that gives
+/// the same `Arc` again saves all that time. Token masks of leaves belong to the vocabulary and serve every grammar.
 pub struct Leaf {
     automaton: Automaton,
-    derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
+    id: u64,
+    fingerprint: OnceLock<u64>,
+    words: [OnceLock<Vec<u32>>; 2],
 }
 
 impl Leaf {
     /// Shares `automaton`, which has no calls and no effects.
-    pub fn new(automaton: Automaton) -> Arc<Self> {
+    pub fn new(mut automaton: Automaton) -> Arc<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         debug_assert!(automaton.all_edges().iter().all(|e| e.label.callee().is_none() && e.label.effect.is_none()));
         debug_assert!(automaton.states().all(|state| !matches!(automaton.accept(state), Accept::If(_))));
-        Arc::new(Self { automaton, derived: Mutex::default() })
+        automaton.shrink_to_fit();
+        let (fingerprint, words) = Default::default();
+        Arc::new(Self { automaton, id: NEXT_ID.fetch_add(1, Ordering::Relaxed), fingerprint, words })
     }
 
     /// The automaton.
@@ -28,27 +33,29 @@ impl Leaf {
         &self.automaton
     }
 
-    /// The one `T` that belongs to this leaf, made by `make` at the first request.
-    pub fn derive<T: Any + Send + Sync, E>(&self, make: impl FnOnce() -> Result<T, E>) -> Result<Arc<T>, E> {
-        let derived = || self.derived.lock().unwrap_or_else(PoisonError::into_inner);
-        let find = |values: &[Arc<dyn Any + Send + Sync>]| {
-            values.iter().find(|value| (***value).is::<T>()).and_then(|value| Arc::clone(value).downcast().ok())
-        };
-        if let Some(known) = find(&derived()) {
-            return Ok(known);
-        }
-        // Made outside the lock, since `make` may ask for another derived value.
-        let made = Arc::new(make()?);
-        let mut values = derived();
-        Ok(find(&values).unwrap_or_else(|| {
-            values.push(made.clone());
-            made
-        }))
+    /// A number that no other leaf has, even after this one is dropped.
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    /// An estimate of the memory that the leaf holds, with its [`words`](Self::words).
+    pub fn bytes(&self) -> usize {
+        512 + 64 * self.automaton.state_count() + (size_of::<Edge>() + 24) * self.automaton.all_edges().len()
+    }
+
+    /// The hash of the automaton, which `hash` takes at the first request.
+    pub fn fingerprint(&self, hash: impl FnOnce(&Automaton) -> u64) -> u64 {
+        *self.fingerprint.get_or_init(|| hash(&self.automaton))
+    }
+
+    /// The leaf as a back end lays it out for a rule with or without a counter, which `write` does at the first request.
+    pub fn words(&self, is_counted: bool, write: impl FnOnce() -> Vec<u32>) -> &[u32] {
+        self.words[usize::from(is_counted)].get_or_init(write)
     }
 
     /// The counts with which each state can finish.
     pub fn lengths(&self, budget: &Budget) -> Result<Arc<Lengths>, Exceeded> {
-        self.derive(|| Lengths::of(&self.automaton, budget))
+        budget.cached(self.id, |budget| Lengths::of(&self.automaton, budget).map(Arc::new), |lengths| lengths.bytes())
     }
 }
 

@@ -135,6 +135,11 @@ impl Lengths {
         &self.sets()[self.index_of(state)]
     }
 
+    /// An estimate of the memory that this holds.
+    pub fn bytes(&self) -> usize {
+        4 * self.set_of_state.len() + self.sets().iter().map(|set| 192 + 24 * set.runs.len()).sum::<usize>()
+    }
+
     /// The distinct sets.
     pub fn sets(&self) -> &[LengthSet] {
         self.sets.values()

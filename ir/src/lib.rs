@@ -5,6 +5,7 @@
 
 mod analysis;
 mod automaton;
+mod budget;
 mod byte_set;
 mod dot;
 mod effect;
@@ -23,13 +24,14 @@ mod verify;
 
 pub use analysis::{Analyzed, first_bytes};
 pub use automaton::{Accept, Automaton, AutomatonBuilder, Edge, Label, Symbol};
+pub use budget::{Budget, Cache, Cached, Interrupt};
 pub use byte_set::ByteSet;
 pub use dot::dot;
 pub use effect::{Effect, FlagSet, Op};
 pub use ids::{EffectId, FilterId, RuleId, StateId};
 pub use leaf::Leaf;
 pub use lengths::{Bounds, LengthSet, Lengths};
-pub use limits::{Budget, Exceeded, Limits};
+pub use limits::{Exceeded, Limits};
 pub use module::{Body, Interner, Module, ModuleBuilder, Rule};
 pub use statistics::Statistics;
 pub use verify::{Violation, verify, verify_final};

@@ -1,8 +1,4 @@
-//! The bounds on one compile, and the meter that enforces them.
-
-use std::cell::Cell;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+//! The bounds on one compile.
 
 /// What one compile may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,59 +33,4 @@ pub enum Exceeded {
     Work(u64),
     #[error("the compile was cancelled")]
     Cancelled,
-}
-
-/// Meters one compile. Every loop that input can inflate spends from it.
-#[derive(Debug, Default)]
-pub struct Budget {
-    limits: Limits,
-    spent: Cell<u64>,
-    cancelled: Option<Arc<AtomicBool>>,
-}
-
-impl Budget {
-    /// A fresh budget, which also ends once `cancelled` is set.
-    pub fn new(limits: Limits, cancelled: Option<Arc<AtomicBool>>) -> Self {
-        Self { limits, spent: Cell::new(0), cancelled }
-    }
-
-    /// The limits.
-    pub fn limits(&self) -> &Limits {
-        &self.limits
-    }
-
-    /// The work spent so far.
-    pub fn spent(&self) -> u64 {
-        self.spent.get()
-    }
-
-    /// Spends `work`.
-    #[inline]
-    pub fn spend(&self, work: usize) -> Result<(), Exceeded> {
-        self.spent.set(self.spent.get().saturating_add(work as u64));
-        if self.spent.get() > self.limits.work {
-            return Err(Exceeded::Work(self.limits.work));
-        }
-        match &self.cancelled {
-            Some(cancelled) if cancelled.load(Ordering::Relaxed) => Err(Exceeded::Cancelled),
-            _ => Ok(()),
-        }
-    }
-
-    /// Checks a number of states.
-    #[inline]
-    pub fn check_states(&self, states: usize) -> Result<(), Exceeded> {
-        if states > self.limits.states { Err(Exceeded::States(self.limits.states)) } else { Ok(()) }
-    }
-
-    /// Checks a depth of nesting.
-    #[inline]
-    pub fn check_nesting(&self, depth: usize) -> Result<(), Exceeded> {
-        if depth > self.limits.nesting { Err(Exceeded::Nesting(self.limits.nesting)) } else { Ok(()) }
-    }
-
-    /// Checks the length of a source.
-    pub fn check_source(&self, bytes: usize) -> Result<(), Exceeded> {
-        if bytes > self.limits.source_bytes { Err(Exceeded::SourceBytes(self.limits.source_bytes)) } else { Ok(()) }
-    }
 }

@@ -1,9 +1,8 @@
-//! Gives every shared leaf its final form. The work is kept in the leaf, so a process does it once.
+//! Gives every shared leaf its final form. The result is cached, so a compiler does the work once.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
-use maskwright_ir::{Automaton, Body, Exceeded, Leaf, Module, ModuleBuilder, Rule};
+use maskwright_ir::{Automaton, Body, Budget, Exceeded, Leaf, Module, ModuleBuilder, Rule};
 
 use crate::edges::hash_automaton;
 use crate::workspace::Workspace;
@@ -12,22 +11,17 @@ use crate::{nullable, trim};
 /// Leaves with more edges are patterns that their frontend has already minimized by characters, so little is left.
 const LARGEST_MINIMIZED: usize = 50_000;
 
-/// A leaf in final form, or `None` if the leaf already is: holding itself, it would never be freed.
-struct Optimized(Option<Arc<Leaf>>);
-
-struct WithoutEmptyText(Arc<Leaf>);
-
-struct Fingerprint(u64);
-
 pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<(), Exceeded> {
     for rule in &mut module.rules {
         let Body::Shared(leaf) = &mut rule.body else { continue };
-        let optimized = leaf.derive(|| {
-            let automaton = final_form(leaf.automaton().clone(), workspace)?;
-            Ok(Optimized((automaton != *leaf.automaton()).then(|| Leaf::new(automaton))))
-        })?;
-        if let Some(optimized) = &optimized.0 {
-            *leaf = Arc::clone(optimized);
+        // `None` stands for the leaf itself, which whoever made it has already counted.
+        let optimize = |budget: &Budget| {
+            let automaton = final_form(leaf.automaton().clone(), budget)?;
+            Ok::<_, Exceeded>((automaton != *leaf.automaton()).then(|| Leaf::new(automaton)))
+        };
+        let bytes = |optimized: &Option<Arc<Leaf>>| optimized.as_deref().map_or(0, Leaf::bytes);
+        if let Some(optimized) = workspace.budget.cached(("final form", leaf.id()), optimize, bytes)? {
+            *leaf = optimized;
         }
     }
     Ok(())
@@ -35,20 +29,17 @@ pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<
 
 /// The leaf, in final form, that matches all that `leaf` does but the empty text.
 pub(crate) fn without_empty_text(leaf: &Leaf, workspace: &mut Workspace<'_>) -> Result<Arc<Leaf>, Exceeded> {
-    let derived = leaf.derive(|| {
-        let automaton = nullable::without_empty_text(leaf.automaton());
-        Ok(WithoutEmptyText(Leaf::new(final_form(automaton, workspace)?)))
-    })?;
-    Ok(Arc::clone(&derived.0))
+    let make = |budget: &Budget| final_form(nullable::without_empty_text(leaf.automaton()), budget).map(Leaf::new);
+    workspace.budget.cached(("without the empty text", leaf.id()), make, |leaf| leaf.bytes())
 }
 
 /// A hash of the leaf's automaton.
 pub(crate) fn fingerprint(leaf: &Leaf) -> u64 {
-    let Ok(fingerprint) = leaf.derive(|| Ok::<_, Infallible>(Fingerprint(hash_automaton(leaf.automaton()))));
-    fingerprint.0
+    leaf.fingerprint(hash_automaton)
 }
 
-fn final_form(automaton: Automaton, workspace: &mut Workspace<'_>) -> Result<Automaton, Exceeded> {
+fn final_form(automaton: Automaton, budget: &Budget) -> Result<Automaton, Exceeded> {
+    let workspace = &mut Workspace::new(budget);
     let mut builder = ModuleBuilder::default();
     let start = builder.add(Rule::own("leaf", automaton));
     let mut alone = builder.finish(start);

@@ -5,17 +5,19 @@ mod composite;
 mod documents;
 mod lower;
 mod options;
+mod parts;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use maskwright_backend_cpu::Tables;
-use maskwright_ir::{Analyzed, Budget};
+use maskwright_ir::{Analyzed, Budget, Interrupt};
 
 pub use self::cache::{CacheStats, GrammarCache};
 use self::documents::Resolver;
 pub(crate) use self::lower::{Lowering, refusal};
+use self::parts::Parts;
 use crate::constraint::diagnostic::Report;
 use crate::{
     Cancellation, CompileError, Constraint, Grammar, JsonSchemaOptions, LarkOptions, Limits, Place, Warning,
@@ -25,6 +27,9 @@ use crate::{
 /// Compiles constraints under chosen [`Limits`], with a way to cancel and a way to find other documents.
 ///
 /// The constructors of [`Grammar`] use the default compiler, which reads no file.
+///
+/// A compiler keeps the automata of patterns and numbers for later grammars, within [`Limits::cache_bytes`]. That saves
+/// time and changes no result. Clones share that cache, and a new compiler shares the default compiler's.
 ///
 /// ```
 /// use maskwright::{Cancellation, Compiler, Constraint, ErrorKind};
@@ -37,12 +42,23 @@ use crate::{
 /// cancellation.cancel();
 /// assert_eq!(compiler.compile(&action).unwrap_err().kind(), ErrorKind::Cancelled);
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone)]
 #[must_use]
 pub struct Compiler {
     limits: Limits,
-    cancellation: Option<Cancellation>,
+    interrupt: Option<Interrupt>,
     resolver: Option<Arc<Resolver>>,
+    parts: Arc<Parts>,
+}
+
+impl Default for Compiler {
+    fn default() -> Self {
+        static DEFAULT: LazyLock<Compiler> = LazyLock::new(|| {
+            let limits = Limits::default();
+            Compiler { limits, interrupt: None, resolver: None, parts: Parts::new(limits.cache_bytes) }
+        });
+        DEFAULT.clone()
+    }
 }
 
 /// A constraint after the passes.
@@ -59,14 +75,26 @@ impl Compiler {
         Self::default()
     }
 
-    /// What each compile may use.
+    /// What each compile may use. With another [`cache_bytes`](Limits::cache_bytes), the compiler has a cache of its own.
     pub fn limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
+        let keeps_cache = limits.cache_bytes == self.parts.max_bytes();
+        Self { limits, parts: if keeps_cache { self.parts } else { Parts::new(limits.cache_bytes) }, ..self }
+    }
+
+    /// An estimate of the bytes in the compiler's cache.
+    pub fn cached_bytes(&self) -> usize {
+        self.parts.bytes()
     }
 
     /// Once this switch is thrown, compiles end with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled).
     pub fn cancellation(self, cancellation: Cancellation) -> Self {
-        Self { cancellation: Some(cancellation), ..self }
+        self.cancel_when(move || cancellation.is_cancelled())
+    }
+
+    /// Cancels a compile once `should_stop` says so, as at a deadline. It is asked on the compiling thread, several
+    /// times a millisecond, and takes the place of a [`cancellation`](Self::cancellation).
+    pub fn cancel_when(self, should_stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { interrupt: Some(Arc::new(should_stop)), ..self }
     }
 
     /// Asks `resolver` for the text of each document that `$ref` or `%import` names and the constraint does not hold.
@@ -97,8 +125,12 @@ impl Compiler {
         Ok(Grammar::new(tables, constraint, warnings))
     }
 
+    fn budget(&self) -> Budget {
+        Budget::new(self.limits.compile, self.interrupt.clone()).with_cache(self.parts.clone())
+    }
+
     pub(crate) fn analyze(&self, constraint: &Constraint) -> Result<Analysis, CompileError> {
-        let budget = Budget::new(self.limits.compile, self.cancellation.as_ref().map(|switch| switch.0.clone()));
+        let budget = self.budget();
         let mut lowering = Lowering::new(&budget, self.resolver.clone());
         let start = lowering.lower(constraint)?;
         let (module, warnings, documents) = lowering.finish(start);
@@ -108,7 +140,7 @@ impl Compiler {
 
     /// The module as the frontends build it, before any pass.
     pub(crate) fn unoptimized(&self, constraint: &Constraint) -> Result<maskwright_ir::Module, CompileError> {
-        let budget = Budget::new(self.limits.compile, None);
+        let budget = self.budget();
         let mut lowering = Lowering::new(&budget, self.resolver.clone());
         let start = lowering.lower(constraint)?;
         Ok(lowering.finish(start).0)

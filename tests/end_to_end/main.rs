@@ -2,6 +2,7 @@
 
 mod cache;
 mod cases;
+mod compiler;
 mod composition;
 mod describe;
 mod files;

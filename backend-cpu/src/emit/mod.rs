@@ -4,7 +4,6 @@ mod body;
 mod covers;
 mod effect;
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -13,9 +12,6 @@ use maskwright_ir::{Analyzed, Body, ByteSet, RuleId};
 use self::body::{BodyWriter, PendingCall};
 use crate::Tables;
 use crate::layout::{self, BYTE_SET_WORDS, call, header, state};
-
-/// The words of a leaf, kept in the leaf. They hold length sets only where a rule counts.
-struct LeafWords<const COUNTED: bool>(Vec<u32>);
 
 impl Tables {
     /// Emits `analyzed`. The same module always gives the same words.
@@ -69,13 +65,7 @@ impl<'a> Emitter<'a> {
             }
             Body::Shared(leaf) => {
                 *self.leaves.entry((Arc::as_ptr(leaf).addr(), lengths.is_some())).or_insert_with(|| {
-                    if lengths.is_some() {
-                        let Ok(made) = leaf.derive(|| Ok::<_, Infallible>(LeafWords::<true>(writer.write_leaf())));
-                        self.words.extend_from_slice(&made.0);
-                    } else {
-                        let Ok(made) = leaf.derive(|| Ok::<_, Infallible>(LeafWords::<false>(writer.write_leaf())));
-                        self.words.extend_from_slice(&made.0);
-                    }
+                    self.words.extend_from_slice(leaf.words(lengths.is_some(), || writer.write_leaf()));
                     end
                 })
             }

@@ -5,7 +5,7 @@ mod parser;
 mod tests;
 
 use foldhash::HashMap;
-use maskwright_ir::{Accept, Budget, Label, Limits, Rule, RuleId, StateId};
+use maskwright_ir::{Accept, Label, Rule, RuleId, StateId};
 
 use self::parser::{Expression, Grammar, Id};
 use crate::regex::{Flags, Node, NodeId, Tree};
@@ -124,10 +124,12 @@ impl<'a> Lowering<'a, '_, '_> {
             return Ok(known);
         }
         let mut pattern = Pattern { grammar: self.grammar, tree: Tree::default(), room: LEAF_SIZE, has_class: false };
-        let allowance = Budget::new(Limits { work: LEAF_WORK, ..*self.context.budget.limits() }, None);
-        let root = pattern.of(id).filter(|_| pattern.has_class);
-        let leaf = root.and_then(|root| Language::of_tree(&pattern.tree, root, &allowance).ok()?.utf8(&allowance).ok());
-        self.context.budget.spend(20 * (LEAF_SIZE - pattern.room) + allowance.spent() as usize)?;
+        let budget = self.context.budget;
+        let leaf = match pattern.of(id).filter(|_| pattern.has_class) {
+            Some(root) => budget.attempt(LEAF_WORK, || Language::of_tree(&pattern.tree, root, budget)?.utf8(budget))?,
+            None => None,
+        };
+        budget.spend(20 * (LEAF_SIZE - pattern.room))?;
         let leaf = leaf.map(|rule| self.context.module.add(Rule { name: name.to_owned().into(), ..rule }));
         self.leaves.insert(id, leaf);
         Ok(leaf)

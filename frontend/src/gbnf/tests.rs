@@ -1,4 +1,4 @@
-use maskwright_ir::{Body, Module, reference, special};
+use maskwright_ir::{Body, Budget, Module, reference, special};
 
 use super::*;
 

@@ -1,4 +1,6 @@
 //! The string formats of JSON Schema, each compiled at its first use.
+//!
+//! They are constants: there is a fixed number of them, and no compile is charged for building one.
 
 use std::sync::OnceLock;
 
@@ -67,7 +69,9 @@ pub fn format(name: &str) -> Option<Language> {
 
 /// Texts among which are all that are valid in the format `name`. Its complement is the sound negation.
 pub fn format_superset(name: &str) -> Option<Language> {
-    FORMATS[position(name)?].superset.map_or_else(|| format(name), |build| Some(build()))
+    static BUILT: [OnceLock<Language>; FORMATS.len()] = [const { OnceLock::new() }; FORMATS.len()];
+    let index = position(name)?;
+    FORMATS[index].superset.map_or_else(|| format(name), |build| Some(BUILT[index].get_or_init(build).clone()))
 }
 
 /// Whether [`format()`] leaves out valid texts that occur in practice, which deserves a warning.

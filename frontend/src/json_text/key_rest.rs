@@ -11,19 +11,19 @@ use crate::text::Language;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct KeyRest(u8);
 
-struct Place {
+struct Rest {
     next: [u8; 256],
     first_bytes: ByteSet,
     leaf: Arc<Leaf>,
 }
 
-static PLACES: LazyLock<Vec<Place>> = LazyLock::new(|| {
+static RESTS: LazyLock<Vec<Rest>> = LazyLock::new(|| {
     let key = shortest_string(&Language::any(), &Budget::default()).expect("one state fits the default budget");
     let key = key.automaton();
-    key.states().map(|state| Place::new(key, state)).collect()
+    key.states().map(|state| Rest::new(key, state)).collect()
 });
 
-impl Place {
+impl Rest {
     fn new(key: &Automaton, state: StateId) -> Self {
         let mut next = [0; 256];
         for edge in key.edges(state) {
@@ -49,23 +49,23 @@ impl KeyRest {
     /// After the opening quote, and after each whole character.
     pub const START: Self = Self(1);
 
-    fn place(self) -> &'static Place {
-        &PLACES[usize::from(self.0)]
+    fn rest(self) -> &'static Rest {
+        &RESTS[usize::from(self.0)]
     }
 
     /// The place after `byte`, which is one of [`first_bytes`](Self::first_bytes).
     pub fn step(self, byte: u8) -> Self {
         debug_assert!(self.first_bytes().contains(byte));
-        Self(self.place().next[usize::from(byte)])
+        Self(self.rest().next[usize::from(byte)])
     }
 
     /// The bytes that may come next. Between characters the closing quote is one.
     pub fn first_bytes(self) -> ByteSet {
-        self.place().first_bytes
+        self.rest().first_bytes
     }
 
     /// The rest of any key from here, through the closing quote.
     pub fn leaf(self) -> Arc<Leaf> {
-        self.place().leaf.clone()
+        self.rest().leaf.clone()
     }
 }

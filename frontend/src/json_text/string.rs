@@ -73,7 +73,6 @@ fn read_unescaped(builder: &mut Utf8Builder, from: StateId, moves: &[Move]) {
 struct Shortest;
 
 impl Spelling for Shortest {
-    const SLOT: usize = 1;
     const QUOTE: Option<u8> = Some(b'"');
 
     fn read(builder: &mut Utf8Builder, from: StateId, moves: &[Move]) {

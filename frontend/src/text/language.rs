@@ -1,18 +1,15 @@
 //! Regular sets of texts, with their boolean operations.
 
+use std::any::TypeId;
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock};
 
 use maskwright_ir::{Accept, Bounds, Budget, Exceeded, Label, Leaf, Lengths, Rule, StateId};
 
-use super::cache::Cache;
 use super::graph::{Graph, Operation};
 use super::{Move, Utf8Builder, lookaround};
 use crate::Diagnostic;
 use crate::regex::{self, Dialect, Flags, Nfa, NodeId, Tree};
-
-static PATTERNS: LazyLock<[Cache<String, Language>; 3]> = LazyLock::new(|| [(); 3].map(|()| Cache::new(32 << 20)));
-static PRODUCTS: LazyLock<Cache<(Language, Language, Operation), Language>> = LazyLock::new(|| Cache::new(16 << 20));
 
 /// The work spent on determinizing before a graph is kept as it is: this much, and more for each step of the graph.
 const PATIENCE: u64 = 4_000_000;
@@ -33,16 +30,10 @@ pub struct Language {
 struct Shared {
     graph: Graph,
     hash: u64,
-    /// The skeleton of the graph, which keeps the lengths.
-    skeleton: OnceLock<Arc<Leaf>>,
-    /// Indexed by [`Spelling::SLOT`].
-    leaves: [OnceLock<Arc<Leaf>>; 2],
 }
 
 /// A way to write texts as bytes.
-pub(crate) trait Spelling {
-    /// Where a language keeps the leaf of this spelling.
-    const SLOT: usize;
+pub(crate) trait Spelling: 'static {
     /// The byte before and after the text.
     const QUOTE: Option<u8>;
     /// Adds edges for sorted, disjoint `moves`. The first byte of each character ticks.
@@ -52,7 +43,6 @@ pub(crate) trait Spelling {
 struct PlainUtf8;
 
 impl Spelling for PlainUtf8 {
-    const SLOT: usize = 0;
     const QUOTE: Option<u8> = None;
 
     fn read(builder: &mut Utf8Builder, from: StateId, moves: &[Move]) {
@@ -80,19 +70,16 @@ impl Language {
 
     /// The texts that `pattern` accepts: as a whole, or in [`Dialect::Search`] anywhere.
     pub fn pattern(pattern: &str, dialect: Dialect, budget: &Budget) -> Result<Self, Diagnostic> {
-        let cache = &PATTERNS[dialect as usize];
-        if let Some(known) = cache.get(pattern) {
-            return Ok(known);
-        }
-        let mut tree = Tree::default();
-        let mut root = tree.parse(pattern, dialect, Flags::default(), budget)?;
-        if dialect == Dialect::Search {
-            root = regex::anywhere(&mut tree, root);
-        }
-        let (root, length) = regex::extract_length(&mut tree, root);
-        let language = Self::of_tree(&tree, root, budget)?.with_length(length);
-        cache.insert(pattern.to_owned(), language.clone(), pattern.len() + language.bytes());
-        Ok(language)
+        let make = |budget: &Budget| {
+            let mut tree = Tree::default();
+            let mut root = tree.parse(pattern, dialect, Flags::default(), budget)?;
+            if dialect == Dialect::Search {
+                root = regex::anywhere(&mut tree, root);
+            }
+            let (root, length) = regex::extract_length(&mut tree, root);
+            Ok(Self::of_tree(&tree, root, budget)?.with_length(length))
+        };
+        budget.cached((pattern.to_owned(), dialect), make, |language| pattern.len() + language.bytes())
     }
 
     /// The texts that `root` matches as a whole.
@@ -114,17 +101,17 @@ impl Language {
 
     fn share(graph: Graph) -> Self {
         let hash = foldhash::fast::FixedState::default().hash_one(&graph);
-        let shared = Shared { graph, hash, skeleton: OnceLock::new(), leaves: Default::default() };
-        Self { shared: Arc::new(shared), length: Bounds::ANY }
+        Self { shared: Arc::new(Shared { graph, hash }), length: Bounds::ANY }
     }
 
     fn graph(&self) -> &Graph {
         &self.shared.graph
     }
 
-    /// An estimate of the memory that this language holds once it is lowered, with what later stages keep in its leaf.
+    /// An estimate of the memory that this language holds, with the spare room of its vectors.
     fn bytes(&self) -> usize {
-        1024 + self.graph().state_count() * (512 + 32 * self.graph().alphabet.runs().len())
+        let graph = self.graph();
+        256 + 10 * graph.state_count() + 16 * graph.steps.len() + 24 * graph.alphabet.runs().len()
     }
 
     /// The texts of this language whose number of code points is within `length`.
@@ -162,7 +149,8 @@ impl Language {
     }
 
     fn lengths(&self, budget: &Budget) -> Result<Arc<Lengths>, Exceeded> {
-        self.shared.skeleton.get_or_init(|| Leaf::new(self.graph().skeleton())).lengths(budget)
+        let measure = |budget: &Budget| Lengths::of(&self.graph().skeleton(), budget).map(Arc::new);
+        budget.cached(self.without_length(), measure, |lengths| self.bytes() + lengths.bytes())
     }
 
     /// Whether `text` is a member.
@@ -230,19 +218,17 @@ impl Language {
     }
 
     fn product(&self, other: &Self, operation: Operation, budget: &Budget) -> Result<Self, Exceeded> {
-        let key = (self.clone(), other.clone(), operation);
-        if let Some(known) = PRODUCTS.get(&key) {
-            return Ok(known);
-        }
-        let (left, right) = (self.unrolled(budget)?, other.unrolled(budget)?);
-        let deterministic = match operation == Operation::Subtract && !right.graph().is_deterministic() {
-            true => right.graph().determinize(u64::MAX, budget)?,
-            false => None,
+        let make = |budget: &Budget| {
+            let (left, right) = (self.unrolled(budget)?, other.unrolled(budget)?);
+            let deterministic = match operation == Operation::Subtract && !right.graph().is_deterministic() {
+                true => right.graph().determinize(u64::MAX, budget)?,
+                false => None,
+            };
+            let right = deterministic.as_ref().unwrap_or(right.graph());
+            Self::reduce(left.graph().product(right, operation, budget)?, budget)
         };
-        let right = deterministic.as_ref().unwrap_or(right.graph());
-        let product = Self::reduce(left.graph().product(right, operation, budget)?, budget)?;
-        PRODUCTS.insert(key, product.clone(), self.bytes() + other.bytes() + product.bytes());
-        Ok(product)
+        let bytes = |product: &Self| self.bytes() + other.bytes() + product.bytes();
+        budget.cached((self.clone(), other.clone(), operation), make, bytes)
     }
 
     /// A rule for the UTF-8 of these texts. The first byte of each character ticks.
@@ -252,12 +238,8 @@ impl Language {
 
     /// The automaton in a spelling, without the bounds on the length.
     pub(crate) fn leaf<S: Spelling>(&self, budget: &Budget) -> Result<Arc<Leaf>, Exceeded> {
-        let slot = &self.shared.leaves[S::SLOT];
-        if let Some(known) = slot.get() {
-            return Ok(known.clone());
-        }
-        let spelled = self.spell::<S>(budget)?;
-        Ok(slot.get_or_init(|| spelled).clone())
+        let key = (self.without_length(), TypeId::of::<S>());
+        budget.cached(key, |budget| self.spell::<S>(budget), |leaf| self.bytes() + leaf.bytes())
     }
 
     fn spell<S: Spelling>(&self, budget: &Budget) -> Result<Arc<Leaf>, Exceeded> {

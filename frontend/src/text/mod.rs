@@ -1,7 +1,6 @@
 //! Regular sets of texts, as automata over code points, and their lowering to UTF-8.
 
 mod alphabet;
-mod cache;
 mod char_set;
 mod determinize;
 mod graph;

@@ -1,6 +1,6 @@
 //! The rules of strings, numbers and the three words.
 
-use maskwright_ir::{Accept, AutomatonBuilder, Bounds, Budget, Exceeded, Label, Limits, RuleId, StateId};
+use maskwright_ir::{Accept, AutomatonBuilder, Bounds, Budget, Exceeded, Label, RuleId, StateId};
 
 use super::Lowerer;
 use crate::json::NodeId;
@@ -55,18 +55,20 @@ fn merged(languages: Vec<Language>, budget: &Budget) -> Result<Vec<Language>, Ex
     if languages.len() < 2 {
         return Ok(languages);
     }
-    let allowance = Budget::new(Limits { work: MERGING_WORK, ..*budget.limits() }, None);
+    let give_up_at = budget.spent() + MERGING_WORK;
     // A string that only its length bounds takes more escapes than a pattern.
     let (mut merged, patterns): (Vec<_>, Vec<_>) = languages.into_iter().partition(Language::limits_only_length);
     let first_pattern = merged.len();
     for pattern in patterns {
-        let last = merged[first_pattern..].last_mut().filter(|_| allowance.spent() < MERGING_WORK);
-        match last.and_then(|last| Some((last.union(&pattern, &allowance).ok()?, last))) {
-            Some((union, last)) => *last = union,
-            None => merged.push(pattern),
+        let allowance = give_up_at.saturating_sub(budget.spent());
+        if let Some(last) = merged[first_pattern..].last_mut().filter(|_| allowance > 0)
+            && let Some(union) = budget.attempt(allowance, || last.union(&pattern, budget))?
+        {
+            *last = union;
+        } else {
+            merged.push(pattern);
         }
     }
-    budget.spend(allowance.spent().min(MERGING_WORK) as usize)?;
     Ok(merged)
 }
 

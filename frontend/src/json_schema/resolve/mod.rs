@@ -13,7 +13,7 @@ use url::Url;
 
 use super::{Draft, Options};
 use crate::json::{Json, NodeId, Value};
-use crate::{Diagnostic, Kind, Place};
+use crate::{Diagnostic, Kind, Location};
 
 /// The base of a schema without an absolute `$id`. It lies deep, so that `../` survives being joined to it.
 static NOWHERE: LazyLock<Url> = LazyLock::new(|| {
@@ -203,7 +203,7 @@ impl Documents {
     pub fn place(&self, diagnostic: Diagnostic, node: NodeId) -> Diagnostic {
         let value = self.value(node);
         let document = value.document().checked_sub(1).map(|index| self.names[index].clone());
-        let place = Place { document, span: Some(value.span()), pointer: Some(value.pointer()) };
+        let place = Location { document, span: Some(value.span()), pointer: Some(value.pointer()) };
         Diagnostic { place: Box::new(place), ..diagnostic }
     }
 

@@ -14,9 +14,8 @@ mod table;
 mod tests;
 mod unconstrained;
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::Arc;
 
-use foldhash::HashMap;
 use maskwright_ir::{Accept, AutomatonBuilder, Bounds, Budget, Exceeded, Label, Leaf, Op, Rule, RuleId, StateId};
 
 pub use decimal::Decimal;
@@ -33,8 +32,6 @@ const WHOLE_DIGITS: u32 = 309;
 const ALL_DIGITS: u32 = 325;
 /// How many members stand in for conditions that no automaton of a fair size can check.
 const SAMPLE: usize = 2_000;
-/// How many states the cached leaves may have together.
-const CACHED_STATES: usize = 100_000;
 
 /// How the members of a set are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,7 +61,9 @@ pub fn lower(set: &NumberSet, spelling: Spelling, context: &mut Context<'_>) -> 
             Rule::shared("number", unconstrained::ANY_NUMBER.clone()).counted(Bounds { min: 0, max: ALL_DIGITS });
         return Ok(Lowered { rule: context.module.add(rule), narrowed: None });
     }
-    let unrolled = cached(set, spelling, false, || Ok(digits::table(set, spelling, budget)?.map(|t| share(set, &t))))?;
+    let unrolled = cached(set, spelling, false, budget, |budget| {
+        Ok(digits::table(set, spelling, budget)?.map(|t| share(set, &t)))
+    })?;
     if let Some(rule) = unrolled.map(Shared::into_rule) {
         return Ok(Lowered { rule: context.module.add(rule), narrowed: None });
     }
@@ -98,7 +97,7 @@ pub fn lower(set: &NumberSet, spelling: Spelling, context: &mut Context<'_>) -> 
 
 /// The members of `set` as a deterministic leaf without a cycle, and the message of a warning if some were left out.
 pub fn leaf(set: &NumberSet, spelling: Spelling, budget: &Budget) -> Result<(Arc<Leaf>, Option<String>), Exceeded> {
-    let shared = cached(set, spelling, true, || {
+    let shared = cached(set, spelling, true, budget, |budget| {
         let (mut table, mut narrowed) = table_or_sample(set, spelling, budget)?;
         if table.is_cyclic() {
             let affordable =
@@ -205,35 +204,16 @@ fn table_or_sample(set: &NumberSet, spelling: Spelling, budget: &Budget) -> Resu
     Ok((table, (!is_exact).then(|| message.to_owned())))
 }
 
-/// What `make` gives for this set, from a cache of the whole process. A full cache starts again.
+/// What `make` gives for this set.
 fn cached(
     set: &NumberSet,
     spelling: Spelling,
     is_acyclic: bool,
-    make: impl FnOnce() -> Result<Option<Shared>, Exceeded>,
+    budget: &Budget,
+    make: impl FnOnce(&Budget) -> Result<Option<Shared>, Exceeded>,
 ) -> Result<Option<Shared>, Exceeded> {
-    #[derive(Default)]
-    struct Cache {
-        leaves: HashMap<(NumberSet, Spelling, bool), Option<Shared>>,
-        states: usize,
-    }
-    static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
-    let lock = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
-
-    let key = (set.clone(), spelling, is_acyclic);
-    if let Some(known) = lock().leaves.get(&key) {
-        return Ok(known.clone());
-    }
-    let made = make()?;
-    let key_size = 10 + set.cuts.len() + set.cells().map(|(_, lattice)| lattice.cost() / 20).sum::<usize>();
-    let states = key_size + made.as_ref().map_or(0, |shared| shared.leaf.automaton().state_count());
-    if states <= CACHED_STATES {
-        let mut cache = lock();
-        if cache.states + states > CACHED_STATES {
-            *cache = Cache::default();
-        }
-        cache.states += states;
-        cache.leaves.insert(key, made.clone());
-    }
-    Ok(made)
+    budget.cached((set.clone(), spelling, is_acyclic), make, |made| {
+        let key_bytes = 256 * set.cuts.len() + set.cells().map(|(_, lattice)| 4 * lattice.cost()).sum::<usize>();
+        key_bytes + made.as_ref().map_or(0, |shared| shared.leaf.bytes())
+    })
 }

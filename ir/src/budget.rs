@@ -1,0 +1,194 @@
+//! The meter of one compile, and its way to the results of earlier ones.
+//!
+//! A result that comes from a [`Cache`] is charged the work that making it took. So a cache saves time and nothing else:
+//! what compiles, and to which tables, never depends on what was compiled before.
+
+use std::any::{Any, TypeId};
+use std::cell::{Cell, RefCell};
+use std::fmt;
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::{Exceeded, Limits};
+
+/// The work between two looks at the [`Interrupt`]: a fraction of a millisecond.
+const WORK_BETWEEN_LOOKS: u64 = 1 << 15;
+
+/// Says whether the compile should stop.
+pub type Interrupt = Arc<dyn Fn() -> bool + Send + Sync>;
+
+/// Keeps results between compiles, by the hashes of their keys. It may forget any of them.
+pub trait Cache: Send + Sync {
+    /// The result that was last put under `hash`.
+    fn get(&self, hash: u64) -> Option<Arc<Cached>>;
+    /// Offers a result.
+    fn put(&self, hash: u64, result: Arc<Cached>);
+}
+
+/// A result of [`Budget::cached`], with all that it depends on.
+pub struct Cached {
+    key_and_value: Box<dyn Any + Send + Sync>,
+    limits: Limits,
+    work: u64,
+    bytes: usize,
+}
+
+impl Cached {
+    /// An estimate of the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    fn value<K: Eq + 'static, V: Clone + 'static>(&self, key: &K, limits: &Limits) -> Option<V> {
+        let (known, value) = self.key_and_value.downcast_ref::<(K, V)>()?;
+        (known == key && self.limits == *limits).then(|| value.clone())
+    }
+}
+
+/// Meters one compile. Every loop that input can inflate spends from it.
+pub struct Budget {
+    limits: Limits,
+    spent: Cell<u64>,
+    /// The most that may be spent: the limit on work, or less in a part of a compile.
+    ceiling: Cell<u64>,
+    /// Until more than this is spent, there is nothing to check.
+    next_look: Cell<u64>,
+    interrupt: Option<Interrupt>,
+    cache: Option<Arc<dyn Cache>>,
+    /// The results that this compile has paid for, and so has for free from then on.
+    paid: RefCell<HashMap<u64, Arc<Cached>>>,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self::new(Limits::default(), None)
+    }
+}
+
+impl Budget {
+    /// A fresh budget, which also ends once `interrupt` says so.
+    pub fn new(limits: Limits, interrupt: Option<Interrupt>) -> Self {
+        let (spent, next_look, paid) = Default::default();
+        Self { limits, spent, ceiling: Cell::new(limits.work), next_look, interrupt, cache: None, paid }
+    }
+
+    /// This budget, sharing results through `cache`.
+    pub fn with_cache(self, cache: Arc<dyn Cache>) -> Self {
+        Self { cache: Some(cache), ..self }
+    }
+
+    /// The limits.
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// The work spent so far.
+    pub fn spent(&self) -> u64 {
+        self.spent.get()
+    }
+
+    /// Spends `work`.
+    #[inline]
+    pub fn spend(&self, work: usize) -> Result<(), Exceeded> {
+        self.charge(work as u64)
+    }
+
+    #[inline]
+    fn charge(&self, work: u64) -> Result<(), Exceeded> {
+        self.spent.set(self.spent.get().saturating_add(work));
+        if self.spent.get() > self.next_look.get() { self.look() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn look(&self) -> Result<(), Exceeded> {
+        if self.spent.get() > self.ceiling.get() {
+            return Err(Exceeded::Work(self.limits.work));
+        }
+        if self.interrupt.as_ref().is_some_and(|interrupt| interrupt()) {
+            return Err(Exceeded::Cancelled);
+        }
+        self.next_look.set(self.ceiling.get().min(self.spent.get().saturating_add(WORK_BETWEEN_LOOKS)));
+        Ok(())
+    }
+
+    /// Runs work that can be done without. It gives `None`, and costs exactly `allowance`, if it would take more than
+    /// that or would pass another limit.
+    pub fn attempt<T>(&self, allowance: u64, run: impl FnOnce() -> Result<T, Exceeded>) -> Result<Option<T>, Exceeded> {
+        let end = self.spent().saturating_add(allowance);
+        let outer = self.ceiling.replace(self.ceiling.get().min(end));
+        self.next_look.set(self.next_look.get().min(end));
+        let outcome = run();
+        self.ceiling.set(outer);
+        match outcome {
+            Ok(value) => Ok(Some(value)),
+            Err(Exceeded::Cancelled) => Err(Exceeded::Cancelled),
+            Err(_) => {
+                // A hit passes the end in one stride and a miss in many, so how far they got must not count.
+                self.spent.set(end);
+                self.look().map(|()| None)
+            }
+        }
+    }
+
+    /// What `make` gives for `key`, which must be all that it depends on. `bytes` estimates the memory of both.
+    ///
+    /// `make` gets a meter that starts at zero and has paid for nothing, so its work is the same in every compile.
+    pub fn cached<K, V, E>(
+        &self,
+        key: K,
+        make: impl FnOnce(&Self) -> Result<V, E>,
+        bytes: impl FnOnce(&V) -> usize,
+    ) -> Result<V, E>
+    where
+        K: Eq + Hash + Send + Sync + 'static,
+        V: Clone + Send + Sync + 'static,
+        E: From<Exceeded>,
+    {
+        let hash = foldhash::quality::FixedState::default().hash_one((TypeId::of::<(K, V)>(), &key, &self.limits));
+        if let Some(value) = self.paid.borrow().get(&hash).and_then(|paid| paid.value(&key, &self.limits)) {
+            return Ok(value);
+        }
+        let earlier = self.cache.as_ref().and_then(|cache| cache.get(hash));
+        let (value, result) = match earlier.and_then(|result| Some((result.value(&key, &self.limits)?, result))) {
+            Some(hit) => hit,
+            None => {
+                let meter = Self { cache: self.cache.clone(), ..Self::new(self.limits, self.interrupt.clone()) };
+                meter.ceiling.set(self.ceiling.get().saturating_sub(self.spent()));
+                let value = make(&meter).inspect_err(|_| _ = self.charge(meter.spent()))?;
+                let bytes = 256 + bytes(&value);
+                let key_and_value = Box::new((key, value.clone()));
+                let result = Arc::new(Cached { key_and_value, limits: self.limits, work: meter.spent(), bytes });
+                self.cache.iter().for_each(|cache| cache.put(hash, result.clone()));
+                (value, result)
+            }
+        };
+        self.charge(result.work)?;
+        self.paid.borrow_mut().insert(hash, result);
+        Ok(value)
+    }
+
+    /// Checks a number of states.
+    #[inline]
+    pub fn check_states(&self, states: usize) -> Result<(), Exceeded> {
+        if states > self.limits.states { Err(Exceeded::States(self.limits.states)) } else { Ok(()) }
+    }
+
+    /// Checks a depth of nesting.
+    #[inline]
+    pub fn check_nesting(&self, depth: usize) -> Result<(), Exceeded> {
+        if depth > self.limits.nesting { Err(Exceeded::Nesting(self.limits.nesting)) } else { Ok(()) }
+    }
+
+    /// Checks the length of a source.
+    pub fn check_source(&self, bytes: usize) -> Result<(), Exceeded> {
+        if bytes > self.limits.source_bytes { Err(Exceeded::SourceBytes(self.limits.source_bytes)) } else { Ok(()) }
+    }
+}
+
+impl fmt::Debug for Budget {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Budget").field("limits", &self.limits).field("spent", &self.spent).finish()
+    }
+}
