@@ -106,6 +106,19 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>, FileError> {
     fs::read(path).map_err(|cause| FileError::Read { path: path.into(), cause })
 }
 
+/// The text of the file `name`, a path relative to `folder`, or why it cannot be had.
+#[cfg(feature = "compile")]
+pub(crate) fn read_neighbour(folder: &Path, name: &str) -> Result<String, String> {
+    if name.contains(':') || Path::new(name).has_root() {
+        return Err("only files at a relative path are read, and nothing is fetched".into());
+    }
+    let path = folder.join(name);
+    if !path.is_file() {
+        return Err(format!("there is no file {}", path.display()));
+    }
+    read_text(path).map_err(|error| error.to_string())
+}
+
 /// Writes beside `path` and then renames, so that a reader sees the old file or the new one, whole.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     let failed = |cause| FileError::Write { path: path.into(), cause };

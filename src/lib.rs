@@ -55,9 +55,6 @@ mod generate;
 #[cfg(feature = "compile")]
 pub use compile::{CacheStats, Compiler, GrammarCache};
 pub use constraint::diagnostic::{CompileError, ErrorKind, Warning, WarningKind};
-pub use constraint::options::{
-    Draft, ExtraKeys, Formats, JsonSchemaOptions, KeyOrder, LarkOptions, Lexer, UnknownValue, Whitespace,
-};
 pub use constraint::place::Place;
 pub use constraint::{Constraint, ConstraintKind};
 pub use files::{EncodingError, FileError, decode_text, read_text};
@@ -78,6 +75,7 @@ pub use inspect::{
     walk::WalkError,
 };
 pub use limits::{Cancellation, Limits};
+pub use maskwright_options::{Declaration, OptionError, Options, UnknownValue, ValueKind, json_schema::*, lark::*};
 #[cfg(feature = "gpu")]
 pub use matching::gpu;
 pub use matching::logits::{apply_bitmask, apply_bitmask_bf16, apply_bitmask_f16};

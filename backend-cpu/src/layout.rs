@@ -11,7 +11,7 @@
 //! wherever it lies: it is emitted once, copied into each grammar, and recognised by the vocabulary's memo.
 
 /// Saved grammars name this number. Raise it with any change to what the words mean.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// A byte set takes this many words. Byte `b` is bit `b % 32` of word `b / 32`.
 pub const BYTE_SET_WORDS: u32 = 8;

@@ -4,21 +4,15 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 use maskwright::{
-    Compiler, Constraint, ConstraintKind, Draft, ErrorKind, ExtraKeys, Formats, Grammar, JsonSchemaOptions, KeyOrder,
-    LarkOptions, Lexer, Limits, LoadError, Whitespace, read_text,
+    Compiler, Constraint, ConstraintKind, ErrorKind, Grammar, JsonSchemaOptions, LarkOptions, Limits, LoadError,
+    read_text,
 };
 
-use crate::{Result, named, terminal};
+use crate::options::{OptionFlags, Purpose};
+use crate::{Result, terminal};
 
 /// A flood of warnings would hide the result.
 const MOST_WARNINGS: usize = 20;
-
-/// Which defaults the options have.
-#[derive(Clone, Copy)]
-pub enum Purpose {
-    Standard,
-    Generation,
-}
 
 #[derive(Args)]
 #[command(next_help_heading = "Constraint (exactly one)", group = ArgGroup::new("constraint").required(true))]
@@ -45,67 +39,15 @@ pub struct ConstraintFlags {
     #[arg(long, value_name = "FILE", group = "constraint")]
     compiled: Option<PathBuf>,
 
+    /// The file that holds the document a `$ref` names; repeat the flag for each
+    #[arg(long, value_name = "URI=FILE", value_parser = parse_document, help_heading = "JSON Schema")]
+    documents: Vec<(String, PathBuf)>,
     #[command(flatten)]
-    schema_flags: SchemaFlags,
+    schema_flags: OptionFlags<JsonSchemaOptions>,
     #[command(flatten)]
-    lark_flags: LarkFlags,
+    lark_flags: OptionFlags<LarkOptions>,
     #[command(flatten)]
     limit_flags: LimitFlags,
-}
-
-#[derive(Args, Default, PartialEq)]
-#[command(next_help_heading = "JSON Schema")]
-struct SchemaFlags {
-    /// Whitespace between tokens [default: flexible; spaced when generating]
-    #[arg(long, value_name = "MODE", value_parser = named::<Whitespace>(Whitespace::NAMES))]
-    whitespace: Option<Whitespace>,
-    /// The most bytes in one gap of flexible whitespace [default: 64]
-    #[arg(long, value_name = "BYTES")]
-    max_whitespace: Option<u32>,
-    /// The order of an object's keys [default: schema]
-    #[arg(long, value_name = "ORDER", value_parser = named::<KeyOrder>(KeyOrder::NAMES))]
-    key_order: Option<KeyOrder>,
-    /// Keys that the schema does not list [default: schema; forbid when generating]
-    #[arg(long, value_name = "MODE", value_parser = named::<ExtraKeys>(ExtraKeys::NAMES))]
-    extra_keys: Option<ExtraKeys>,
-    /// Whether `format` is enforced [default: assert]
-    #[arg(long, value_name = "MODE", value_parser = named::<Formats>(Formats::NAMES))]
-    formats: Option<Formats>,
-    /// The draft [default: from `$schema`, else 2020-12]
-    #[arg(long, value_parser = named::<Draft>(Draft::NAMES))]
-    draft: Option<Draft>,
-    /// The file that holds the document a `$ref` names; repeat the flag for each
-    #[arg(long, value_name = "URI=FILE", value_parser = parse_document)]
-    documents: Vec<(String, PathBuf)>,
-    /// OpenAI's strict mode
-    #[arg(long)]
-    strict: bool,
-    /// Refuse a schema that would be narrowed
-    #[arg(long)]
-    exact: bool,
-    /// Cap the strings that the schema leaves open
-    #[arg(long, value_name = "CHARACTERS")]
-    max_string_length: Option<u32>,
-    /// Cap the arrays that the schema leaves open
-    #[arg(long, value_name = "ITEMS")]
-    max_array_items: Option<u32>,
-    /// Cap the nesting that the schema leaves open
-    #[arg(long, value_name = "LEVELS")]
-    max_depth: Option<u32>,
-}
-
-#[derive(Args, Default, PartialEq)]
-#[command(next_help_heading = "Lark")]
-struct LarkFlags {
-    /// Where a terminal may end [default: dynamic]
-    #[arg(long, value_parser = named::<Lexer>(Lexer::NAMES))]
-    lexer: Option<Lexer>,
-    /// The rule that the whole text matches [default: start]
-    #[arg(long, value_name = "RULE")]
-    start: Option<String>,
-    /// Bound each run of ignored text [default: no bound; 64 when generating]
-    #[arg(long, value_name = "LENGTH")]
-    max_ignored: Option<u32>,
 }
 
 #[derive(Args)]
@@ -173,10 +115,10 @@ impl ConstraintFlags {
             Self { choice, .. } => Constraint::choice(choice),
         };
         self.refuse_idle_flags(Some(plain.kind()))?;
-        let json = self.schema_flags.options(purpose);
+        let json = self.schema_flags.options(purpose)?;
         let mut constraint =
-            plain.lark_options(self.lark_flags.options(purpose).json(json.clone())).schema_options(json);
-        for (uri, path) in &self.schema_flags.documents {
+            plain.lark_options(self.lark_flags.options(purpose)?.json(json.clone())).schema_options(json);
+        for (uri, path) in &self.documents {
             constraint = constraint.document(uri, read_text(path)?);
         }
         Ok(constraint)
@@ -185,49 +127,18 @@ impl ConstraintFlags {
     /// A flag that would change nothing is a mistake that the user should hear of.
     fn refuse_idle_flags(&self, kind: Option<ConstraintKind>) -> Result<()> {
         let (has_schema_flags, has_lark_flags) =
-            (self.schema_flags != SchemaFlags::default(), self.lark_flags != LarkFlags::default());
+            (!self.schema_flags.is_empty() || !self.documents.is_empty(), !self.lark_flags.is_empty());
         match kind {
             Some(ConstraintKind::Lark) => Ok(()),
             None if has_schema_flags || has_lark_flags => {
                 Err("a compiled grammar keeps the options that it was compiled with; compile its source again".into())
             }
-            _ if has_lark_flags => Err("--lexer, --start and --max-ignored apply only to a Lark grammar".into()),
+            _ if has_lark_flags => Err("the Lark flags apply only to a Lark grammar".into()),
             Some(kind) if has_schema_flags && kind != ConstraintKind::JsonSchema => {
                 Err("the JSON Schema flags apply only to a schema, or to a Lark grammar's `%json`".into())
             }
             _ => Ok(()),
         }
-    }
-}
-
-impl SchemaFlags {
-    fn options(&self, purpose: Purpose) -> JsonSchemaOptions {
-        let mut options = match purpose {
-            Purpose::Standard => JsonSchemaOptions::new(),
-            Purpose::Generation => JsonSchemaOptions::for_generation(),
-        };
-        options = set(options, self.whitespace, JsonSchemaOptions::whitespace);
-        options = set(options, self.max_whitespace, JsonSchemaOptions::max_whitespace);
-        options = set(options, self.key_order, JsonSchemaOptions::key_order);
-        options = set(options, self.extra_keys, JsonSchemaOptions::extra_keys);
-        options = set(options, self.formats, JsonSchemaOptions::formats);
-        options = set(options, self.draft, JsonSchemaOptions::draft);
-        options = set(options, self.max_string_length, JsonSchemaOptions::max_string_length);
-        options = set(options, self.max_array_items, JsonSchemaOptions::max_array_items);
-        options = set(options, self.max_depth, JsonSchemaOptions::max_depth);
-        options.strict(self.strict).exact(self.exact)
-    }
-}
-
-impl LarkFlags {
-    fn options(&self, purpose: Purpose) -> LarkOptions {
-        let mut options = match purpose {
-            Purpose::Standard => LarkOptions::new(),
-            Purpose::Generation => LarkOptions::for_generation(),
-        };
-        options = set(options, self.lexer, LarkOptions::lexer);
-        options = set(options, self.start.as_deref(), LarkOptions::start);
-        set(options, self.max_ignored, LarkOptions::max_ignored)
     }
 }
 

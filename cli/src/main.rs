@@ -3,6 +3,7 @@
 mod commands;
 mod constraint;
 mod model;
+mod options;
 mod terminal;
 
 use std::error::Error;

@@ -2,7 +2,7 @@
 
 use maskwright_ir::{Budget, ModuleBuilder};
 
-use crate::Diagnostic;
+use crate::{Diagnostic, Library};
 
 /// One compile: the module so far, its budget and its warnings. Constraints compose by sharing a context.
 #[derive(Debug)]
@@ -11,6 +11,8 @@ pub struct Context<'a> {
     pub module: ModuleBuilder,
     /// The meter of this compile.
     pub budget: &'a Budget,
+    /// The other documents that the source may name.
+    pub library: Library,
     /// What was narrowed, or is only an annotation.
     pub warnings: Vec<Diagnostic>,
 }
@@ -18,6 +20,6 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// An empty context.
     pub fn new(budget: &'a Budget) -> Self {
-        Self { module: ModuleBuilder::default(), budget, warnings: Vec::new() }
+        Self { module: ModuleBuilder::default(), budget, library: Library::default(), warnings: Vec::new() }
     }
 }

@@ -4,6 +4,7 @@
 
 mod context;
 mod diagnostic;
+mod library;
 mod special_token;
 mod suggest;
 
@@ -19,3 +20,4 @@ pub mod text;
 
 pub use context::Context;
 pub use diagnostic::{Diagnostic, Kind, Location};
+pub use library::{Library, Resolver, Texts};

@@ -2,9 +2,7 @@
 
 mod cache;
 mod composite;
-mod documents;
 mod lower;
-mod options;
 mod parts;
 
 use std::fmt;
@@ -12,16 +10,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use maskwright_backend_cpu::Tables;
+use maskwright_frontend::Resolver;
 use maskwright_ir::{Analyzed, Budget, Interrupt};
 
 pub use self::cache::{CacheStats, GrammarCache};
-use self::documents::Resolver;
 pub(crate) use self::lower::{Lowering, refusal};
 use self::parts::Parts;
 use crate::constraint::diagnostic::Report;
 use crate::{
     Cancellation, CompileError, Constraint, Grammar, JsonSchemaOptions, LarkOptions, Limits, Place, Warning,
-    WarningKind,
+    WarningKind, files,
 };
 
 /// Compiles constraints under chosen [`Limits`], with a way to cancel and a way to find other documents.
@@ -100,7 +98,9 @@ impl Compiler {
     /// Asks `resolver` for the text of each document that `$ref` or `%import` names and the constraint does not hold.
     /// It is given a URI, or a path relative to the source. The grammar's [`Constraint`] keeps what was found.
     pub fn resolver(self, resolver: impl Fn(&str) -> Option<String> + Send + Sync + 'static) -> Self {
-        let resolve = move |name: &str| resolver(name).ok_or_else(|| "the resolver does not have it".to_owned());
+        let resolve = move |name: &str| {
+            resolver(name).map(files::clean).ok_or_else(|| "the resolver does not have it".to_owned())
+        };
         Self { resolver: Some(Arc::new(resolve)), ..self }
     }
 
@@ -109,7 +109,7 @@ impl Compiler {
     /// A path may lead upward, so this is not for constraints that strangers send.
     pub fn beside(self, source: impl AsRef<Path>) -> Self {
         let folder = source.as_ref().parent().map(PathBuf::from).unwrap_or_default();
-        Self { resolver: Some(Arc::new(move |name: &str| documents::read_neighbour(&folder, name))), ..self }
+        Self { resolver: Some(Arc::new(move |name: &str| files::read_neighbour(&folder, name))), ..self }
     }
 
     /// Compiles `constraint`.

@@ -4,7 +4,6 @@ pub(crate) mod compose;
 pub(crate) mod diagnostic;
 #[cfg(feature = "compile")]
 pub(crate) mod layout;
-pub(crate) mod options;
 pub(crate) mod place;
 
 use std::collections::BTreeMap;

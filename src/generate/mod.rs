@@ -26,7 +26,7 @@ pub use self::report::{Generated, Report, Step, Trace};
 pub use self::request::Request;
 use self::request::Subject;
 pub use self::typed::schema_for;
-use crate::{Constraint, ExtraKeys, Grammar, GrammarCache, JsonSchemaOptions, LarkOptions, Whitespace};
+use crate::{Constraint, Grammar, GrammarCache, LarkOptions};
 
 const CACHE_BYTES: usize = 64 << 20;
 
@@ -117,19 +117,5 @@ impl Generator {
 impl fmt::Debug for Generator {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Generator").field("cache", &self.cache).finish_non_exhaustive()
-    }
-}
-
-impl JsonSchemaOptions {
-    /// The defaults for generating: `", "` and `": "` as models write them, and no keys but those listed.
-    pub fn for_generation() -> Self {
-        Self::new().whitespace(Whitespace::Spaced).extra_keys(ExtraKeys::Forbid)
-    }
-}
-
-impl LarkOptions {
-    /// The defaults for generating: ignored text is bounded, so that a model cannot stall in it.
-    pub fn for_generation() -> Self {
-        Self::new().max_ignored(64).json(JsonSchemaOptions::for_generation())
     }
 }

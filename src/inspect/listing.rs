@@ -3,8 +3,8 @@
 use maskwright_backend_cpu::Tables;
 use maskwright_ir::Statistics;
 
-use crate::constraint::options::named_values;
 use crate::{CompileError, Compiler, Constraint};
+use maskwright_options::named_values;
 
 named_values! {
     /// What [`Compiler::list`] prints. The texts are for people and tools to read, and may change between versions.

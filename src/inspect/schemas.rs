@@ -173,8 +173,6 @@ pub(crate) struct Property<'a> {
     pub is_required: bool,
 }
 
-impl crate::JsonSchemaOptions {
-    pub(crate) fn puts_required_first(&self) -> bool {
-        self.strict || self.key_order == crate::KeyOrder::Required
-    }
+pub(crate) fn puts_required_first(options: &crate::JsonSchemaOptions) -> bool {
+    options.strict || options.key_order == crate::KeyOrder::Required
 }

@@ -47,11 +47,6 @@ impl Writer {
         self.bytes(text.as_bytes());
     }
 
-    /// An enum's value, by name, so that later releases can add values freely.
-    pub(super) fn name(&mut self, value: impl Display) {
-        self.string(&value.to_string());
-    }
-
     /// A text that may occur many times: its number, and the first time its content.
     pub(super) fn text(&mut self, text: &Arc<str>) {
         let count = self.texts.len();
@@ -88,11 +83,17 @@ impl Writer {
 pub(super) struct Reader<'a> {
     rest: &'a [u8],
     texts: Vec<Arc<str>>,
+    version: u32,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes, texts: Vec::new() }
+    pub(super) fn new(bytes: &'a [u8], version: u32) -> Self {
+        Self { rest: bytes, texts: Vec::new(), version }
+    }
+
+    /// The version of the format that the bytes are in.
+    pub(super) fn version(&self) -> u32 {
+        self.version
     }
 
     pub(super) fn finish(self) -> Result<(), LoadError> {
@@ -141,6 +142,7 @@ impl<'a> Reader<'a> {
         str::from_utf8(self.bytes()?).map_err(|_| damaged("a text is not UTF-8"))
     }
 
+    /// An enum's value, as a `string`.
     pub(super) fn name<T: FromStr<Err: Display>>(&mut self) -> Result<T, LoadError> {
         self.string()?.parse().map_err(damaged)
     }

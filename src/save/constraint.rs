@@ -1,16 +1,16 @@
-//! A constraint's source and options in a file.
+//! A constraint's source in a file.
 
-use super::{LoadError, Reader, Writer, damaged};
+use super::{LoadError, Reader, Writer, damaged, options};
+use crate::Constraint;
 use crate::constraint::Source;
 use crate::constraint::compose::{Composite, Form, MAX_DEPTH};
-use crate::{Constraint, JsonSchemaOptions, LarkOptions};
 
 pub(super) fn write(writer: &mut Writer, constraint: &Constraint) {
     match constraint.source() {
         Source::JsonSchema { text, options } => {
             writer.string("json_schema");
             writer.text(text);
-            write_json_schema_options(writer, options);
+            options::write(writer, options);
         }
         Source::Choice(choices) => {
             writer.string("choice");
@@ -23,7 +23,8 @@ pub(super) fn write(writer: &mut Writer, constraint: &Constraint) {
         Source::Lark { text, options } => {
             writer.string("lark");
             writer.text(text);
-            write_lark_options(writer, options);
+            options::write(writer, options);
+            options::write(writer, &options.json);
         }
         Source::Gbnf(text) => {
             writer.string("gbnf");
@@ -48,10 +49,10 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<Constraint, LoadError> {
 
 fn read_nested(reader: &mut Reader<'_>, depth: usize) -> Result<Constraint, LoadError> {
     let mut constraint = Constraint::new(match reader.string()? {
-        "json_schema" => Source::JsonSchema { text: reader.text()?, options: read_json_schema_options(reader)? },
+        "json_schema" => Source::JsonSchema { text: reader.text()?, options: options::read_json_schema(reader)? },
         "choice" => Source::Choice(reader.list(|reader| reader.string().map(str::to_owned))?),
         "regex" => Source::Regex(reader.text()?),
-        "lark" => Source::Lark { text: reader.text()?, options: read_lark_options(reader)? },
+        "lark" => Source::Lark { text: reader.text()?, options: options::read_lark(reader)? },
         "gbnf" => Source::Gbnf(reader.text()?),
         "composite" if depth == MAX_DEPTH => return Err(damaged("its constraint nests too deep")),
         "composite" => {
@@ -98,51 +99,5 @@ fn read_form(reader: &mut Reader<'_>) -> Result<Form, LoadError> {
         "until" => Form::Until(reader.string()?.into()),
         "free_text" => Form::FreeText(reader.list(|reader| reader.string().map(str::to_owned))?),
         _ => return Err(damaged("the form of its constraint is unknown")),
-    })
-}
-
-fn write_json_schema_options(writer: &mut Writer, options: &JsonSchemaOptions) {
-    writer.name(options.whitespace);
-    writer.u32(options.max_whitespace);
-    writer.name(options.key_order);
-    writer.name(options.extra_keys);
-    writer.name(options.formats);
-    writer.option(options.draft, Writer::name);
-    writer.flag(options.strict);
-    writer.flag(options.exact);
-    writer.option(options.max_string_length, Writer::u32);
-    writer.option(options.max_array_items, Writer::u32);
-    writer.option(options.max_depth, Writer::u32);
-}
-
-fn read_json_schema_options(reader: &mut Reader<'_>) -> Result<JsonSchemaOptions, LoadError> {
-    Ok(JsonSchemaOptions {
-        whitespace: reader.name()?,
-        max_whitespace: reader.u32()?,
-        key_order: reader.name()?,
-        extra_keys: reader.name()?,
-        formats: reader.name()?,
-        draft: reader.option(Reader::name)?,
-        strict: reader.flag()?,
-        exact: reader.flag()?,
-        max_string_length: reader.option(Reader::u32)?,
-        max_array_items: reader.option(Reader::u32)?,
-        max_depth: reader.option(Reader::u32)?,
-    })
-}
-
-fn write_lark_options(writer: &mut Writer, options: &LarkOptions) {
-    writer.name(options.lexer);
-    writer.string(&options.start);
-    writer.option(options.max_ignored, Writer::u32);
-    write_json_schema_options(writer, &options.json);
-}
-
-fn read_lark_options(reader: &mut Reader<'_>) -> Result<LarkOptions, LoadError> {
-    Ok(LarkOptions {
-        lexer: reader.name()?,
-        start: reader.string()?.to_owned(),
-        max_ignored: reader.option(Reader::u32)?,
-        json: read_json_schema_options(reader)?,
     })
 }

@@ -68,7 +68,8 @@ impl Grammar {
 /// layout that was ever released needs an arm here.
 fn migrate(layout: u32, words: Vec<u32>) -> Result<Vec<u32>, LoadError> {
     match layout {
-        layout::VERSION => Ok(words),
+        // Layout 2 only adds to layout 1.
+        1 | layout::VERSION => Ok(words),
         _ => Err(damaged(format!("there is no table layout {layout}"))),
     }
 }

@@ -6,10 +6,11 @@ mod codec;
 mod constraint;
 mod grammar;
 mod include;
+mod options;
 mod vocabulary;
 
 use self::codec::{Reader, Writer};
-use crate::{CompileError, FileError, VocabularyError};
+use crate::{CompileError, FileError, OptionError, VocabularyError};
 
 /// Bytes that are not a saved [`Grammar`](crate::Grammar) or [`Vocabulary`](crate::Vocabulary).
 #[derive(Debug, thiserror::Error)]
@@ -50,12 +51,15 @@ pub enum LoadError {
     /// The tables have the layout of a later release, and this one refuses the source.
     #[error("a later release compiled this grammar, and this one refuses it: {0}")]
     Compile(CompileError),
+    /// The grammar uses an option, or a value of one, that a later release added.
+    #[error("a later release saved this grammar, and here {0}; upgrade maskwright")]
+    UnknownOption(OptionError),
     /// The tokens make no vocabulary.
     #[error(transparent)]
     Vocabulary(#[from] VocabularyError),
 }
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The magic, the version, the checksum and the payload's length.
 const HEADER_BYTES: usize = 8 + 4 + 4 + 8;
 
@@ -80,7 +84,7 @@ impl Content {
         }
         let truncated = |expected| LoadError::Truncated { found: bytes.len() as u64, expected };
         let (header, payload) = bytes.split_at_checked(HEADER_BYTES).ok_or(truncated(HEADER_BYTES as u64))?;
-        let mut header = Reader::new(&header[self.magic.len()..]);
+        let mut header = Reader::new(&header[self.magic.len()..], VERSION);
         let (version, checksum, length) = (header.u32()?, header.u32()?, header.u64()?);
         if version > VERSION {
             Err(LoadError::Newer { found: version })
@@ -93,7 +97,7 @@ impl Content {
         } else if checksum != crc32fast::hash(payload) {
             Err(damaged("its checksum is wrong"))
         } else {
-            Ok(Reader::new(payload))
+            Ok(Reader::new(payload, version))
         }
     }
 }

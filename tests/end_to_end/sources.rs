@@ -36,14 +36,14 @@ impl Source {
         let mut context = Context::new(&budget);
         let start = match self {
             Self::Schema { text, any_order } => {
-                let key_order = if *any_order { json_schema::KeyOrder::Any } else { json_schema::KeyOrder::Schema };
-                json_schema::lower(text, &json_schema::Options { key_order, ..Default::default() }, &mut context)
+                let key_order = if *any_order { KeyOrder::Any } else { KeyOrder::Schema };
+                json_schema::lower(text, &JsonSchemaOptions::new().key_order(key_order), &mut context)
             }
             Self::Choice(choices) => choice::lower(choices, &mut context),
             Self::Regex(pattern) => regex::lower(pattern, &mut context),
             Self::Lark { text, is_complete } => {
-                let lexer = if *is_complete { lark::Lexer::DynamicComplete } else { lark::Lexer::Dynamic };
-                lark::lower(text, &lark::Options { lexer, ..Default::default() }, &mut context)
+                let lexer = if *is_complete { Lexer::DynamicComplete } else { Lexer::Dynamic };
+                lark::lower(text, &LarkOptions::new().lexer(lexer), &mut context)
             }
         };
         context.module.finish(start.unwrap())

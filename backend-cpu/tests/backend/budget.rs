@@ -5,7 +5,7 @@ use std::sync::Arc;
 use maskwright_backend_cpu::budget::TooFewTokens;
 use maskwright_backend_cpu::{Matcher, Tables, Vocabulary};
 use maskwright_frontend::Context;
-use maskwright_frontend::json_schema::{self, KeyOrder, Options};
+use maskwright_frontend::json_schema::{self, JsonSchemaOptions, KeyOrder};
 use maskwright_ir::{Budget, random, special, text};
 
 use crate::{allowed, cases, emit, from_regex, from_text, random_tokens, vocabulary};
@@ -102,7 +102,7 @@ fn a_sampler_that_avoids_closing_finishes_json_in_time() {
     for (schema, key_order) in schemas {
         let budget = Budget::default();
         let mut context = Context::new(&budget);
-        let start = json_schema::lower(schema, &Options { key_order, ..Options::default() }, &mut context).unwrap();
+        let start = json_schema::lower(schema, &JsonSchemaOptions::new().key_order(key_order), &mut context).unwrap();
         let tables = emit(context.module.finish(start));
         for seed in 0..cases(3) {
             stall(&tables, &vocabulary, [0, 6, 24][seed as usize % 3], &mut fastrand::Rng::with_seed(seed), schema);

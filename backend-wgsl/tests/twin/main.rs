@@ -10,7 +10,7 @@ use maskwright_backend_cpu::{Machine, Matcher, Tables, Vocabulary, bits};
 use maskwright_backend_wgsl::twin::layout::{ENDLESS, NO_TOKEN, status};
 use maskwright_backend_wgsl::twin::{Capacity, FixedMachine, Program, Unfit};
 use maskwright_frontend::Context;
-use maskwright_frontend::json_schema::{self, KeyOrder, Options};
+use maskwright_frontend::json_schema::{self, JsonSchemaOptions, KeyOrder};
 use maskwright_ir::{Budget, random, text};
 
 use self::support::{allowed, cases, emit, from_text, random_tokens, vocabulary};
@@ -186,7 +186,7 @@ fn follow_schema(schema: &str, key_order: KeyOrder, spares: &[Option<usize>]) ->
     let vocabulary = vocabulary(&tokens.iter().filter(is_kept).collect::<Vec<_>>(), 1 << 22);
     let budget = Budget::default();
     let mut context = Context::new(&budget);
-    let start = json_schema::lower(schema, &Options { key_order, ..Options::default() }, &mut context).unwrap();
+    let start = json_schema::lower(schema, &JsonSchemaOptions::new().key_order(key_order), &mut context).unwrap();
     let tables = emit(context.module.finish(start));
     let program = Arc::new(Program::new(&tables, &vocabulary).unwrap());
     let follow = |&(seed, &spare): &(u64, &Option<usize>)| {

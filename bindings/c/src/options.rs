@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::mem::MaybeUninit;
 use std::str::FromStr;
 
-use maskwright::{Cancellation, Compiler, Constraint, JsonSchemaOptions, LarkOptions, Limits};
+use maskwright::{Cancellation, Compiler, Constraint, JsonSchemaOptions, LarkOptions, Limits, Options as _};
 
 use crate::arguments::{required, source, string};
 use crate::status::{Failure, Status, bad_argument, create, guard};
@@ -31,30 +31,18 @@ impl Options {
     }
 
     fn set(&mut self, name: &str, value: &str) -> Result<(), Failure> {
-        let (json, lark, limits, given) =
-            (self.json_schema.clone(), self.lark.clone(), self.limits, Given(name, value));
+        let (limits, given) = (self.limits, Given(name, value));
         match name {
-            "whitespace" => self.json_schema = json.whitespace(given.parse()?),
-            "max_whitespace" => self.json_schema = json.max_whitespace(given.parse()?),
-            "key_order" => self.json_schema = json.key_order(given.parse()?),
-            "extra_keys" => self.json_schema = json.extra_keys(given.parse()?),
-            "formats" => self.json_schema = json.formats(given.parse()?),
-            "draft" => self.json_schema = json.draft(given.parse()?),
-            "strict" => self.json_schema = json.strict(given.parse()?),
-            "exact" => self.json_schema = json.exact(given.parse()?),
-            "max_string_length" => self.json_schema = json.max_string_length(given.parse()?),
-            "max_array_items" => self.json_schema = json.max_array_items(given.parse()?),
-            "max_depth" => self.json_schema = json.max_depth(given.parse()?),
-            "lexer" => self.lark = lark.lexer(given.parse()?),
-            "start" => self.lark = lark.start(value),
-            "max_ignored" => self.lark = lark.max_ignored(given.parse()?),
             "source_bytes" => self.limits = limits.source_bytes(given.parse()?),
             "nesting" => self.limits = limits.nesting(given.parse()?),
             "states" => self.limits = limits.states(given.parse()?),
             "work" => self.limits = limits.work(given.parse()?),
             "memo_bytes" => self.limits = limits.memo_bytes(given.parse()?),
             "threads" => self.limits = limits.threads(given.parse()?),
-            _ => return Err(bad_argument(format!("there is no option `{name}`"))),
+            _ if LarkOptions::DECLARED.iter().any(|option| option.name == name) => {
+                self.lark.set(name, value).map_err(bad_argument)?
+            }
+            _ => self.json_schema.set(name, value).map_err(bad_argument)?,
         }
         Ok(())
     }

@@ -1,8 +1,6 @@
 //! Python's sources and keyword options as a constraint.
 
-use std::str::FromStr;
-
-use maskwright::{Compiler, Constraint, JsonSchemaOptions, LarkOptions, UnknownValue};
+use maskwright::{Compiler, Constraint, LarkOptions, Options, ValueKind};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyMapping, PyString};
@@ -20,7 +18,7 @@ impl<'py> Keywords<'py> {
     }
 
     pub(crate) fn json_schema(&self, schema: &Bound<'py, PyAny>) -> PyResult<Constraint> {
-        let constraint = Constraint::json_schema_with(schema_text(schema)?, self.json_schema_options()?);
+        let constraint = Constraint::json_schema_with(schema_text(schema)?, self.options()?);
         self.add_documents(constraint, "documents", schema_text)
     }
 
@@ -33,10 +31,7 @@ impl<'py> Keywords<'py> {
     }
 
     pub(crate) fn lark(&self, grammar: String) -> PyResult<Constraint> {
-        let mut options = LarkOptions::new().json(self.json_schema_options()?);
-        options = self.apply(options, "lexer", by_name, LarkOptions::lexer)?;
-        options = self.apply(options, "start", |start| start.extract::<String>(), LarkOptions::start)?;
-        options = self.apply(options, "max_ignored", |most| most.extract(), LarkOptions::max_ignored)?;
+        let options = self.options::<LarkOptions>()?.json(self.options()?);
         let constraint =
             self.add_documents(Constraint::lark_with(grammar, options), "imports", |text| text.extract())?;
         self.add_documents(constraint, "documents", schema_text)
@@ -56,21 +51,22 @@ impl<'py> Keywords<'py> {
         }
     }
 
-    pub(crate) fn json_schema_options(&self) -> PyResult<JsonSchemaOptions> {
-        type Options = JsonSchemaOptions;
-        let (number, flag) = (|value: &Bound<'py, PyAny>| value.extract(), |value: &Bound<'py, PyAny>| value.extract());
-        let mut options = Options::new();
-        options = self.apply(options, "whitespace", by_name, Options::whitespace)?;
-        options = self.apply(options, "max_whitespace", number, Options::max_whitespace)?;
-        options = self.apply(options, "key_order", by_name, Options::key_order)?;
-        options = self.apply(options, "extra_keys", by_name, Options::extra_keys)?;
-        options = self.apply(options, "formats", by_name, Options::formats)?;
-        options = self.apply(options, "draft", by_name, Options::draft)?;
-        options = self.apply(options, "strict", flag, Options::strict)?;
-        options = self.apply(options, "exact", flag, Options::exact)?;
-        options = self.apply(options, "max_string_length", number, Options::max_string_length)?;
-        options = self.apply(options, "max_array_items", number, Options::max_array_items)?;
-        self.apply(options, "max_depth", number, Options::max_depth)
+    /// The options of one set that were given. Each must have the Python type of its kind.
+    pub(crate) fn options<T: Options>(&self) -> PyResult<T> {
+        let mut options = T::default();
+        for declared in T::DECLARED {
+            let as_text = |value: &Bound<'py, PyAny>| match declared.kind {
+                ValueKind::Flag => Ok(value.extract::<bool>()?.to_string()),
+                ValueKind::Number => Ok(value.extract::<u32>()?.to_string()),
+                // Through `str`, so that `draft=7` works as well as `draft="7"`.
+                ValueKind::Names(_) => value.str()?.extract(),
+                _ => value.extract::<String>(),
+            };
+            if let Some(text) = self.read(declared.name, as_text)? {
+                options.set(declared.name, &text).map_err(value_error)?;
+            }
+        }
+        Ok(options)
     }
 
     fn add_documents(
@@ -95,12 +91,20 @@ impl<'py> Keywords<'py> {
         read: impl FnOnce(&Bound<'py, PyAny>) -> PyResult<T>,
         set: impl FnOnce(B, T) -> B,
     ) -> PyResult<B> {
-        let Some(value) = self.take(name)? else { return Ok(builder) };
+        Ok(match self.read(name, read)? {
+            Some(value) => set(builder, value),
+            None => builder,
+        })
+    }
+
+    /// The value of the option `name`, if it was given.
+    fn read<T>(&self, name: &str, read: impl FnOnce(&Bound<'py, PyAny>) -> PyResult<T>) -> PyResult<Option<T>> {
+        let Some(value) = self.take(name)? else { return Ok(None) };
         let named = |error: PyErr| {
             let _ = error.add_note(value.py(), format!("in the option `{name}`"));
             error
         };
-        Ok(set(builder, read(&value).map_err(named)?))
+        read(&value).map(Some).map_err(named)
     }
 
     fn take(&self, name: &str) -> PyResult<Option<Bound<'py, PyAny>>> {
@@ -109,11 +113,6 @@ impl<'py> Keywords<'py> {
         options.del_item(name)?;
         Ok(Some(value).filter(|value| !value.is_none()))
     }
-}
-
-/// Through `str`, so that `draft=7` works as well as `draft="7"`.
-fn by_name<T: FromStr<Err = UnknownValue>>(value: &Bound<'_, PyAny>) -> PyResult<T> {
-    value.str()?.to_str()?.parse().map_err(value_error)
 }
 
 /// The JSON text of a schema that is text already, a file's bytes, a pydantic model or adapter, or plain data.

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use clap::Args;
 use maskwright::{ConstraintKind, Grammar, Mismatch, decode_text};
 
-use crate::constraint::{ConstraintFlags, Purpose};
+use crate::constraint::ConstraintFlags;
+use crate::options::Purpose;
 use crate::{Result, Verdict, terminal};
 
 const EXAMPLES: &str = "\

@@ -1,7 +1,8 @@
 use clap::Args;
 use maskwright::Detail;
 
-use crate::constraint::{ConstraintFlags, Purpose};
+use crate::constraint::ConstraintFlags;
+use crate::options::Purpose;
 use crate::{Result, Verdict, named, terminal};
 
 /// Print the description of a constraint that `generate` gives the model

@@ -5,8 +5,9 @@ use clap::Args;
 use maskwright::{Evaluation, GoldenSet, Grammar, Score, read_text};
 use serde_json::Value;
 
-use crate::constraint::{ConstraintFlags, Purpose};
+use crate::constraint::ConstraintFlags;
 use crate::model::{ModelFlags, parse_temperature};
+use crate::options::Purpose;
 use crate::{Result, Verdict, terminal};
 
 const EXAMPLES: &str = r#"Example:

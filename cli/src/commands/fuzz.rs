@@ -3,7 +3,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use maskwright::{FuzzReport, Fuzzer, Vocabulary, VocabularyOptions};
 
-use crate::constraint::{ConstraintFlags, Purpose};
+use crate::constraint::ConstraintFlags;
+use crate::options::Purpose;
 use crate::{Result, Verdict, terminal};
 
 const EXAMPLES: &str = "\

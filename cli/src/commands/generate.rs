@@ -5,8 +5,9 @@ use maskwright::gpu::GpuDevice;
 use maskwright::{GenerateError, Generated, Report, Request, Step};
 use serde_json::{Value, json};
 
-use crate::constraint::{ConstraintFlags, Purpose};
+use crate::constraint::ConstraintFlags;
 use crate::model::{ModelFlags, parse_temperature};
+use crate::options::Purpose;
 use crate::terminal::{self, Reader};
 use crate::{Result, Verdict};
 

@@ -2,7 +2,8 @@ use clap::Args;
 use maskwright::Finding;
 use serde_json::{Value, json};
 
-use crate::constraint::{ConstraintFlags, Purpose};
+use crate::constraint::ConstraintFlags;
+use crate::options::Purpose;
 use crate::{Result, Verdict, named, terminal};
 
 const EXAMPLES: &str = r#"Examples:

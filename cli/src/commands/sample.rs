@@ -1,6 +1,7 @@
 use clap::Args;
 
-use crate::constraint::{ConstraintFlags, Purpose};
+use crate::constraint::ConstraintFlags;
+use crate::options::Purpose;
 use crate::terminal::{self, Reader};
 use crate::{Result, Verdict};
 

@@ -9,23 +9,22 @@
 mod algebra;
 mod keywords;
 mod lower;
-mod options;
 mod resolve;
 
 use maskwright_ir::RuleId;
-pub use options::{Draft, ExtraKeys, Formats, KeyOrder, Load, Loader, Options, Whitespace};
+pub use maskwright_options::{Draft, ExtraKeys, Formats, JsonSchemaOptions, KeyOrder, Whitespace};
 
 use self::algebra::Algebra;
 use self::resolve::Documents;
 use crate::{Context, Diagnostic, Kind};
 
 /// Lowers the schema in `source`.
-pub fn lower(source: &str, options: &Options, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
-    let documents = Documents::read(source, options, context.budget)?;
+pub fn lower(source: &str, options: &JsonSchemaOptions, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+    let documents = Documents::read(source, options, &context.library, context.budget)?;
     let mut algebra = Algebra::new(&documents, options, context.budget);
     let rule = lower::lower(&mut algebra, context)?;
     for warning in algebra.warnings().iter().cloned() {
-        if options.refuse_narrowing && warning.kind == Kind::Narrowed {
+        if options.exact && warning.kind == Kind::Narrowed {
             return Err(Diagnostic { kind: Kind::Unsupported, ..warning });
         }
         context.warnings.push(warning);

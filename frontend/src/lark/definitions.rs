@@ -7,10 +7,9 @@ use std::ops::Range;
 use foldhash::HashMap;
 use maskwright_ir::Budget;
 
-use super::Options;
 use super::syntax::{Action, Expression, Id, Span, Statement, Syntax, is_terminal};
 use crate::suggest::closest;
-use crate::{Diagnostic, Kind};
+use crate::{Diagnostic, Kind, Library};
 
 const COMMON: &str = include_str!("common.lark");
 const UNICODE: &str = include_str!("unicode.lark");
@@ -39,8 +38,8 @@ pub(super) struct Definitions {
 }
 
 impl Definitions {
-    pub fn load(source: &str, options: &Options, budget: &Budget) -> Result<Self, Diagnostic> {
-        let mut loader = Loader { definitions: Self::default(), options, budget, open_files: Vec::new(), bytes: 0 };
+    pub fn load(source: &str, library: &Library, budget: &Budget) -> Result<Self, Diagnostic> {
+        let mut loader = Loader { definitions: Self::default(), library, budget, open_files: Vec::new(), bytes: 0 };
         let names = loader.file(source, None, &str::to_owned)?;
         Ok(Self { names, ..loader.definitions })
     }
@@ -73,7 +72,7 @@ struct Import {
 
 struct Loader<'a> {
     definitions: Definitions,
-    options: &'a Options,
+    library: &'a Library,
     budget: &'a Budget,
     open_files: Vec<String>,
     bytes: usize,
@@ -176,13 +175,13 @@ impl Loader<'_> {
                 format!("imports nest deeper than {MAX_IMPORT_DEPTH} files"),
             ));
         }
-        let (json, bundled) = (&self.options.json, [("common.lark", COMMON), ("unicode.lark", UNICODE)]);
+        let bundled = [("common.lark", COMMON), ("unicode.lark", UNICODE)];
         let bundled = bundled.into_iter().find(|(name, _)| *name == path && !import.is_relative);
-        if let Some(text) = bundled.map(|(_, text)| text).or(json.documents.get(path).map(String::as_str)) {
+        if let Some(text) = bundled.map(|(_, text)| text).or(self.library.given.get(path).map(|text| &**text)) {
             return Ok(text.to_owned());
         }
-        let found = json.loader.as_ref().map_or(Err("it is not among the documents".into()), |load| load.0(path));
-        found.map_err(|cause| {
+        let found = self.library.resolve(path).unwrap_or(Err("it is not among the documents".into()));
+        found.map(|text| text.to_string()).map_err(|cause| {
             Diagnostic::new(Kind::Invalid, format!("cannot import `{path}`: {cause}"))
                 .with_help("`common` and `unicode` are built in; pass any other file as a document of the grammar")
         })

@@ -25,44 +25,16 @@ mod syntax;
 mod tests;
 
 use maskwright_ir::RuleId;
+pub use maskwright_options::{LarkOptions, Lexer};
 
 use self::definitions::Definitions;
 use self::network::Network;
 use self::product::Product;
-use crate::{Context, Diagnostic, json_schema};
-
-/// Where a terminal may end.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Lexer {
-    /// Where Python's `re.match` ends.
-    #[default]
-    Dynamic,
-    /// Also where it would end if the text stopped earlier. Ignored terminals still take all that they can.
-    DynamicComplete,
-}
-
-/// How a grammar is read.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// Where a terminal may end.
-    pub lexer: Lexer,
-    /// The rule that the whole text must match.
-    pub start: String,
-    /// The most characters in one run of ignored text.
-    pub max_ignored: Option<u32>,
-    /// The options of `%json` schemas. Their documents and loader also serve `%import`, by paths like `lib/a.lark`.
-    pub json: json_schema::Options,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { lexer: Lexer::default(), start: "start".into(), max_ignored: None, json: Default::default() }
-    }
-}
+use crate::{Context, Diagnostic};
 
 /// Lowers the grammar in `source`.
-pub fn lower(source: &str, options: &Options, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
-    let definitions = Definitions::load(source, options, context.budget)?;
+pub fn lower(source: &str, options: &LarkOptions, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+    let definitions = Definitions::load(source, &context.library, context.budget)?;
     let network = Network::build(&definitions, options, context)?;
     let mut product = Product::explore(&network, options.lexer, context.budget)?;
     context.warnings.extend(product.warnings(&definitions.syntax)?);

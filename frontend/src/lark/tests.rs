@@ -5,30 +5,37 @@ use maskwright_ir::{Budget, Exceeded, Module, reference, special};
 use super::*;
 use crate::Kind;
 
-fn compile(source: &str, options: &Options) -> Result<(Module, Vec<Diagnostic>), Diagnostic> {
+fn compile(source: &str, options: &LarkOptions) -> Result<(Module, Vec<Diagnostic>), Diagnostic> {
+    compile_beside(&[], source, options)
+}
+
+fn compile_beside(
+    documents: &[(&str, &str)],
+    source: &str,
+    options: &LarkOptions,
+) -> Result<(Module, Vec<Diagnostic>), Diagnostic> {
     let budget = Budget::default();
     let mut context = Context::new(&budget);
+    context.library.given.extend(documents.iter().map(|&(path, text)| (path.into(), text.into())));
     let start = lower(source, options, &mut context)?;
     Ok((context.module.finish(start), context.warnings))
 }
 
 #[track_caller]
-fn check_with(options: &Options, source: &str, accepted: &[&str], rejected: &[&str]) {
-    let module = compile(source, options).unwrap().0;
-    let mut matcher = reference::Matcher::new(&module);
+fn check_with(options: &LarkOptions, source: &str, accepted: &[&str], rejected: &[&str]) {
+    check_module(&compile(source, options).unwrap().0, accepted, rejected);
+}
+
+#[track_caller]
+fn check_module(module: &Module, accepted: &[&str], rejected: &[&str]) {
+    let mut matcher = reference::Matcher::new(module);
     accepted.iter().for_each(|text| assert!(matcher.matches(text.as_bytes()), "{text:?} is rejected"));
     rejected.iter().for_each(|text| assert!(!matcher.matches(text.as_bytes()), "{text:?} is accepted"));
 }
 
 #[track_caller]
 fn check(source: &str, accepted: &[&str], rejected: &[&str]) {
-    check_with(&Options::default(), source, accepted, rejected);
-}
-
-fn with_documents(documents: &[(&str, &str)]) -> Options {
-    let mut options = Options::default();
-    options.json.documents.extend(documents.iter().map(|&(path, text)| (path.into(), text.into())));
-    options
+    check_with(&LarkOptions::default(), source, accepted, rejected);
 }
 
 #[test]
@@ -68,7 +75,7 @@ fn lookaround_sees_the_neighbours() {
 
 #[test]
 fn dynamic_complete_ends_early_except_in_ignored_text() {
-    let options = Options { lexer: Lexer::DynamicComplete, ..Options::default() };
+    let options = LarkOptions::new().lexer(Lexer::DynamicComplete);
     check_with(&options, "start: /[a-z]+/ \"s\" \" !\"?\n%ignore / +/", &["cats", "cat  s !"], &["s"]);
     check_with(&options, "start: \"a\" \"b\" / c/\n%ignore / +(?=.)/", &["a  b c"], &["ab  c"]);
     check_with(&options, "start: /a+\\b/ \"a\"", &["aa"], &["a"]);
@@ -91,7 +98,7 @@ fn recursion_at_either_end_keeps_its_meaning() {
 #[test]
 fn counted_repeats_nest_without_multiplying() {
     check("start: ((\"a\" \"b\"?)~5)~4..5", &[&"ab".repeat(20), &"a".repeat(25)], &[&"a".repeat(21)]);
-    let module = compile("start: (((\"a\"~100)~100)~100)~100", &Options::default()).unwrap().0;
+    let module = compile("start: (((\"a\"~100)~100)~100)~100", &LarkOptions::default()).unwrap().0;
     assert!(module.rules.iter().map(|rule| rule.automaton().state_count()).sum::<usize>() < 1_000);
 }
 
@@ -99,7 +106,7 @@ fn counted_repeats_nest_without_multiplying() {
 fn a_long_counted_terminal_takes_a_counter_unless_its_ends_differ() {
     let source = "start: /[^;]{2,300}/ \";\"";
     check(source, &["éa;", &("é".repeat(300) + ";")], &["é;", &("a".repeat(301) + ";")]);
-    let module = compile(source, &Options::default()).unwrap().0;
+    let module = compile(source, &LarkOptions::default()).unwrap().0;
     assert!(module.rules.iter().all(|rule| rule.automaton().state_count() < 30));
     check("start: /a{1,20}/ \"a\"?", &[&"a".repeat(21)], &[&"a".repeat(22)]);
     check("start: /a{1,20}/ \"a\"", &[&"a".repeat(21)], &["aa"]);
@@ -115,12 +122,12 @@ fn templates_take_literals_rules_and_templates() {
 
 #[test]
 fn imports_rename_override_and_extend() {
-    let options = with_documents(&[
+    let documents = [
         ("lib/list.lark", "list: item (SEP item)*\nitem: \"?\"\n%import .marks.COMMA -> SEP\n%ignore \" \""),
         ("lib/marks.lark", "COMMA: \",\""),
-    ]);
+    ];
     let source = "start: list\nSEP: \";\"\n%import .lib.list (list, item)\n%import common (INT, DIGIT)\n%override item: INT\n%extend DIGIT: \"x\"";
-    check_with(&options, source, &["1,2x"], &["?", "1, 2", "1;2"]);
+    check_module(&compile_beside(&documents, source, &LarkOptions::new()).unwrap().0, &["1,2x"], &["?", "1, 2", "1;2"]);
     check("start: INT DIGIT\n%import common (INT, DIGIT)\n%override DIGIT: \"x\"", &["12x"], &["xx"]);
     check("start: \"a\" \"b\"\n%import unicode.WS\n%ignore WS", &["a\u{a0}\nb"], &["a\u{2003}b"]);
 }
@@ -149,14 +156,15 @@ fn every_common_terminal_compiles() {
 
 #[test]
 fn runs_of_ignored_text_can_be_bounded() {
-    let options = Options { max_ignored: Some(3), start: "pair".into(), ..Options::default() };
+    let options = LarkOptions::new().max_ignored(3).start("pair");
     check_with(&options, "pair: \"a\" \"b\"\n%ignore \" \"\n%ignore /é+/", &["   a éébéé "], &["a  é b", "    ab"]);
 }
 
 #[test]
 fn special_tokens_are_terminals() {
-    let module =
-        compile("start: /a+/ END | <[^3-1199,7]> \"b\"\nEND: <|end|>\n%ignore \" \"", &Options::default()).unwrap().0;
+    let module = compile("start: /a+/ END | <[^3-1199,7]> \"b\"\nEND: <|end|>\n%ignore \" \"", &LarkOptions::default())
+        .unwrap()
+        .0;
     let mut matcher = reference::Matcher::new(&module);
     assert!(matcher.matches(&[b"aa ", &special::spell(5, b"<|end|>")[..]].concat()) && !matcher.matches(b"a<|end|>"));
     for id in [0, 2, 3, 7, 1000, 1199, 1200, 99_999_999] {
@@ -171,7 +179,7 @@ fn an_impossible_symbol_gets_a_warning() {
         ("start: word | word word\nword: /[a-z]+/ ", "word", "dynamic_complete"),
         ("start: \"a\" | loop\nloop: \"b\" loop", "loop", "recursion"),
     ] {
-        let warnings = compile(source, &Options::default()).unwrap().1;
+        let warnings = compile(source, &LarkOptions::default()).unwrap().1;
         assert_eq!((warnings.len(), warnings[0].kind), (1, Kind::Unsatisfiable), "{warnings:?}");
         assert_eq!(&source[warnings[0].place.span.clone().unwrap()], marked);
         assert!(warnings[0].help.as_ref().unwrap().contains(hint));
@@ -205,12 +213,12 @@ fn mistakes_name_their_place_and_a_way_out() {
         ("start: <[5-1]>", "<[5-1]>", "token ids"),
         ("start: %json {\"a\": {\"}\": nul}}", "nul", ""),
     ] {
-        let error = compile(source, &Options::default()).unwrap_err();
+        let error = compile(source, &LarkOptions::default()).unwrap_err();
         assert!(format!("{error} {:?}", error.help).contains(words), "{source}: {error:?}");
         assert!(marked.starts_with(&source[error.place.span.clone().unwrap()]), "{source}: {error:?}");
     }
-    let options = with_documents(&[("a.lark", "a: \"a\"\n%import .a.b")]);
-    let error = compile("start: a\n%import .a.a", &options).unwrap_err();
+    let documents = [("a.lark", "a: \"a\"\n%import .a.b")];
+    let error = compile_beside(&documents, "start: a\n%import .a.a", &LarkOptions::new()).unwrap_err();
     assert_eq!((&*error.message, error.place.document.as_deref()), ("`a.lark` imports itself", Some("a.lark")));
 }
 
@@ -221,12 +229,12 @@ fn inflating_grammars_meet_a_limit_on_a_small_stack() {
             |depth| format!("start: A {0}\"a\"{1}\nA: {0}\"a\"{1}", "(\"b\"|".repeat(depth), ")".repeat(depth));
         check(&nested(900), &["ab"], &["a"]);
         assert_eq!(
-            compile(&nested(50_000), &Options::default()).unwrap_err().kind,
+            compile(&nested(50_000), &LarkOptions::default()).unwrap_err().kind,
             Kind::Limit(Exceeded::Nesting(1_000))
         );
         let doubling: String = (0..40).map(|level| format!("T{level}: T{0} T{0}?\n", level + 1)).collect();
         for source in [format!("start: T0\n{doubling}T40: \"a\""), "start: t{\"a\"}\nt{x}: x | t{t{x}}".into()] {
-            assert!(matches!(compile(&source, &Options::default()).unwrap_err().kind, Kind::Limit(_)));
+            assert!(matches!(compile(&source, &LarkOptions::default()).unwrap_err().kind, Kind::Limit(_)));
         }
     };
     std::thread::Builder::new().stack_size(512 << 10).spawn(run).unwrap().join().unwrap();

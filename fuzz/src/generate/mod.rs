@@ -85,12 +85,15 @@ impl Source {
         let start = match self {
             Self::Regex(pattern) => regex::lower(pattern, &mut context),
             Self::Choice(texts) => choice::lower(texts, &mut context),
-            Self::Lark(text) => lark::lower(text, &lark::Options::default(), &mut context),
+            Self::Lark(text) => lark::lower(text, &lark::LarkOptions::new(), &mut context),
             Self::Schema { text, any_order, compact } => {
-                use json_schema::{KeyOrder, Options, Whitespace};
                 let key_order = if *any_order { KeyOrder::Any } else { KeyOrder::Schema };
                 let whitespace = if *compact { Whitespace::Compact } else { Whitespace::Flexible };
-                json_schema::lower(text, &Options { key_order, whitespace, ..Options::default() }, &mut context)
+                json_schema::lower(
+                    text,
+                    &JsonSchemaOptions::new().key_order(key_order).whitespace(whitespace),
+                    &mut context,
+                )
             }
         };
         Some(context.module.finish(start.ok()?))

@@ -6,9 +6,9 @@ mod outline;
 use crate::constraint::Source;
 use crate::constraint::compose::{Composite, Form};
 use crate::constraint::layout::{Notation, compact_grammar, compact_json};
-use crate::constraint::options::named_values;
 use crate::inspect::schemas::{Schemas, properties};
 use crate::{Constraint, Grammar, JsonSchemaOptions};
+use maskwright_options::named_values;
 
 /// A concise description lists this many choices, and counts the rest.
 const MOST_CHOICES: usize = 50;
@@ -75,7 +75,7 @@ fn schema(constraint: &Constraint, text: &str, options: &JsonSchemaOptions, deta
         }
         Detail::Light => {
             let root = schemas.target(schemas.root()).unwrap_or(schemas.root());
-            let keys = properties(root, options.puts_required_first());
+            let keys = properties(root, crate::inspect::schemas::puts_required_first(options));
             match shortened(keys.iter().map(|property| quoted(property.name)), MOST_CHOICES).join(", ") {
                 keys if keys.is_empty() => "Answer in JSON.".into(),
                 keys => format!("Answer with a JSON object with the keys {keys}."),

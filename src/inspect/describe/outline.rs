@@ -116,7 +116,7 @@ impl<'a> Outline<'a> {
     }
 
     fn object(&mut self, schema: Value<'a>, depth: usize, indent: &str) -> String {
-        let declared = properties(schema, self.options.puts_required_first());
+        let declared = properties(schema, crate::inspect::schemas::puts_required_first(self.options));
         let mut names: HashSet<&str> = declared.iter().map(|property| property.name).collect();
         let mut members: Vec<(String, Option<Value<'a>>)> = Vec::new();
         for property in declared {

@@ -51,7 +51,7 @@ struct Closed {
 
 impl<'a> SchemaLinter<'a> {
     pub(super) fn answers(&mut self, schema: Value<'a>) {
-        let properties = properties(schema, self.options.puts_required_first());
+        let properties = properties(schema, crate::inspect::schemas::puts_required_first(self.options));
         // Leaving out an optional key is a way out.
         for property in properties.iter().filter(|property| property.is_required) {
             self.escape(property.schema);

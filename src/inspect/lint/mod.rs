@@ -14,9 +14,9 @@ pub(crate) use self::answers::is_escape;
 use crate::constraint::Source;
 use crate::constraint::diagnostic::Report;
 use crate::constraint::layout::Notation;
-use crate::constraint::options::named_values;
 use crate::inspect::schemas::Schemas;
 use crate::{Constraint, Grammar, JsonSchemaOptions, Place, WarningKind};
+use maskwright_options::named_values;
 
 /// In a comment, this and a list of names silences those lints.
 const ALLOW: &str = "lint: allow";

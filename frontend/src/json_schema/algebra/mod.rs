@@ -23,7 +23,7 @@ use term::Entry;
 pub use term::{Term, TermId};
 pub use union::{Notation, Types, Union};
 
-use super::Options;
+use super::JsonSchemaOptions;
 use super::keywords::Reader;
 use super::resolve::Documents;
 use crate::json::NodeId;
@@ -105,7 +105,7 @@ struct Task {
 
 pub struct Algebra<'a> {
     pub documents: &'a Documents,
-    pub options: &'a Options,
+    pub options: &'a JsonSchemaOptions,
     pub budget: &'a Budget,
     pub reader: Reader<'a>,
     entries: Vec<Entry<'a>>,
@@ -122,7 +122,7 @@ pub struct Algebra<'a> {
 }
 
 impl<'a> Algebra<'a> {
-    pub fn new(documents: &'a Documents, options: &'a Options, budget: &'a Budget) -> Self {
+    pub fn new(documents: &'a Documents, options: &'a JsonSchemaOptions, budget: &'a Budget) -> Self {
         let mut algebra = Self {
             documents,
             options,

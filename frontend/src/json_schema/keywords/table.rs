@@ -36,10 +36,10 @@ keywords! {
         MaxProperties "maxProperties", Dependencies "dependencies", Nullable "nullable";
     Draft6: Const "const", Contains "contains", PropertyNames "propertyNames";
     Draft7: If "if", Then "then", Else "else";
-    Draft2019_09: RecursiveRef "$recursiveRef", DependentRequired "dependentRequired",
+    Draft2019: RecursiveRef "$recursiveRef", DependentRequired "dependentRequired",
         DependentSchemas "dependentSchemas", MinContains "minContains", MaxContains "maxContains",
         UnevaluatedItems "unevaluatedItems", UnevaluatedProperties "unevaluatedProperties";
-    Draft2020_12: DynamicRef "$dynamicRef", PrefixItems "prefixItems";
+    Draft2020: DynamicRef "$dynamicRef", PrefixItems "prefixItems";
 }
 
 /// The keywords of one schema that count in its draft.

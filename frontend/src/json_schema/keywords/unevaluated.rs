@@ -163,7 +163,7 @@ impl<'a> Search<'_, 'a> {
             let (prefix, rest) = array::tuple(keywords);
             case.everything |= keywords.has_any(&[rest]);
             case.first_items = prefix.map_or(0, Value::count);
-            if keywords.has_any(&[Keyword::Contains]) && keywords.draft != Some(Draft::Draft2019_09) {
+            if keywords.has_any(&[Keyword::Contains]) && keywords.draft != Some(Draft::Draft2019) {
                 case.contained.push(self.algebra.subschema(keywords, Keyword::Contains)?);
             }
         }

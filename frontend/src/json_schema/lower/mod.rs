@@ -69,8 +69,8 @@ pub fn lower<'a>(algebra: &mut Algebra<'a>, context: &mut Context<'_>) -> Result
         Whitespace::Flexible if options.max_whitespace > 0 => {
             Spacing::Flexible(context.module.add(json_text::whitespace(options.max_whitespace)))
         }
-        Whitespace::Flexible | Whitespace::Compact => Spacing::None,
         Whitespace::Spaced => Spacing::AfterSeparators,
+        _ => Spacing::None,
     };
     let root = algebra.root()?;
     let mut lowerer = Lowerer {

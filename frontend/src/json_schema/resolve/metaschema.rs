@@ -5,14 +5,14 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::json_schema::Draft::{self, Draft4, Draft6, Draft7, Draft2019_09, Draft2020_12};
+use crate::json_schema::Draft::{self, Draft4, Draft6, Draft7, Draft2019, Draft2020};
 
 const FOLDERS: [(&str, Draft); 5] = [
     ("draft-04/", Draft4),
     ("draft-06/", Draft6),
     ("draft-07/", Draft7),
-    ("draft/2019-09/", Draft2019_09),
-    ("draft/2020-12/", Draft2020_12),
+    ("draft/2019-09/", Draft2019),
+    ("draft/2020-12/", Draft2020),
 ];
 
 /// The draft and the file within it, such as `schema` or `meta/core`.
@@ -45,17 +45,17 @@ pub fn text(uri: &str) -> Option<String> {
     let mut schema = json!({"$schema": uri, "type": types, "properties": properties, definitions_key: definitions});
     match draft {
         Draft4 => schema["dependencies"] = json!({"exclusiveMaximum": ["maximum"], "exclusiveMinimum": ["minimum"]}),
-        Draft2019_09 => schema["$recursiveAnchor"] = json!(true),
-        Draft2020_12 => schema["$dynamicAnchor"] = json!("meta"),
-        Draft6 | Draft7 => {}
+        Draft2019 => schema["$recursiveAnchor"] = json!(true),
+        Draft2020 => schema["$dynamicAnchor"] = json!("meta"),
+        _ => {}
     }
     Some(schema.to_string())
 }
 
 fn any_schema(draft: Draft) -> Value {
     match draft {
-        Draft2019_09 => json!({"$recursiveRef": "#"}),
-        Draft2020_12 => json!({"$dynamicRef": "#meta"}),
+        Draft2019 => json!({"$recursiveRef": "#"}),
+        Draft2020 => json!({"$dynamicRef": "#meta"}),
         _ => json!({"$ref": "#"}),
     }
 }
@@ -76,7 +76,7 @@ fn definitions(draft: Draft) -> (&'static str, Value) {
 /// The vocabulary, the keywords, the first and last draft that have them, and what they hold.
 #[rustfmt::skip]
 fn keywords(draft: Draft, definitions: &str) -> Vec<(&'static str, &'static str, Draft, Draft, Value)> {
-    const LATEST: Draft = Draft2020_12;
+    const LATEST: Draft = Draft2020;
     let defined = |name| json!({"$ref": format!("#/{definitions}/{name}")});
     let typed = |name| json!({"type": name});
     let formatted = |format| json!({"type": "string", "format": format});
@@ -85,28 +85,28 @@ fn keywords(draft: Draft, definitions: &str) -> Vec<(&'static str, &'static str,
     let (schema, schemas, names) = (any_schema(draft), defined("schemaArray"), defined("stringArray"));
     let (count, type_name) = (json!({"type": "integer", "minimum": 0}), defined("simpleTypes"));
     let type_names = json!({"type": "array", "items": type_name, "minItems": 1, "uniqueItems": true});
-    let unevaluated = if draft == Draft2019_09 { "applicator" } else { "unevaluated" };
-    let format = if draft == Draft2019_09 { "format" } else { "format-annotation" };
+    let unevaluated = if draft == Draft2019 { "applicator" } else { "unevaluated" };
+    let format = if draft == Draft2019 { "format" } else { "format-annotation" };
     vec![
         ("core", "id $schema", Draft4, Draft4, typed("string")),
         ("core", "$schema", Draft6, LATEST, formatted("uri")),
         ("core", "$id", Draft6, Draft7, formatted("uri-reference")),
-        ("core", "$id", Draft2019_09, LATEST, json!({"allOf": [formatted("uri-reference"), matching("^[^#]*#?$")]})),
+        ("core", "$id", Draft2019, LATEST, json!({"allOf": [formatted("uri-reference"), matching("^[^#]*#?$")]})),
         ("core", "$ref", Draft6, LATEST, formatted("uri-reference")),
-        ("core", "$recursiveRef", Draft2019_09, LATEST, formatted("uri-reference")),
+        ("core", "$recursiveRef", Draft2019, LATEST, formatted("uri-reference")),
         ("core", "$dynamicRef", LATEST, LATEST, formatted("uri-reference")),
-        ("core", "$anchor", Draft2019_09, Draft2019_09, matching("^[A-Za-z][\\w.:-]*$")),
-        ("core", "$recursiveAnchor", Draft2019_09, Draft2019_09, typed("boolean")),
+        ("core", "$anchor", Draft2019, Draft2019, matching("^[A-Za-z][\\w.:-]*$")),
+        ("core", "$recursiveAnchor", Draft2019, Draft2019, typed("boolean")),
         ("core", "$anchor $dynamicAnchor $recursiveAnchor", LATEST, LATEST, matching("^[A-Za-z_][\\w.-]*$")),
-        ("core", "$vocabulary", Draft2019_09, LATEST,
+        ("core", "$vocabulary", Draft2019, LATEST,
             json!({"allOf": [map_of(&typed("boolean")), {"propertyNames": formatted("uri")}]})),
         ("core", "$comment", Draft7, LATEST, typed("string")),
-        ("core", "$defs", Draft2019_09, LATEST, map_of(&schema)),
+        ("core", "$defs", Draft2019, LATEST, map_of(&schema)),
         ("meta-data", "title description", Draft4, LATEST, typed("string")),
         ("meta-data", "default", Draft4, LATEST, json!({})),
         ("meta-data", "examples", Draft6, LATEST, typed("array")),
         ("meta-data", "readOnly writeOnly", Draft7, LATEST, typed("boolean")),
-        ("meta-data", "deprecated", Draft2019_09, LATEST, typed("boolean")),
+        ("meta-data", "deprecated", Draft2019, LATEST, typed("boolean")),
         ("validation", "type", Draft4, LATEST, json!({"anyOf": [type_name, type_names]})),
         ("validation", "const", Draft6, LATEST, json!({})),
         ("validation", "enum", Draft4, Draft4, json!({"type": "array", "minItems": 1, "uniqueItems": true})),
@@ -116,28 +116,28 @@ fn keywords(draft: Draft, definitions: &str) -> Vec<(&'static str, &'static str,
         ("validation", "exclusiveMinimum exclusiveMaximum", Draft4, Draft4, typed("boolean")),
         ("validation", "exclusiveMinimum exclusiveMaximum", Draft6, LATEST, typed("number")),
         ("validation", "minLength maxLength minItems maxItems minProperties maxProperties", Draft4, LATEST, count.clone()),
-        ("validation", "minContains maxContains", Draft2019_09, LATEST, count),
+        ("validation", "minContains maxContains", Draft2019, LATEST, count),
         ("validation", "pattern", Draft4, LATEST, formatted("regex")),
         ("validation", "uniqueItems", Draft4, LATEST, typed("boolean")),
         ("validation", "required", Draft4, LATEST, names.clone()),
-        ("validation", "dependentRequired", Draft2019_09, LATEST, map_of(&names)),
+        ("validation", "dependentRequired", Draft2019, LATEST, map_of(&names)),
         (format, "format", Draft4, LATEST, typed("string")),
         ("content", "contentMediaType contentEncoding", Draft7, LATEST, typed("string")),
-        ("content", "contentSchema", Draft2019_09, LATEST, schema.clone()),
-        ("applicator", "items", Draft4, Draft2019_09, json!({"anyOf": [schema, schemas]})),
+        ("content", "contentSchema", Draft2019, LATEST, schema.clone()),
+        ("applicator", "items", Draft4, Draft2019, json!({"anyOf": [schema, schemas]})),
         ("applicator", "items", LATEST, LATEST, schema.clone()),
         ("applicator", "prefixItems", LATEST, LATEST, schemas.clone()),
         ("applicator", "additionalItems additionalProperties", Draft4, Draft4, json!({"anyOf": [typed("boolean"), schema]})),
-        ("applicator", "additionalItems", Draft6, Draft2019_09, schema.clone()),
+        ("applicator", "additionalItems", Draft6, Draft2019, schema.clone()),
         ("applicator", "additionalProperties contains propertyNames", Draft6, LATEST, schema.clone()),
         ("applicator", "properties patternProperties", Draft4, LATEST, map_of(&schema)),
         ("applicator", "patternProperties", Draft6, LATEST,
             json!({"allOf": [map_of(&schema), {"propertyNames": formatted("regex")}]})),
-        ("applicator", "dependentSchemas", Draft2019_09, LATEST, map_of(&schema)),
+        ("applicator", "dependentSchemas", Draft2019, LATEST, map_of(&schema)),
         ("applicator", "allOf anyOf oneOf", Draft4, LATEST, schemas),
         ("applicator", "not", Draft4, LATEST, schema.clone()),
         ("applicator", "if then else", Draft7, LATEST, schema.clone()),
-        (unevaluated, "unevaluatedItems unevaluatedProperties", Draft2019_09, LATEST, schema.clone()),
+        (unevaluated, "unevaluatedItems unevaluatedProperties", Draft2019, LATEST, schema.clone()),
         ("", "definitions", Draft4, LATEST, map_of(&schema)),
         ("", "dependencies", Draft4, LATEST, map_of(&json!({"anyOf": [schema, names]}))),
     ]

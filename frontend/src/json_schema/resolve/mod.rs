@@ -11,9 +11,9 @@ use maskwright_ir::Budget;
 pub(super) use reference::{Resolver, Scope};
 use url::Url;
 
-use super::{Draft, Options};
+use super::{Draft, JsonSchemaOptions};
 use crate::json::{Json, NodeId, Value};
-use crate::{Diagnostic, Kind, Location};
+use crate::{Diagnostic, Kind, Library, Location};
 
 /// The base of a schema without an absolute `$id`. It lies deep, so that `../` survives being joined to it.
 static NOWHERE: LazyLock<Url> = LazyLock::new(|| {
@@ -59,7 +59,12 @@ enum Position {
 }
 
 impl Documents {
-    pub fn read(source: &str, options: &Options, budget: &Budget) -> Result<Self, Diagnostic> {
+    pub fn read(
+        source: &str,
+        options: &JsonSchemaOptions,
+        library: &Library,
+        budget: &Budget,
+    ) -> Result<Self, Diagnostic> {
         let mut documents = Self::default();
         let root = documents.json.read(source, budget)?;
         let draft = options.draft.or_else(|| declared_draft(documents.json.value(root)));
@@ -68,7 +73,7 @@ impl Documents {
 
         let mut given: HashMap<Url, &str> = HashMap::default();
         if !wanted.is_empty() {
-            given.extend(options.documents.iter().filter_map(|(uri, text)| Some((join(&NOWHERE, uri)?, &**text))));
+            given.extend(library.given.iter().filter_map(|(uri, text)| Some((join(&NOWHERE, uri)?, &**text))));
         }
         while let Some((uri, draft)) = wanted.pop() {
             if documents.by_uri.contains_key(&uri) {
@@ -77,7 +82,7 @@ impl Documents {
             let name = display(&uri);
             let text = given.get(&uri).map(|&text| Cow::Borrowed(text));
             let text = text.or_else(|| metaschema::text(&name).map(Cow::Owned)).map(Ok);
-            let text = text.or_else(|| options.loader.as_ref().map(|loader| loader.0(&name).map(Cow::Owned)));
+            let text = text.or_else(|| Some(library.resolve(&name)?.map(|text| Cow::Owned(text.to_string()))));
             match documents.add(&name, text, budget) {
                 Ok(root) => {
                     documents.by_uri.insert(uri.clone(), Ok(documents.resources.len()));

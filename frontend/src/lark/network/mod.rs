@@ -7,7 +7,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use maskwright_ir::RuleId;
 
-use super::Options;
+use super::LarkOptions;
 use super::definitions::{Definition, Definitions};
 use super::literal::Pattern;
 use super::pattern::Patterns;
@@ -82,7 +82,7 @@ struct Task<'a> {
 
 struct Builder<'a, 'b, 'c> {
     definitions: &'a Definitions,
-    options: &'a Options,
+    options: &'a LarkOptions,
     context: &'b mut Context<'c>,
     patterns: Patterns<'a>,
     network: Network,
@@ -99,7 +99,11 @@ struct Builder<'a, 'b, 'c> {
 }
 
 impl Network {
-    pub fn build(definitions: &Definitions, options: &Options, context: &mut Context<'_>) -> Result<Self, Diagnostic> {
+    pub fn build(
+        definitions: &Definitions,
+        options: &LarkOptions,
+        context: &mut Context<'_>,
+    ) -> Result<Self, Diagnostic> {
         let start = definitions.names.get_key_value(&options.start);
         let Some((name, start)) = start.filter(|(name, rule)| !is_terminal(name) && rule.parameters.is_empty()) else {
             let rules = definitions
