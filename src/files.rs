@@ -1,19 +1,17 @@
 //! Text as people save it, and files that are never half written.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 
-const NOT_UTF_8: &str = "is not valid UTF-8";
-const NOT_UTF_16: &str = "is not valid UTF-16";
-const HOLDS_NUL: &str = "holds a NUL character, as UTF-32 does, or UTF-16 without a byte order mark";
+use encoding_rs::{DecoderResult, UTF_8};
+use tempfile::NamedTempFile;
 
 /// Bytes that are not text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line} {fault}; save the file as UTF-8")]
 pub struct EncodingError {
-    fault: &'static str,
+    fault: String,
     line: usize,
 }
 
@@ -70,28 +68,15 @@ pub fn read_text(path: impl AsRef<Path>) -> Result<String, FileError> {
 /// assert_eq!(maskwright::decode_text(b"\xFF\xFEa\0\r\0\n\0").unwrap(), "a\n");
 /// ```
 pub fn decode_text(bytes: &[u8]) -> Result<String, EncodingError> {
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => decode_utf16(rest, u16::from_le_bytes)?,
-        [0xFE, 0xFF, rest @ ..] => decode_utf16(rest, u16::from_be_bytes)?,
-        _ => str::from_utf8(bytes).map_err(|error| invalid(NOT_UTF_8, &bytes[..error.valid_up_to()]))?.to_owned(),
+    let mut decoder = UTF_8.new_decoder();
+    let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+    let (result, _) = decoder.decode_to_string_without_replacement(bytes, &mut text, true);
+    let (fault, valid) = match text.split_once('\0') {
+        Some((valid, _)) => ("holds a NUL character, as UTF-32 does, or UTF-16 without a byte order mark".into(), valid),
+        None if result == DecoderResult::InputEmpty => return Ok(clean(text)),
+        None => (format!("is not valid {}", decoder.encoding().name()), &*text),
     };
-    match text.find('\0') {
-        Some(at) => Err(invalid(HOLDS_NUL, &text.as_bytes()[..at])),
-        None => Ok(clean(text)),
-    }
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, EncodingError> {
-    let (pairs, odd_byte) = bytes.as_chunks();
-    let mut text = String::with_capacity(pairs.len());
-    for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(character.map_err(|_| invalid(NOT_UTF_16, text.as_bytes()))?);
-    }
-    if odd_byte.is_empty() { Ok(text) } else { Err(invalid(NOT_UTF_16, text.as_bytes())) }
-}
-
-fn invalid(fault: &'static str, valid: &[u8]) -> EncodingError {
-    EncodingError { fault, line: 1 + valid.iter().filter(|&&byte| byte == b'\n').count() }
+    Err(EncodingError { fault, line: valid.split('\n').count() })
 }
 
 /// Drops a byte order mark, and turns each CRLF into LF.
@@ -121,19 +106,39 @@ pub(crate) fn read_neighbour(folder: &Path, name: &str) -> Result<String, String
 
 /// Writes beside `path` and then renames, so that a reader sees the old file or the new one, whole.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
-    let failed = |cause| FileError::Write { path: path.into(), cause };
-    // A rename would replace a link, a pipe or a device such as /dev/stdout, instead of writing to it.
-    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, bytes).map_err(failed);
-    }
-    let target = path.canonicalize().unwrap_or_else(|_| path.into());
+    let written = match path.metadata() {
+        // A rename would replace a pipe or a device such as /dev/stdout, instead of writing to it.
+        Ok(metadata) if !metadata.is_file() => fs::write(path, bytes),
+        // Through a link, it is the file at its end that is replaced.
+        Ok(metadata) => path.canonicalize().and_then(|target| replace(&target, Some(&metadata), bytes)),
+        Err(_) => replace(path, None, bytes),
+    };
+    written.map_err(|cause| FileError::Write { path: path.into(), cause })
+}
 
-    static DRAFTS: AtomicU64 = AtomicU64::new(0);
-    let draft = format!(".maskwright-{}-{}.tmp", std::process::id(), DRAFTS.fetch_add(1, Ordering::Relaxed));
-    let draft = target.with_file_name(draft);
-    let written = File::create(&draft).and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()));
-    written.and_then(|()| fs::rename(&draft, &target)).map_err(|cause| {
-        let _ = fs::remove_file(&draft);
-        failed(cause)
-    })
+fn replace(target: &Path, old: Option<&Metadata>, bytes: &[u8]) -> io::Result<()> {
+    let folder = target.parent().unwrap_or(target);
+    let mut draft = match old {
+        // It begins private, so nobody can open it who could not open the old file.
+        Some(old) => NamedTempFile::new_in(folder).and_then(|draft| copy_access(old, draft.as_file()).map(|()| draft)),
+        None => tempfile::Builder::new().make_in(folder, |path| File::create_new(path)),
+    }?;
+    draft.write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    draft.persist(target)?;
+    Ok(())
+}
+
+#[cfg(unix)]
+fn copy_access(old: &Metadata, new: &File) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+
+    // Only root may give a file away. If the group cannot be kept either, its rights must not pass to another.
+    let has_group = [Some(old.uid()), None].into_iter().any(|owner| fchown(new, owner, Some(old.gid())).is_ok());
+    new.set_permissions(fs::Permissions::from_mode(old.mode() & if has_group { 0o777 } else { 0o707 }))
+}
+
+#[cfg(not(unix))]
+fn copy_access(old: &Metadata, new: &File) -> io::Result<()> {
+    new.set_permissions(old.permissions())
 }

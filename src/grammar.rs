@@ -31,8 +31,8 @@ struct Parts {
 }
 
 impl Grammar {
-    pub(crate) fn new(tables: Tables, constraint: Constraint, warnings: Vec<Warning>) -> Self {
-        Self(Arc::new(Parts { tables: Arc::new(tables), constraint, warnings }))
+    pub(crate) fn new(tables: impl Into<Arc<Tables>>, constraint: Constraint, warnings: Vec<Warning>) -> Self {
+        Self(Arc::new(Parts { tables: tables.into(), constraint, warnings }))
     }
 
     /// What it was compiled from.

@@ -1,9 +1,11 @@
 //! Compiled grammars, kept by their source.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use lru::LruCache;
 
 use crate::constraint::Source;
 use crate::constraint::compose::Composite;
@@ -13,7 +15,8 @@ use crate::{CompileError, Compiler, Constraint, Grammar};
 /// Keeps the most recently used grammars, with their warm masks, within a number of bytes. Clones share them.
 ///
 /// The key is the source and its options. Layout and a grammar's comments are no part of it, but the order of keys is,
-/// since that is the order of generation. Threads that ask for one constraint at once compile it once.
+/// since that is the order of generation. Threads that ask for one constraint at once compile it once. Requests
+/// share tables and masks, but never text: each grammar holds the source of its own request.
 ///
 /// ```
 /// let cache = maskwright::GrammarCache::new(64 << 20);
@@ -41,7 +44,7 @@ pub struct CacheStats {
     pub evictions: u64,
     /// Grammars held now.
     pub entries: usize,
-    /// Their bytes, each as of its last request.
+    /// Their bytes.
     pub bytes: usize,
 }
 
@@ -53,28 +56,50 @@ impl GrammarCache {
 
     /// Like [`new`](Self::new), with a compiler's limits and resolver. A hit does not ask the resolver again.
     pub fn with_compiler(max_bytes: usize, compiler: Compiler) -> Self {
-        Self { compiler, max_bytes, shelf: Arc::default() }
+        Self { compiler, max_bytes, shelf: Arc::new(Mutex::new(Shelf::new())) }
     }
 
-    /// The grammar of `constraint`. The warnings of a hit point into the source that was compiled. A refusal is not kept.
+    /// The grammar of `constraint`. A refusal is not kept.
     pub fn compile(&self, constraint: &Constraint) -> Result<Grammar, CompileError> {
-        let verbatim = Key::new(constraint.clone());
-        let known = self.lock().by_spelling.get(&verbatim).cloned();
-        let key = known.unwrap_or_else(|| Arc::new(Key::new(without_layout(constraint))));
+        let spelling = Key::new(constraint.clone());
+        if let Some(grammar) = self.lock().hit(&spelling) {
+            return Ok(grammar);
+        }
+        let key = Arc::new(Key::new(without_layout(constraint)));
         let slot = self.lock().slot(&key);
+        let mut refusal = None;
         let mut is_miss = false;
-        let outcome = slot.get_or_init(|| {
+        let shared = slot.get_or_init(|| {
             is_miss = true;
-            self.compiler.compile(constraint)
+            self.compiler.compile(constraint).map_err(|error| refusal = Some(error)).ok()
         });
         let mut shelf = self.lock();
-        shelf.stats.misses += u64::from(is_miss);
-        shelf.stats.hits += u64::from(!is_miss && outcome.is_ok());
-        let bytes = outcome.as_ref().ok().map(|grammar| grammar.size_in_bytes() + key.bytes());
-        // A grammar that can never fit must not push out the others.
-        shelf.settle(&key, &slot, bytes.filter(|&bytes| bytes <= self.max_bytes), is_miss.then_some(verbatim));
-        shelf.shrink_to(self.max_bytes);
-        outcome.clone()
+        shelf.stats.hits += u64::from(!is_miss && shared.is_some());
+        shelf.stats.misses += u64::from(is_miss || shared.is_none());
+        if is_miss {
+            shelf.settle(key, spelling, shared.as_ref(), self.max_bytes);
+        }
+        drop(shelf);
+        match (shared, refusal) {
+            (Some(grammar), _) => self.with_own_text(grammar, constraint),
+            (None, Some(refusal)) => Err(refusal),
+            // The other request's refusal would quote its source.
+            (None, None) => self.compiler.compile(constraint),
+        }
+    }
+
+    /// `shared` as if it had been compiled from `constraint`, which has the same key.
+    fn with_own_text(&self, shared: &Grammar, constraint: &Constraint) -> Result<Grammar, CompileError> {
+        let constraint = constraint.clone().with_documents(shared.constraint().documents().clone());
+        if constraint == *shared.constraint() {
+            return Ok(shared.clone());
+        }
+        // Warnings quote the source, and only compiling finds their places in this one.
+        let warnings = match shared.warnings() {
+            [] => Vec::new(),
+            _ => self.compiler.compile(&constraint)?.warnings().to_vec(),
+        };
+        Ok(Grammar::new(Arc::clone(shared.tables()), constraint, warnings))
     }
 
     /// [`compile`](Self::compile) for a JSON Schema with the default options.
@@ -100,7 +125,7 @@ impl GrammarCache {
     /// The counters.
     pub fn stats(&self) -> CacheStats {
         let shelf = self.lock();
-        CacheStats { entries: shelf.by_age.len(), ..shelf.stats }
+        CacheStats { entries: shelf.entries.len(), ..shelf.stats }
     }
 
     /// Drops every grammar, and counts each as an eviction.
@@ -160,67 +185,62 @@ fn without_layout(constraint: &Constraint) -> Constraint {
     Constraint::new(source).with_documents(constraint.documents().clone())
 }
 
-/// Filled by the first request, while later ones wait on it.
-type Slot = Arc<OnceLock<Result<Grammar, CompileError>>>;
+/// Filled by the first request, while later ones wait on it. It holds `None` after a refusal.
+type Slot = Arc<OnceLock<Option<Grammar>>>;
 
-#[derive(Default)]
 struct Entry {
-    slot: Slot,
+    grammar: Grammar,
     bytes: usize,
-    /// Its key in [`Shelf::by_age`], or zero while it compiles.
-    last_used: u64,
     /// Its key in [`Shelf::by_spelling`].
-    spelling: Option<Key>,
+    spelling: Key,
 }
 
-#[derive(Default)]
 struct Shelf {
-    entries: HashMap<Arc<Key>, Entry>,
+    entries: LruCache<Arc<Key>, Entry, RandomState>,
     /// From each constraint that was compiled, as it was given, to its key. Most requests repeat one to the byte, and
     /// then need not have their layout removed. The texts are those that the grammars hold anyway.
     by_spelling: HashMap<Key, Arc<Key>>,
-    by_age: BTreeMap<u64, Arc<Key>>,
-    clock: u64,
+    compiling: HashMap<Arc<Key>, Slot>,
     stats: CacheStats,
 }
 
 impl Shelf {
+    fn new() -> Self {
+        let entries = LruCache::unbounded_with_hasher(RandomState::new());
+        Self { entries, by_spelling: HashMap::new(), compiling: HashMap::new(), stats: CacheStats::default() }
+    }
+
+    fn hit(&mut self, spelling: &Key) -> Option<Grammar> {
+        let entry = self.entries.get(self.by_spelling.get(spelling)?)?;
+        self.stats.hits += 1;
+        Some(entry.grammar.clone())
+    }
+
     fn slot(&mut self, key: &Arc<Key>) -> Slot {
-        self.entries.entry(key.clone()).or_default().slot.clone()
+        match self.entries.get(key) {
+            Some(entry) => Arc::new(Some(entry.grammar.clone()).into()),
+            None => self.compiling.entry(key.clone()).or_default().clone(),
+        }
     }
 
-    /// Records the use and the size of what `slot` holds, or without a size forgets it.
-    fn settle(&mut self, key: &Arc<Key>, slot: &Slot, bytes: Option<usize>, spelling: Option<Key>) {
-        let Some(entry) = self.entries.get_mut(key).filter(|entry| Arc::ptr_eq(&entry.slot, slot)) else { return };
-        self.stats.bytes -= entry.bytes;
-        let kept = self.by_age.remove(&entry.last_used);
-        let Some(bytes) = bytes else {
-            self.remove(key);
-            return;
-        };
-        if let Some(spelling) = spelling {
-            entry.spelling = Some(spelling.clone());
-            self.by_spelling.insert(spelling, key.clone());
-        }
-        self.clock += 1;
+    /// Ends the compile of `key`, and keeps its grammar, unless that could never fit and would only push out the others.
+    fn settle(&mut self, key: Arc<Key>, spelling: Key, grammar: Option<&Grammar>, max_bytes: usize) {
+        self.compiling.remove(&key);
+        let Some(grammar) = grammar.cloned() else { return };
+        let bytes = grammar.size_in_bytes() + key.bytes();
+        let Some(room) = max_bytes.checked_sub(bytes) else { return };
+        self.shrink_to(room);
         self.stats.bytes += bytes;
-        self.by_age.insert(self.clock, kept.unwrap_or_else(|| key.clone()));
-        (entry.bytes, entry.last_used) = (bytes, self.clock);
-    }
-
-    fn remove(&mut self, key: &Key) -> Option<Entry> {
-        let entry = self.entries.remove(key)?;
-        if let Some(spelling) = &entry.spelling {
-            self.by_spelling.remove(spelling);
-        }
-        Some(entry)
+        self.by_spelling.insert(spelling.clone(), key.clone());
+        self.entries.put(key, Entry { grammar, bytes, spelling });
     }
 
     fn shrink_to(&mut self, max_bytes: usize) {
         while self.stats.bytes > max_bytes
-            && let Some((_, oldest)) = self.by_age.pop_first()
+            && let Some((_, oldest)) = self.entries.pop_lru()
         {
-            self.stats.bytes -= self.remove(&oldest).map_or(0, |entry| entry.bytes);
+            self.by_spelling.remove(&oldest.spelling);
+            self.stats.bytes -= oldest.bytes;
             self.stats.evictions += 1;
         }
     }

@@ -60,9 +60,12 @@ pub enum WarningKind {
     Annotation,
     /// Nothing satisfies the source, or a part of it.
     Unsatisfiable,
+    /// A loaded grammar runs the tables that another release saved, with any faults that have been mended since.
+    Outdated,
 }
 
-/// Something that the author of a constraint may not expect. The grammar is sound all the same.
+/// Something that the author of a constraint may not expect. Unless it is [outdated](WarningKind::Outdated), the grammar
+/// is sound all the same.
 ///
 /// It prints as a [`CompileError`] does.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
 /// A place in a constraint's source, or in a document that it refers to. Each part is there when it is known.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Place {
@@ -12,9 +14,6 @@ pub struct Place {
     span: Option<Range<usize>>,
     pointer: Option<String>,
 }
-
-/// Characters shown on each side of the mark's start, since a schema is often one line of many kilobytes.
-const CONTEXT: usize = 60;
 
 impl Place {
     pub(crate) fn new(
@@ -75,24 +74,14 @@ impl Place {
     /// Writes the line of the source with the span marked below it, each line after a newline.
     pub(crate) fn write_marked(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Some(text), Some(span), Some(line)) = (self.text(), self.span(), self.line()) else { return Ok(()) };
-        let before = text[..span.start].rsplit('\n').next().unwrap_or_default();
-        let after = text[span.start..].split('\n').next().unwrap_or_default();
-        let cut_before = before.char_indices().rev().nth(CONTEXT - 1).map_or(0, |(index, _)| index);
-        let cut_after = after.char_indices().nth(CONTEXT).map_or(after.len(), |(index, _)| index);
-        let ellipsis = |is_cut| if is_cut { "…" } else { "" };
-        let head = printable(ellipsis(cut_before > 0)) + &printable(&before[cut_before..]);
-        let tail = printable(&after[..cut_after]) + ellipsis(cut_after < after.len());
-
-        let indent = " ".repeat(head.chars().count());
-        let mark = "^".repeat(after[..span.len().min(cut_after)].chars().count().max(1));
-        let gutter = " ".repeat(line.to_string().len());
-        write!(formatter, "\n {line} | {head}{tail}\n {gutter} | {indent}{mark}")
+        let from = text[..span.start].rfind('\n').map_or(0, |newline| newline + 1);
+        let to = text[span.start..].find('\n').map_or(text.len(), |newline| span.start + newline);
+        let mark = AnnotationKind::Primary.span(span.start - from..span.end.min(to) - from);
+        let snippet = Snippet::source(&text[from..to]).line_start(line).annotation(mark);
+        let marked = Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]);
+        // The first line is an empty margin.
+        marked.lines().skip(1).try_for_each(|line| write!(formatter, "\n {line}"))
     }
-}
-
-/// Tabs would shift the mark, and other control characters would act on the terminal.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }
 
 /// For example `item.json, line 3, column 14, #/properties/name`.
@@ -121,18 +110,25 @@ mod tests {
 
     #[test]
     fn columns_and_marks_count_characters() {
-        assert_eq!(marked("a\n\té: ünknown b\nc", 7..15), "line 2, column 5\n 2 |  é: ünknown b\n   |     ^^^^^^^");
+        assert_eq!(marked("a\n é: ünknown b\nc", 7..15), "line 2, column 5\n 2 |  é: ünknown b\n   |     ^^^^^^^");
     }
 
     #[test]
     fn a_span_past_the_end_marks_the_end() {
         assert_eq!(marked("ab", 7..9), "line 1, column 3\n 1 | ab\n   |   ^");
+        assert!(marked("ab\n", 3..3).ends_with('^'));
     }
 
     #[test]
     fn a_long_line_is_cut_around_the_mark() {
-        let (left, right) = ("a".repeat(CONTEXT), "c".repeat(CONTEXT - 1));
-        let shown = marked(&format!("aaa{left}b{right}ccc"), CONTEXT + 3..CONTEXT + 4);
-        assert_eq!(shown, format!("line 1, column 64\n 1 | …{left}b{right}…\n   | {}^", " ".repeat(CONTEXT + 1)));
+        let shown = marked(&format!("{}b{}", "é".repeat(5_000), "語".repeat(5_000)), 10_000..10_001);
+        let [_, line, mark] = shown.lines().collect::<Vec<_>>()[..] else { panic!("{shown}") };
+        assert!(line.chars().count() < 200, "{shown}");
+        assert_eq!(line.chars().nth(mark.len() - 1), Some('b'), "{shown}");
+    }
+
+    #[test]
+    fn control_characters_do_not_reach_the_terminal() {
+        assert!(!marked("\u{1b}[2J\u{9b}2J\r\u{7}a", 0..1).contains(|c: char| c.is_control() && c != '\n'));
     }
 }

@@ -1,8 +1,8 @@
 //! Masks on several threads.
 
 use std::num::NonZero;
-use std::sync::{Mutex, PoisonError};
-use std::thread;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{io, mem, process, thread};
 
 use maskwright_backend_cpu as backend;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
@@ -10,6 +10,8 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use crate::{Grammar, Limits, Matcher, MatcherError, Vocabulary};
 
 /// Threads that wait for work. Make one set and keep it: starting a thread costs as much as a hundred masks.
+///
+/// In a forked child the threads start again at the first batch.
 ///
 /// ```
 /// use maskwright::{Grammar, Limits, Matcher, Vocabulary, VocabularyOptions, Workers};
@@ -25,8 +27,32 @@ use crate::{Grammar, Limits, Matcher, MatcherError, Vocabulary};
 /// ```
 #[derive(Debug)]
 pub struct Workers {
-    /// The threads besides the caller's, if there are any.
-    helpers: Option<ThreadPool>,
+    threads: NonZero<usize>,
+    helpers: Option<Mutex<Helpers>>,
+}
+
+/// The threads besides the caller's.
+#[derive(Debug)]
+struct Helpers {
+    pool: Arc<ThreadPool>,
+    /// The process that has these threads. A forked child inherits the pool without them.
+    process: u32,
+}
+
+impl Helpers {
+    fn start(count: NonZero<usize>) -> io::Result<Self> {
+        let builder = ThreadPoolBuilder::new().num_threads(count.get()).thread_name(|index| format!("maskwright-{index}"));
+        Ok(Self { pool: Arc::new(builder.build().map_err(io::Error::other)?), process: process::id() })
+    }
+}
+
+impl Drop for Helpers {
+    fn drop(&mut self) {
+        // Ending the pool takes locks that the parent's threads may have held at the fork.
+        if self.process != process::id() {
+            mem::forget(Arc::clone(&self.pool));
+        }
+    }
 }
 
 /// Rows that a thread takes at once: few, since one mask that is not yet memoized can cost as much as all the others.
@@ -34,17 +60,24 @@ const ROWS_A_TURN: usize = 4;
 
 impl Workers {
     /// Starts as many threads as `limits` allows, less one: the thread that calls does its share.
-    pub fn new(limits: Limits) -> std::io::Result<Self> {
+    pub fn new(limits: Limits) -> io::Result<Self> {
         let threads = limits.threads.map_or_else(thread::available_parallelism, Ok)?;
-        let start = |count: NonZero<usize>| {
-            ThreadPoolBuilder::new().num_threads(count.get()).thread_name(|index| format!("maskwright-{index}")).build()
-        };
-        Ok(Self { helpers: NonZero::new(threads.get() - 1).map(start).transpose().map_err(std::io::Error::other)? })
+        Ok(Self { threads, helpers: NonZero::new(threads.get() - 1).map(Helpers::start).transpose()?.map(Mutex::new) })
     }
 
     /// The number of threads that work, the caller's included.
     pub fn threads(&self) -> usize {
-        1 + self.helpers.as_ref().map_or(0, ThreadPool::current_num_threads)
+        self.threads.get()
+    }
+
+    /// The helpers of this process. Without them the caller does all the work, so this never waits: a lock that was
+    /// held at a fork stays held.
+    fn pool(&self) -> Option<Arc<ThreadPool>> {
+        let mut helpers = self.helpers.as_ref()?.try_lock().ok()?;
+        if helpers.process != process::id() {
+            *helpers = Helpers::start(NonZero::new(self.threads() - 1)?).ok()?;
+        }
+        Some(Arc::clone(&helpers.pool))
     }
 
     /// Calls [`Matcher::fill_bitmask`] on each matcher and its row. If a row has the wrong length, none is filled.
@@ -63,7 +96,7 @@ impl Workers {
             drop(turns);
             turn.iter_mut().for_each(|(matcher, row)| matcher.fill_row(row));
         };
-        match &self.helpers {
+        match self.pool() {
             None => work(0),
             Some(helpers) => helpers.in_place_scope(|scope| {
                 (1..self.threads().min(turn_count)).for_each(|index| scope.spawn(move |_| work(index)));
@@ -76,7 +109,6 @@ impl Workers {
     /// Computes ahead of time the masks that `grammar` is likely to need, so that its first outputs are as fast as its
     /// later ones. They go to the vocabulary's memo.
     pub fn warm_up(&self, grammar: &Grammar, vocabulary: &Vocabulary) -> Result<(), MatcherError> {
-        let threads = NonZero::new(self.threads()).unwrap_or(NonZero::<usize>::MIN);
-        backend::warm_up(grammar.tables(), vocabulary.inner(), threads).map_err(MatcherError::unspellable)
+        backend::warm_up(grammar.tables(), vocabulary.inner(), self.threads).map_err(MatcherError::unspellable)
     }
 }

@@ -31,7 +31,8 @@ impl Grammar {
     ///
     /// It opens whatever an earlier release saved. With the feature `compile`, such a grammar is compiled again from
     /// the source that the file carries, and so gains later fixes. It keeps its saved tables if that would refuse or
-    /// narrow it, as for one that needed raised [`Limits`](crate::Limits).
+    /// narrow it, as for one that needed raised [`Limits`](crate::Limits), and then has a warning of the kind
+    /// [`Outdated`](WarningKind::Outdated).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let mut reader = GRAMMAR.open(bytes)?;
         let constraint = constraint::read(&mut reader)?;
@@ -45,8 +46,18 @@ impl Grammar {
         if release == RELEASE {
             return Ok(saved);
         }
-        let is_whole = |renewed: &Self| renewed.narrowings() <= saved.narrowings();
-        Ok(compile_again(saved.constraint()).ok().filter(is_whole).unwrap_or(saved))
+        let narrowings = saved.narrowings();
+        let (cause, help) = match compile_again(saved.constraint()) {
+            Ok(renewed) if renewed.narrowings() <= narrowings => return Ok(renewed),
+            Ok(_) => ("this release would narrow its constraint further".to_owned(), "compile its `constraint()` to see where"),
+            Err(LoadError::Compile(error)) => (format!("this release refuses its constraint: {}", error.message()), "compile its `constraint()` to see where"),
+            Err(_) => ("this program has no compiler".to_owned(), "compile and save it again with this release"),
+        };
+        let message = format!("the grammar runs the tables that release {release:?} saved, with any faults of theirs, since {cause}");
+        let report = Box::new(Report { message, help: Some(help.to_owned()), place: Place::default() });
+        let others = saved.warnings().iter().filter(|warning| warning.kind != WarningKind::Outdated).cloned();
+        let warnings = [Warning { kind: WarningKind::Outdated, report }].into_iter().chain(others).collect();
+        Ok(Self::new(Arc::clone(saved.tables()), saved.constraint().clone(), warnings))
     }
 
     fn narrowings(&self) -> usize {
@@ -89,6 +100,7 @@ fn write_warning(writer: &mut Writer, warning: &Warning) {
         WarningKind::Narrowed => "narrowed",
         WarningKind::Annotation => "annotation",
         WarningKind::Unsatisfiable => "unsatisfiable",
+        WarningKind::Outdated => "outdated",
     });
     writer.string(warning.message());
     writer.option(warning.help(), Writer::string);
@@ -107,6 +119,7 @@ fn read_warning(reader: &mut Reader<'_>) -> Result<Warning, LoadError> {
         "narrowed" => WarningKind::Narrowed,
         "annotation" => WarningKind::Annotation,
         "unsatisfiable" => WarningKind::Unsatisfiable,
+        "outdated" => WarningKind::Outdated,
         _ => return Err(damaged("the kind of a warning is unknown")),
     };
     let message = reader.string()?.to_owned();

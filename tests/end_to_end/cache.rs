@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Barrier};
 
-use maskwright::{Compiler, Constraint, GrammarCache, JsonSchemaOptions, Whitespace};
+use maskwright::{Compiler, Constraint, Detail, GrammarCache, JsonSchemaOptions, Whitespace};
 
 fn is_hit(cache: &GrammarCache, constraint: Constraint) -> bool {
     let before = cache.stats().hits;
@@ -91,4 +91,42 @@ fn concurrent_requests_compile_once() {
         }
     });
     assert_eq!((compiles.load(Ordering::Relaxed), cache.stats().misses, cache.stats().hits), (1, 1, 7));
+}
+
+#[test]
+fn a_hit_holds_nothing_of_the_first_callers_text() {
+    let cache = GrammarCache::new(usize::MAX);
+    let pairs = [
+        (Constraint::lark("start: \"a\" // first tenant"), Constraint::lark("start: \"a\"")),
+        // This one has a warning, since nothing satisfies `b`.
+        (Constraint::lark("start: \"a\" | b // first tenant\nb: b"), Constraint::lark("start: \"a\" | b\n\n\nb: b")),
+        (Constraint::regex("a").named("first tenant"), Constraint::regex("a")),
+        (Constraint::json_schema(r#"{"format": "odd"}"#).named("first"), Constraint::json_schema("\n{\"format\":\"odd\"}")),
+        (Constraint::gbnf("root ::= \"a\" # first tenant").repeat(..), Constraint::gbnf("root ::= \"a\"").repeat(..)),
+    ];
+    for (first, second) in pairs {
+        assert!(!is_hit(&cache, first) && is_hit(&cache, second.clone()));
+        let (cached, own) = (cache.compile(&second).unwrap(), second.compile().unwrap());
+        assert_eq!((cached.constraint(), cached.warnings()), (own.constraint(), own.warnings()));
+        assert_eq!(cached.describe(Detail::Full), own.describe(Detail::Full));
+        assert_eq!(cached.to_bytes(), own.to_bytes());
+    }
+}
+
+#[test]
+fn a_refusal_quotes_only_its_own_callers_text() {
+    let compiler = Compiler::new().resolver(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        None
+    });
+    let (cache, barrier) = (GrammarCache::with_compiler(usize::MAX, compiler), Barrier::new(2));
+    let request = |name| {
+        barrier.wait();
+        let error = cache.compile(&Constraint::json_schema(r#"{"$ref": "other.json"}"#).named(name)).unwrap_err();
+        assert_eq!(error.place().document(), Some(name));
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| request("first"));
+        request("second");
+    });
 }

@@ -83,3 +83,25 @@ fn an_error_in_a_neighbouring_file_is_marked_in_that_file() {
     assert!(matches(&compile().unwrap(), "[7]"));
     assert!(Constraint::from_file(&path).unwrap().compile().is_err(), "the default compiler reads no file");
 }
+
+#[cfg(unix)]
+#[test]
+fn saving_over_a_file_keeps_who_may_read_it() {
+    use std::fs::{Permissions, set_permissions};
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let (folder, grammar) = (Folder::new("modes"), Grammar::choice(["a"]).unwrap());
+    let mode_of = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
+    let path = folder.write("a.mwg", "");
+    let (link, new) = (path.with_file_name("link.mwg"), path.with_file_name("new.mwg"));
+    grammar.save(&new).unwrap();
+    assert_eq!(mode_of(&new), mode_of(&path), "a new file follows the umask");
+
+    symlink(&path, &link).unwrap();
+    for (mode, target) in [(0o600, &path), (0o664, &path), (0o640, &link)] {
+        set_permissions(&path, Permissions::from_mode(mode)).unwrap();
+        grammar.save(target).unwrap();
+        assert_eq!((mode_of(&path), std::fs::read(&path).unwrap()), (mode, grammar.to_bytes()));
+    }
+    assert!(link.is_symlink());
+}

@@ -1,6 +1,6 @@
 //! What one release saves opens in every later one. `docs/file-format.md` says what a change of layout takes.
 
-use maskwright::{Compiler, Constraint, Fuzzer, Grammar, Limits, LoadError, Vocabulary};
+use maskwright::{Compiler, Constraint, Fuzzer, Grammar, JsonSchemaOptions, Limits, LoadError, Vocabulary, WarningKind};
 use maskwright_backend_cpu::layout;
 
 use crate::saved::reseal;
@@ -92,5 +92,31 @@ fn a_grammar_that_needed_raised_limits_opens_in_a_later_release() {
     let nested = Constraint::regex(format!("{}a{}", "(".repeat(1_100), ")".repeat(1_100)));
     assert!(nested.compile().is_err());
     let bytes = Compiler::new().limits(Limits::new().nesting(2_000)).compile(&nested).unwrap().to_bytes();
-    assert!(matches(&Grammar::from_bytes(&relabel(&bytes, THIS_RELEASE, "0.0.1", None)).unwrap(), "a"));
+    let loaded = Grammar::from_bytes(&relabel(&bytes, THIS_RELEASE, "0.0.1", None)).unwrap();
+    // Saving it again does not make its tables new.
+    for grammar in [&loaded, &Grammar::from_bytes(&loaded.to_bytes()).unwrap()] {
+        assert!(matches(grammar, "a"));
+        let [warning] = grammar.warnings() else { panic!("{grammar:?}") };
+        assert_eq!(warning.kind(), WarningKind::Outdated);
+        assert!(warning.message().contains("0.0.1") && warning.message().contains("`nesting`"), "{warning}");
+    }
+}
+
+#[test]
+fn a_strict_grammar_of_version_1_keeps_its_order_of_keys() {
+    let grammar = Grammar::load(data_path("version-1/strict.mwg")).unwrap();
+    for grammar in [&grammar, &Grammar::from_bytes(&grammar.to_bytes()).unwrap().constraint().compile().unwrap()] {
+        assert!(matches(grammar, r#"{"b":2,"a":1}"#) && !matches(grammar, r#"{"a":1,"b":2}"#));
+    }
+}
+
+#[test]
+fn options_are_saved_by_name() {
+    let options = JsonSchemaOptions::new().max_depth(7);
+    let mut bytes = Grammar::json_schema_with("true", options).unwrap().to_bytes();
+    let at = bytes.windows(9).position(|window| window == b"max_depth").unwrap();
+    bytes[at..at + 9].copy_from_slice(b"max_width");
+    reseal(&mut bytes);
+    let error = Grammar::from_bytes(&bytes).unwrap_err();
+    assert!(matches!(error, LoadError::UnknownOption(_)) && error.to_string().contains("max_width"), "{error}");
 }

@@ -10,8 +10,8 @@ use crate::limits::Limits;
 use crate::matcher::Matcher;
 use crate::vocabulary::Vocabulary;
 
-/// Threads that wait for work: `limits.threads` with the caller's, by default one for each core. They do not survive
-/// `os.fork`, so make them in the process that uses them.
+/// Threads that wait for work: `limits.threads` with the caller's, by default one for each core. In a forked child
+/// they start again.
 #[pyclass(module = "maskwright", frozen)]
 pub(crate) struct Workers(maskwright::Workers);
 

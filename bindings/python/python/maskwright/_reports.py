@@ -24,7 +24,7 @@ class CompileError(ValueError, _Report):
 
 
 class GrammarWarning(str, _Report):
-    """A warning's text, with its parts. Its `kind` is "narrowed", "annotation" or "unsatisfiable"."""
+    """A warning's text, with its parts. Its `kind` is "narrowed", "annotation", "unsatisfiable" or "outdated"."""
 
 
 class Finding(str, _Report):
