@@ -72,7 +72,9 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, EncodingError> {
     let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
     let (result, _) = decoder.decode_to_string_without_replacement(bytes, &mut text, true);
     let (fault, valid) = match text.split_once('\0') {
-        Some((valid, _)) => ("holds a NUL character, as UTF-32 does, or UTF-16 without a byte order mark".into(), valid),
+        Some((valid, _)) => {
+            ("holds a NUL character, as UTF-32 does, or UTF-16 without a byte order mark".into(), valid)
+        }
         None if result == DecoderResult::InputEmpty => return Ok(clean(text)),
         None => (format!("is not valid {}", decoder.encoding().name()), &*text),
     };

@@ -46,7 +46,7 @@ impl<'a> Strided<'a> {
 
         let alignment = u64::from(device.limits().min_storage_buffer_offset_alignment);
         let start = self.offset * element / alignment * alignment;
-        check_limit("the bytes that the rows of a buffer span", end - start, most_bytes(device))?;
+        check_limit("the bytes that the rows of a buffer span", end - start, most_bytes(&device.limits()))?;
         let view = View { offset: (self.offset - start / element) as u32, stride: stride as u32, format: self.format };
         let view = filled(device, "view", bytemuck::bytes_of(&view), BufferUsages::UNIFORM)?;
         let part = wgpu::BufferBinding { buffer: self.buffer, offset: start, size: wgpu::BufferSize::new(end - start) };
@@ -55,8 +55,7 @@ impl<'a> Strided<'a> {
 }
 
 /// The size of the largest storage buffer. The shaders count its elements in 32 bits.
-pub(crate) fn most_bytes(device: &Device) -> u64 {
-    let limits = device.limits();
+pub(crate) fn most_bytes(limits: &wgpu::Limits) -> u64 {
     limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(u32::MAX.into())
 }
 

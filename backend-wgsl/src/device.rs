@@ -1,9 +1,11 @@
 //! For callers who have no device of their own, or who may block.
 
-use std::sync::mpsc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use wgpu::{Buffer, BufferUsages, Device, Queue};
 
+use crate::loss::unless_lost;
 use crate::{Error, buffers};
 
 /// A device with WebGPU's default limits, on the fastest adapter.
@@ -31,15 +33,26 @@ pub fn read(device: &Device, queue: &Queue, source: &Buffer) -> Result<Vec<u32>,
     } else if source.size() == 0 {
         return Ok(Vec::new());
     }
-    let staging = buffers::empty(device, "readback", source.size(), BufferUsages::MAP_READ | BufferUsages::COPY_DST);
-    let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
-    encoder.copy_buffer_to_buffer(source, 0, &staging, 0, source.size());
-    queue.submit([encoder.finish()]);
-
     let (sender, mapped) = mpsc::channel();
-    staging.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
-    device.poll(wgpu::PollType::wait_indefinitely()).map_err(|_| Error::DeviceLost)?;
-    mapped.recv().ok().and_then(Result::ok).ok_or(Error::DeviceLost)?;
+    let staging = unless_lost(device, || {
+        let staging =
+            buffers::empty(device, "readback", source.size(), BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+        let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+        encoder.copy_buffer_to_buffer(source, 0, &staging, 0, source.size());
+        queue.submit([encoder.finish()]);
+        staging.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
+        Ok(staging)
+    })?;
+    // `Device::poll` panics if the device is lost while it waits. An empty submission runs the callbacks too.
+    let mut pause = Duration::from_micros(20);
+    loop {
+        unless_lost(device, || Ok(queue.submit([])))?;
+        match mapped.recv_timeout(pause) {
+            Ok(Ok(())) => break,
+            Err(RecvTimeoutError::Timeout) => pause = (pause * 3 / 2).min(Duration::from_millis(2)),
+            _ => return Err(Error::DeviceLost),
+        }
+    }
     let bytes = staging.get_mapped_range(..).map_err(|_| Error::DeviceLost)?;
     Ok(bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)).collect())
 }

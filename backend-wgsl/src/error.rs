@@ -9,6 +9,8 @@ pub enum Error {
     NoAdapter(String),
     /// The device no longer works.
     DeviceLost,
+    /// naga refuses the shader, or finds that the host disagrees with it, as this says.
+    Shader(String),
     /// Something is larger than the device allows.
     PastLimit {
         /// What it is, with its unit.

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use wgpu::{BindGroupLayout, BufferBindingType, ComputePipeline, Device};
 
 use crate::error::{Error, check_limit};
-use crate::layout::WIDE_LANES;
-use crate::shader;
+use crate::layout::{SIFTED_TOKENS, SLICES, SLICES_PER_WORKGROUP, Shape, WIDE_LANES};
+use crate::shader::{self, Shader};
 
 const STORAGE_BUFFERS: u64 = 8;
 const WORKGROUP_BYTES: u64 = 16 << 10;
@@ -37,6 +37,21 @@ impl Kernel {
             Self::Advance => "advance",
         }
     }
+
+    /// How many workgroups a batch of `shape` takes, along x and y.
+    pub fn workgroups(self, shape: &Shape) -> [u32; 2] {
+        let (tokens, rows) = (shape.tokens, shape.rows);
+        match self {
+            Self::Sift => [tokens.div_ceil(SIFTED_TOKENS), rows],
+            Self::ApplySingle => [tokens.div_ceil(WIDE_LANES), rows],
+            // A row may begin inside a word.
+            Self::ApplyHalf => [(tokens / 2 + 1).div_ceil(WIDE_LANES), rows],
+            Self::Scan => [SLICES / SLICES_PER_WORKGROUP, rows],
+            Self::Settle => [shape.workgroups, 1],
+            Self::Pick => [shape.workgroups.min(rows), 1],
+            Self::Advance => [rows, 1],
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -51,17 +66,15 @@ pub(crate) struct Kernels {
 }
 
 impl Kernels {
-    pub fn new(device: &Device) -> Result<Self, Error> {
+    pub fn new(device: &Device, shader: &Shader) -> Result<Self, Error> {
         let limits = device.limits();
         let lanes = limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
         check_limit("the storage buffers of a shader", STORAGE_BUFFERS, limits.max_storage_buffers_per_shader_stage)?;
         check_limit("the invocations of a workgroup", WIDE_LANES.into(), lanes)?;
         check_limit("the bytes of a workgroup", WORKGROUP_BYTES, limits.max_compute_workgroup_storage_size)?;
 
-        let uniform = BufferBindingType::Uniform;
-        let [read, write] = [true, false].map(|read_only| BufferBindingType::Storage { read_only });
-        let batch_layout = group_layout(device, &[uniform, read, read, write, write, write, write]);
-        let view_layout = group_layout(device, &[uniform, write]);
+        let [batch_layout, view_layout] =
+            [0, 1].map(|group| group_layout(device, shader.group(group).map(|(_, kind)| kind)));
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label: None,
             bind_group_layouts: &[Some(&batch_layout), Some(&view_layout), Some(&view_layout)],
@@ -86,8 +99,8 @@ impl Kernels {
     }
 }
 
-fn group_layout(device: &Device, types: &[BufferBindingType]) -> BindGroupLayout {
-    let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry {
+fn group_layout(device: &Device, types: impl Iterator<Item = BufferBindingType>) -> BindGroupLayout {
+    let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
         binding,
         visibility: wgpu::ShaderStages::COMPUTE,
         ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },

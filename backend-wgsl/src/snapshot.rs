@@ -3,6 +3,7 @@
 use wgpu::{Buffer, BufferUsages, CommandEncoder};
 
 use crate::layout::{Row, word_bytes};
+use crate::loss::unless_lost;
 use crate::{Batch, Error, buffers};
 
 /// Room for the rows of one batch.
@@ -10,7 +11,8 @@ use crate::{Batch, Error, buffers};
 pub struct Snapshot {
     /// Tells its batch from others.
     origin: Buffer,
-    copies: [Buffer; 3],
+    /// `None` if the device could not make them. Using the snapshot is then the error.
+    copies: Option<[Buffer; 3]>,
     /// The occupant of each row when the snapshot was last taken.
     occupants: Vec<u64>,
 }
@@ -20,13 +22,14 @@ impl Batch {
     pub fn new_snapshot(&self) -> Snapshot {
         let usage = BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
         let copy = |(_, stride)| buffers::empty(&self.device, "snapshot", self.row_count() as u64 * stride, usage);
-        Snapshot { origin: self.rows.clone(), copies: self.parts().map(copy), occupants: Vec::new() }
+        let copies = unless_lost(&self.device, || Ok(self.parts().map(copy))).ok();
+        Snapshot { origin: self.rows.clone(), copies, occupants: Vec::new() }
     }
 
     /// Copies every row to `snapshot`.
     pub fn encode_snapshot(&self, encoder: &mut CommandEncoder, snapshot: &mut Snapshot) -> Result<(), Error> {
-        self.check_origin(snapshot)?;
-        for ((part, _), copy) in self.parts().into_iter().zip(&snapshot.copies) {
+        let copies = self.copies_in(snapshot)?;
+        for ((part, _), copy) in self.parts().into_iter().zip(copies) {
             encoder.copy_buffer_to_buffer(part, 0, copy, 0, copy.size());
         }
         snapshot.occupants = self.occupants.iter().map(|occupant| occupant.number).collect();
@@ -35,14 +38,14 @@ impl Batch {
 
     /// Copies back every row that has not been set since the snapshot was taken.
     pub fn encode_restore(&self, encoder: &mut CommandEncoder, snapshot: &Snapshot) -> Result<(), Error> {
-        self.check_origin(snapshot)?;
+        let copies = self.copies_in(snapshot)?;
         if snapshot.occupants.is_empty() {
             return Err(Error::Argument("the snapshot has not been taken".to_owned()));
         }
         let is_kept = |row: &usize| self.occupants[*row].number == snapshot.occupants[*row];
         let kept: Vec<usize> = (0..self.row_count()).filter(is_kept).collect();
         for run in kept.chunk_by(|a, b| a + 1 == *b) {
-            for ((part, stride), copy) in self.parts().into_iter().zip(&snapshot.copies) {
+            for ((part, stride), copy) in self.parts().into_iter().zip(copies) {
                 let offset = run[0] as u64 * stride;
                 encoder.copy_buffer_to_buffer(copy, offset, part, offset, run.len() as u64 * stride);
             }
@@ -56,11 +59,10 @@ impl Batch {
         [(&self.rows, size_of::<Row>() as u64), (&self.memory, state), (&self.statuses, word_bytes(1u32))]
     }
 
-    fn check_origin(&self, snapshot: &Snapshot) -> Result<(), Error> {
-        if snapshot.origin == self.rows {
-            Ok(())
-        } else {
-            Err(Error::Argument("the snapshot is of another batch".to_owned()))
+    fn copies_in<'a>(&self, snapshot: &'a Snapshot) -> Result<&'a [Buffer; 3], Error> {
+        if snapshot.origin != self.rows {
+            return Err(Error::Argument("the snapshot is of another batch".to_owned()));
         }
+        unless_lost(&self.device, || snapshot.copies.as_ref().ok_or(Error::DeviceLost))
     }
 }

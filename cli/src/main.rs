@@ -2,9 +2,11 @@
 
 mod commands;
 mod constraint;
+mod gpu_buffers;
 mod model;
 mod options;
 mod terminal;
+mod vocabulary;
 
 use std::error::Error;
 use std::process::ExitCode;

@@ -1,4 +1,4 @@
-// What the host binds. Each struct has a twin in Rust, and a test compares their layouts.
+// What the host binds. Each struct has a twin in Rust, and the host compares their layouts before it runs.
 
 struct Capacity {
     threads: u32,

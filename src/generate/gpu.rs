@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use maskwright_backend_cpu::bits;
 use maskwright_backend_cpu::budget::Costs;
-use maskwright_backend_wgsl::device;
+use maskwright_backend_wgsl::{device, unless_lost};
 
 use super::sampler::Picker;
 use super::{GenerateError, Generator};
@@ -36,10 +36,11 @@ pub(super) struct DeviceRow {
 
 impl DeviceRow {
     fn new(gpu: &GpuDevice, vocabulary: Vocabulary) -> Result<Self, GpuError> {
+        let buffer = |words| on_device(gpu, || device::buffer(gpu.device(), words));
         Ok(Self {
             batch: GpuBatch::new(gpu.device(), &vocabulary, 1)?,
-            logits: device::buffer(gpu.device(), vocabulary.size()),
-            token: device::buffer(gpu.device(), 1),
+            logits: buffer(vocabulary.size())?,
+            token: buffer(1)?,
             sizes: BatchOptions::new(),
             gpu: gpu.clone(),
             vocabulary,
@@ -68,18 +69,18 @@ impl DeviceRow {
     fn submit(&self, record: impl FnOnce(&mut CommandEncoder) -> Result<(), GpuError>) -> Result<RowStatus, GpuError> {
         let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
         record(&mut encoder)?;
-        self.gpu.queue().submit([encoder.finish()]);
+        on_device(&self.gpu, || self.gpu.queue().submit([encoder.finish()]))?;
         Ok(RowStatus::decode(&self.gpu.read(self.batch.status_buffer())?)?[0])
     }
 
     fn pick(&self, logits: &[f32]) -> Result<Option<u32>, GpuError> {
-        self.gpu.queue().write_buffer(&self.logits, 0, bytemuck::cast_slice(logits));
+        on_device(&self.gpu, || self.gpu.queue().write_buffer(&self.logits, 0, bytemuck::cast_slice(logits)))?;
         self.submit(|encoder| self.batch.encode_pick(encoder, &self.logits, &self.token))?;
         Ok(self.gpu.read(&self.token)?.pop().filter(|&token| token != NO_TOKEN))
     }
 
     fn advance(&self, token: u32) -> Result<bool, GpuError> {
-        self.gpu.queue().write_buffer(&self.token, 0, &token.to_ne_bytes());
+        on_device(&self.gpu, || self.gpu.queue().write_buffer(&self.token, 0, &token.to_ne_bytes()))?;
         let mut before = self.batch.new_snapshot();
         let status = self.submit(|encoder| {
             self.batch.encode_snapshot(encoder, &mut before)?;
@@ -91,6 +92,10 @@ impl DeviceRow {
         }
         Ok(!status.was_rejected())
     }
+}
+
+fn on_device<T>(gpu: &GpuDevice, call: impl FnOnce() -> T) -> Result<T, GpuError> {
+    unless_lost(gpu.device(), || Ok(call())).map_err(GpuError::new)
 }
 
 struct GpuPicker<'a> {

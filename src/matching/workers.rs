@@ -41,7 +41,8 @@ struct Helpers {
 
 impl Helpers {
     fn start(count: NonZero<usize>) -> io::Result<Self> {
-        let builder = ThreadPoolBuilder::new().num_threads(count.get()).thread_name(|index| format!("maskwright-{index}"));
+        let builder =
+            ThreadPoolBuilder::new().num_threads(count.get()).thread_name(|index| format!("maskwright-{index}"));
         Ok(Self { pool: Arc::new(builder.build().map_err(io::Error::other)?), process: process::id() })
     }
 }

@@ -49,11 +49,19 @@ impl Grammar {
         let narrowings = saved.narrowings();
         let (cause, help) = match compile_again(saved.constraint()) {
             Ok(renewed) if renewed.narrowings() <= narrowings => return Ok(renewed),
-            Ok(_) => ("this release would narrow its constraint further".to_owned(), "compile its `constraint()` to see where"),
-            Err(LoadError::Compile(error)) => (format!("this release refuses its constraint: {}", error.message()), "compile its `constraint()` to see where"),
+            Ok(_) => (
+                "this release would narrow its constraint further".to_owned(),
+                "compile its `constraint()` to see where",
+            ),
+            Err(LoadError::Compile(error)) => (
+                format!("this release refuses its constraint: {}", error.message()),
+                "compile its `constraint()` to see where",
+            ),
             Err(_) => ("this program has no compiler".to_owned(), "compile and save it again with this release"),
         };
-        let message = format!("the grammar runs the tables that release {release:?} saved, with any faults of theirs, since {cause}");
+        let message = format!(
+            "the grammar runs the tables that release {release:?} saved, with any faults of theirs, since {cause}"
+        );
         let report = Box::new(Report { message, help: Some(help.to_owned()), place: Place::default() });
         let others = saved.warnings().iter().filter(|warning| warning.kind != WarningKind::Outdated).cloned();
         let warnings = [Warning { kind: WarningKind::Outdated, report }].into_iter().chain(others).collect();

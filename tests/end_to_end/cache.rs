@@ -101,7 +101,10 @@ fn a_hit_holds_nothing_of_the_first_callers_text() {
         // This one has a warning, since nothing satisfies `b`.
         (Constraint::lark("start: \"a\" | b // first tenant\nb: b"), Constraint::lark("start: \"a\" | b\n\n\nb: b")),
         (Constraint::regex("a").named("first tenant"), Constraint::regex("a")),
-        (Constraint::json_schema(r#"{"format": "odd"}"#).named("first"), Constraint::json_schema("\n{\"format\":\"odd\"}")),
+        (
+            Constraint::json_schema(r#"{"format": "odd"}"#).named("first"),
+            Constraint::json_schema("\n{\"format\":\"odd\"}"),
+        ),
         (Constraint::gbnf("root ::= \"a\" # first tenant").repeat(..), Constraint::gbnf("root ::= \"a\"").repeat(..)),
     ];
     for (first, second) in pairs {

@@ -1,6 +1,8 @@
 //! What one release saves opens in every later one. `docs/file-format.md` says what a change of layout takes.
 
-use maskwright::{Compiler, Constraint, Fuzzer, Grammar, JsonSchemaOptions, Limits, LoadError, Vocabulary, WarningKind};
+use maskwright::{
+    Compiler, Constraint, Fuzzer, Grammar, JsonSchemaOptions, Limits, LoadError, Vocabulary, WarningKind,
+};
 use maskwright_backend_cpu::layout;
 
 use crate::saved::reseal;

@@ -1,9 +1,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueEnum};
-use maskwright::{Grammar, Listing};
+use maskwright::{Grammar, Listing, gpu};
 
 use crate::constraint::ConstraintFlags;
+use crate::gpu_buffers::BatchFlags;
 use crate::options::Purpose;
 use crate::{Result, Verdict, terminal};
 
@@ -24,9 +25,11 @@ pub struct Compile {
     emit: Option<Emit>,
     #[command(flatten)]
     constraint: ConstraintFlags,
+    #[command(flatten)]
+    batch: BatchFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Emit {
     /// The optimized automata, as text
     Ir,
@@ -36,22 +39,38 @@ enum Emit {
     Stats,
     /// The GPU's shader, which is the same for every grammar
     Wgsl,
+    /// That shader for Vulkan
+    Spirv,
+    /// That shader for Metal
+    Msl,
+    /// That shader for Direct3D 12
+    Hlsl,
+    /// The buffers that the shader needs for this grammar, as a safetensors file
+    GpuBuffers,
 }
 
 impl Compile {
     pub fn run(self) -> Result<Verdict> {
+        if self.emit != Some(Emit::GpuBuffers) && self.batch != BatchFlags::default() {
+            return Err("a tokenizer and rows apply only to `--emit gpu-buffers`".into());
+        }
         let grammar = self.constraint.grammar(Purpose::Standard)?;
         if let Some(path) = &self.output {
             self.save(&grammar, path)?;
         }
         let list = |listing| self.constraint.compiler().list(grammar.constraint(), listing);
         if let Some(emit) = self.emit {
-            terminal::print(match emit {
-                Emit::Ir => list(Listing::Ir)?,
-                Emit::Dot => list(Listing::Dot)?,
-                Emit::Stats => list(Listing::Stats)?,
-                Emit::Wgsl => maskwright::gpu::shader_source(),
-            })?;
+            let bytes = match emit {
+                Emit::Ir => list(Listing::Ir)?.into_bytes(),
+                Emit::Dot => list(Listing::Dot)?.into_bytes(),
+                Emit::Stats => list(Listing::Stats)?.into_bytes(),
+                Emit::Wgsl => gpu::shader_source().into_bytes(),
+                Emit::Spirv => bytemuck::cast_slice(&gpu::shader_spirv()?).to_vec(),
+                Emit::Msl => gpu::shader_msl()?.into_bytes(),
+                Emit::Hlsl => gpu::shader_hlsl()?.into_bytes(),
+                Emit::GpuBuffers => self.batch.export(&grammar)?,
+            };
+            terminal::print_bytes(&bytes)?;
         }
         Ok(Verdict::Passed)
     }

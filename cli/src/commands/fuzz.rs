@@ -1,11 +1,11 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use maskwright::{FuzzReport, Fuzzer, Vocabulary, VocabularyOptions};
+use maskwright::{FuzzReport, Fuzzer};
 
 use crate::constraint::ConstraintFlags;
 use crate::options::Purpose;
-use crate::{Result, Verdict, terminal};
+use crate::{Result, Verdict, terminal, vocabulary};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,7 +39,7 @@ impl Fuzz {
         let grammar = self.constraint.grammar(Purpose::Standard)?;
         let mut fuzzer = Fuzzer::new().compiler(self.constraint.compiler()).walks(self.count).seed(self.seed);
         if let Some(path) = &self.tokenizer {
-            fuzzer = fuzzer.vocabulary(read_vocabulary(path)?);
+            fuzzer = fuzzer.vocabulary(vocabulary::read(path, &[], None)?);
         }
         let bar = terminal::progress_bar(self.count as u64, "{pos} of {len}").with_message("Walking");
         let report = fuzzer.near_misses(self.near_misses).run_with_progress(&grammar, || bar.inc(1))?;
@@ -55,16 +55,6 @@ impl Fuzz {
         }
         Ok(if report.faults.is_empty() { Verdict::Passed } else { Verdict::Failed })
     }
-}
-
-/// Neither kind of file names an end token, so one is added after the last token.
-fn read_vocabulary(path: &Path) -> Result<Vocabulary> {
-    let read = |options| match path.extension().is_some_and(|extension| extension == "json") {
-        true => Vocabulary::from_tokenizer_file(path, options),
-        false => Vocabulary::from_tiktoken_file(path, options),
-    };
-    let end = read(VocabularyOptions::new().eos([0]))?.size() as u32;
-    Ok(read(VocabularyOptions::new().added_special("<end>", end).eos([end]))?)
 }
 
 fn summary(FuzzReport { walks, steps, states, edges, faults, .. }: &FuzzReport) -> String {

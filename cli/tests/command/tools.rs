@@ -84,10 +84,26 @@ fn each_option_reaches_the_compiler() {
 #[test]
 fn each_listing_is_printed() {
     let folder = Folder::new();
-    for (listing, mark) in [("ir", "accept"), ("dot", "digraph"), ("stats", "table bytes"), ("wgsl", "@compute")] {
+    let shaders = [("wgsl", "@compute"), ("msl", "kernel void pick("), ("hlsl", "[numthreads(")];
+    for (listing, mark) in [("ir", "accept"), ("dot", "digraph"), ("stats", "table bytes")].into_iter().chain(shaders) {
         let outcome = folder.run(&format!("compile --file dice.regex --emit {listing}"));
         assert!(outcome.exits(0).contains(mark), "{outcome:#?}");
     }
+}
+
+#[test]
+fn the_gpus_tables_are_written_for_other_engines() {
+    let folder = Folder::new();
+    let emit = |what| folder.command(&format!("compile --file dice.regex --emit {what}")).output().unwrap().stdout;
+    assert!(emit("spirv").starts_with(&0x0723_0203_u32.to_le_bytes()));
+
+    let file = emit("gpu-buffers --rows 3");
+    let (_, header) = safetensors::SafeTensors::read_metadata(&file).unwrap();
+    let batch: serde_json::Value = serde_json::from_str(&header.metadata().as_ref().unwrap()["maskwright"]).unwrap();
+    assert_eq!(batch["workgroups"]["advance"], serde_json::json!([3, 1]));
+    assert_eq!(batch["buffers"][5], serde_json::json!({"name": "statuses", "bytes": 16}));
+    assert_eq!(header.info("statuses").unwrap().shape, [4]);
+    folder.run("compile --file dice.regex --emit ir --rows 3").refuses("only to `--emit gpu-buffers`");
 }
 
 #[test]

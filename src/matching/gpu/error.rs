@@ -18,6 +18,9 @@ pub enum GpuError {
     /// The driver ends long loops early, as older versions of lavapipe do, so masks and picks are incomplete.
     #[error("the GPU's driver cut a shader's loop short, so its masks are incomplete; use a newer driver")]
     CutLoops,
+    /// naga refuses the shader, or finds that it disagrees with the buffers.
+    #[error("the shader is not valid, which is a bug in maskwright: {0}")]
+    Shader(String),
     /// Something is larger than the device allows.
     #[error("{what} would be {needed}, but the device allows {limit}")]
     #[non_exhaustive]
@@ -59,10 +62,11 @@ pub enum GpuError {
 }
 
 impl GpuError {
-    pub(super) fn new(cause: backend::Error) -> Self {
+    pub(crate) fn new(cause: backend::Error) -> Self {
         match cause {
             backend::Error::NoAdapter(reason) => Self::NoAdapter(reason),
             backend::Error::DeviceLost => Self::DeviceLost,
+            backend::Error::Shader(cause) => Self::Shader(cause),
             backend::Error::PastLimit { what, needed, limit } => Self::PastLimit { what, needed, limit },
             backend::Error::GrammarsFull(needed) => Self::GrammarsFull { needed },
             backend::Error::Argument(problem) => Self::Argument(problem),

@@ -28,6 +28,7 @@ mod batch;
 mod buffers;
 mod device;
 mod error;
+mod export;
 mod options;
 mod status;
 
@@ -39,13 +40,9 @@ pub use self::batch::{GpuBatch, Snapshot};
 pub use self::buffers::{Logits, Words};
 pub use self::device::GpuDevice;
 pub use self::error::GpuError;
+pub use self::export::{BufferImage, Export, shader_hlsl, shader_msl, shader_source, shader_spirv};
 pub use self::options::{BatchOptions, RowOptions};
 pub use self::status::RowStatus;
 
 /// In a buffer of tokens: advancing leaves this row alone. Picking writes it for a row that allows no token.
 pub const NO_TOKEN: u32 = backend::layout::NO_TOKEN;
-
-/// The WGSL of every kernel. It is the same for all grammars, which it reads as data.
-pub fn shader_source() -> String {
-    backend::shader::source()
-}

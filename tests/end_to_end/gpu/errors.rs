@@ -65,10 +65,28 @@ fn a_buffer_that_does_not_hold_the_rows() {
 
 #[test]
 fn a_lost_device() {
-    let Some(gpu) = open_device() else { return };
-    let (batch, tokens) = (GpuBatch::new(gpu.device(), &byte_vocabulary(), 1).unwrap(), gpu.buffer(1));
-    gpu.device().destroy();
-    assert_eq!(batch.encode_advance(&mut gpu.encoder(), &tokens), Err(GpuError::DeviceLost));
-    assert_eq!(gpu.submit_and_read(gpu.encoder(), [&tokens]), Err(GpuError::DeviceLost));
-    assert_eq!(GpuBatch::new(gpu.device(), &byte_vocabulary(), 1).unwrap_err(), GpuError::DeviceLost);
+    // wgpu frees a lost device's buffers only when it is next polled.
+    for is_polled in [false, true] {
+        let Some(gpu) = open_device() else { return };
+        let mut batch = GpuBatch::new(gpu.device(), &byte_vocabulary(), 1).unwrap();
+        let (buffer, mut encoder, mut old) = (gpu.buffer(257), gpu.encoder(), batch.new_snapshot());
+        batch.encode_snapshot(&mut encoder, &mut old).unwrap();
+        gpu.device().destroy();
+        if is_polled {
+            gpu.device().poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        }
+        let outcomes = [
+            batch.set_row(gpu.queue(), 0, &Grammar::choice(["word"]).unwrap()),
+            batch.set_row_with(gpu.queue(), 0, None, RowOptions::new()),
+            batch.encode_bitmask(&mut encoder, &buffer),
+            batch.encode_mask(&mut encoder, &buffer),
+            batch.encode_pick(&mut encoder, &buffer, &buffer),
+            batch.encode_advance(&mut encoder, &buffer),
+            batch.encode_snapshot(&mut encoder, &mut batch.new_snapshot()),
+            batch.encode_restore(&mut encoder, &old),
+            gpu.read(&buffer).map(drop),
+            GpuBatch::new(gpu.device(), &byte_vocabulary(), 1).map(drop),
+        ];
+        assert_eq!(outcomes, [const { Err(GpuError::DeviceLost) }; 10]);
+    }
 }

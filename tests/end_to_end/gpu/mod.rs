@@ -2,6 +2,7 @@
 
 mod buffers;
 mod errors;
+mod export;
 #[cfg(feature = "generate")]
 mod generator;
 mod masks;

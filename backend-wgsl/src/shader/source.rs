@@ -1,0 +1,55 @@
+//! Assembles the shader: constants generated from the Rust layouts, and then the WGSL files.
+
+use std::fmt::Write;
+
+use crate::twin::layout::{ENDLESS, MOST_PLANNED_MOVES, claim, frame, note, plan, record, status, thread, way};
+use maskwright_backend_cpu::effect::{END_MARK, HASH_MULTIPLIERS};
+use maskwright_backend_cpu::layout::{body, call, edge, lengths, op, register, state};
+
+use crate::layout::{
+    FIRST_NODES, LANES, LEADERS_WORDS, NO_PROGRAM, NO_TOKEN, SIFTED_TOKENS, SLICES, SLICES_PER_WORKGROUP, WIDE_LANES,
+    format,
+};
+
+/// Pairs each constant with its path, so that `state::FLAGS` can become `STATE_FLAGS`.
+macro_rules! named {
+    ($($name:ident),*; $($module:ident::{$($field:ident),*},)*) => {
+        &[$((stringify!($name), $name),)* $($((concat!(stringify!($module), "_", stringify!($field)), $module::$field),)*)*]
+    };
+}
+
+const LOW_HASH_MULTIPLIER: u32 = HASH_MULTIPLIERS[0];
+const HIGH_HASH_MULTIPLIER: u32 = HASH_MULTIPLIERS[1];
+
+const CONSTANTS: &[(&str, u32)] = named! {
+    LANES, WIDE_LANES, SIFTED_TOKENS, SLICES, SLICES_PER_WORKGROUP, LEADERS_WORDS, FIRST_NODES, NO_PROGRAM, NO_TOKEN, ENDLESS,
+    MOST_PLANNED_MOVES, END_MARK, LOW_HASH_MULTIPLIER, HIGH_HASH_MULTIPLIER;
+    body::{FOLLOW, REGISTERS},
+    state::{FLAGS, CALLS, BODY, LENGTHS, GUARD, WORDS, ACCEPTS, FORKS, INDEXED, EDGES_SHIFT},
+    edge::{FLAGS, TARGET, EFFECT, WORDS, TICKS, WRITES, TAIL},
+    call::{CALLEE, FIRST, MIN, MAX, WORDS},
+    lengths::{REPEATS_FROM, PERIOD, RUNS, WORDS},
+    op::{DONE, ANY_CLEAR, ALL_SET, SET, DIGIT, REACHES, BEGIN_ITEM, RECORD_BYTE, RECORD_END, CLAIM},
+    register::{REMAINDER, ITEM, CLAIMS},
+    thread::{STATE, MIN, MAX, STACK, REGISTERS, WORDS},
+    record::{FRAME, REGISTERS, CLAIM, MOVED, KIND, SHIFT},
+    frame::{THREAD, NEXT, COST, LEAST_COST, DEPTH, WORDS},
+    claim::{HASH, NEXT, DEPTH, WORDS},
+    note::{PLANS, PLAN_COUNT, LITERAL, WAYS, MODULUS},
+    plan::{COST, FIRST, REST, WORDS, TOKEN},
+    way::{POSITION, REGISTER, FLAGS, BYTES, PLAN, WORDS},
+    status::{COMPLETE, FINISHED, REJECTED, NARROWED, STEERED},
+    format::{F32, F16, BF16},
+};
+
+/// The whole shader, which is the same for every grammar and every vocabulary.
+pub fn source() -> String {
+    let mut source = String::from("// Generated from the layouts in Rust.\n\n");
+    for (name, value) in CONSTANTS {
+        let _ = writeln!(source, "const {} = {value}u;", name.to_uppercase());
+    }
+    for (name, text) in maskwright_shaders::FILES {
+        let _ = write!(source, "\n// ---- {name} ----\n\n{text}");
+    }
+    source
+}
