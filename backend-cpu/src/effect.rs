@@ -20,6 +20,27 @@ pub enum Operation<'a> {
     RecordByte,
     RecordEnd,
     Claim { room: u32 },
+    ClaimQuoted,
+    Differs(Texts<'a>),
+}
+
+/// The texts that an item must differ from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Texts<'a> {
+    /// Their hashes, in rising order.
+    pub hashes: &'a [[u32; 2]],
+    spellings: &'a [u32],
+}
+
+impl Texts<'_> {
+    /// The bytes of each text. It ends early where the words are malformed.
+    pub fn spellings(self) -> impl Iterator<Item = impl Iterator<Item = u8>> {
+        let mut rest = self.spellings;
+        std::iter::from_fn(move || {
+            let length = *rest.split_off_first()? as usize;
+            Some(rest.split_off(..length.div_ceil(4))?.iter().flat_map(|word| word.to_le_bytes()).take(length))
+        })
+    }
 }
 
 /// Some flags, laid over the register words from `first_word` on.
@@ -55,6 +76,12 @@ impl<'a> Operation<'a> {
             [op::RECORD_BYTE, ref rest @ ..] => (Self::RecordByte, rest),
             [op::RECORD_END, ref rest @ ..] => (Self::RecordEnd, rest),
             [op::CLAIM, room, ref rest @ ..] => (Self::Claim { room }, rest),
+            [op::CLAIM_QUOTED, ref rest @ ..] => (Self::ClaimQuoted, rest),
+            [op::DIFFERS, count, words, ref rest @ ..] => {
+                let (hashes, rest) = rest.split_at_checked((count as usize).checked_mul(2)?)?;
+                let (spellings, rest) = rest.split_at_checked(words as usize)?;
+                (Self::Differs(Texts { hashes: hashes.as_chunks().0, spellings }), rest)
+            }
             _ => return None,
         })
     }
@@ -77,6 +104,12 @@ pub trait Claims {
     fn count(&self, list: u32, hash: [u32; 2]) -> u32;
     /// The list of `hash` and then `list`, if there is room for it.
     fn push(&mut self, list: u32, hash: [u32; 2]) -> Option<u32>;
+    /// The hash of the text that [`Operation::ClaimQuoted`] claims. A plan, which has no text, may give any.
+    fn quoted(&mut self, _list: u32) -> [u32; 2] {
+        [0; 2]
+    }
+    /// Hears that an item with `hash`, in a run that has claimed `list`, records a symbol for `byte`.
+    fn hear(&mut self, _list: u32, _hash: [u32; 2], _byte: u8) {}
 }
 
 /// Runs the effect at `address` for `byte`. When it fails, `registers` are left half updated.
@@ -100,8 +133,18 @@ pub fn run(words: &[u32], address: u32, byte: u8, registers: &mut [u32], claims:
                 registers[REMAINDER] = appended % modulus;
             }
             Operation::BeginItem => registers[ITEM..ITEM + 2].fill(0),
-            Operation::RecordByte => registers[ITEM..ITEM + 2].copy_from_slice(&append(item, u32::from(byte) + 1)),
-            Operation::RecordEnd => registers[ITEM..ITEM + 2].copy_from_slice(&append(item, END_MARK)),
+            Operation::RecordByte | Operation::RecordEnd => {
+                claims.hear(registers[CLAIMS], item, byte);
+                let symbol = if matches!(operation, Operation::RecordEnd) { END_MARK } else { u32::from(byte) + 1 };
+                registers[ITEM..ITEM + 2].copy_from_slice(&append(item, symbol));
+            }
+            Operation::Differs(texts) if texts.hashes.binary_search(&item).is_ok() => return false,
+            Operation::Differs(_) => {}
+            Operation::ClaimQuoted => {
+                let quoted = claims.quoted(registers[CLAIMS]);
+                let Some(list) = claims.push(registers[CLAIMS], quoted) else { return false };
+                registers[CLAIMS] = list;
+            }
             Operation::Claim { room } => {
                 if claims.count(registers[CLAIMS], item) >= room {
                     return false;
@@ -112,6 +155,31 @@ pub fn run(words: &[u32], address: u32, byte: u8, registers: &mut [u32], claims:
         }
     }
     true
+}
+
+/// The hash of the [last quoted text](maskwright_ir::last_quoted), for a machine that does not keep its text.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Quoted {
+    /// The hash.
+    pub hash: [u32; 2],
+    /// The last byte, if it is a quote or a backslash that is not escaped, and else 0.
+    pub mark: u32,
+}
+
+impl Quoted {
+    /// How things stand after one more byte.
+    #[must_use]
+    pub fn after(self, byte: u8) -> Self {
+        let before = if self.mark == b'"'.into() { hash_of(*b"\"") } else { self.hash };
+        let is_mark = matches!(byte, b'"' | b'\\') && self.mark != b'\\'.into();
+        Self { hash: append(before, u32::from(byte) + 1), mark: if is_mark { byte.into() } else { 0 } }
+    }
+}
+
+/// The hash of an item that has recorded `bytes`.
+pub fn hash_of(bytes: impl IntoIterator<Item = u8>) -> [u32; 2] {
+    bytes.into_iter().fold([0; 2], |hash, byte| append(hash, u32::from(byte) + 1))
 }
 
 /// The hash of an item's text with one more symbol.
@@ -136,6 +204,15 @@ pub(crate) fn reaches(remainder: u32, modulus: u32, fewest: u32, most: u32) -> b
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_running_hash_is_that_of_the_last_quoted_text() {
+        let (text, mut quoted) = (br#"a\"{"b":"","c\"d\\":"\\\""}"#, Quoted::default());
+        for (read, &byte) in (1..).zip(text) {
+            quoted = quoted.after(byte);
+            assert_eq!(quoted.hash, hash_of(maskwright_ir::last_quoted(&text[..read]).iter().copied()), "{read}");
+        }
+    }
 
     #[test]
     fn reaches_agrees_with_trying_every_suffix() {

@@ -164,6 +164,11 @@ pub mod op {
     pub const RECORD_END: u32 = 8;
     /// Operand: how many items may claim the text.
     pub const CLAIM: u32 = 9;
+    /// No operands.
+    pub const CLAIM_QUOTED: u32 = 10;
+    /// Operands: how many texts there are, and how many words spell them. Then the hash of each text, two words each,
+    /// in rising order. Then those words: for each text its length, and its bytes, four to a word.
+    pub const DIFFERS: u32 = 11;
 }
 
 /// The registers of one run of a rule, all zero at the call.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use maskwright_ir::{Bounds, ByteSet, LengthSet};
 
+use crate::effect::{self, Operation};
 use crate::layout::{BYTE_SET_WORDS, body, call, edge, header, lengths, state};
 use crate::mask::CacheSlots;
 
@@ -400,6 +401,12 @@ impl<'a> Edge<'a> {
     #[inline]
     pub fn effect(self) -> Option<u32> {
         self.from.optional_address(self.record[edge::EFFECT as usize])
+    }
+
+    /// The operations of its effect.
+    #[inline]
+    pub fn operations(self) -> impl Iterator<Item = Operation<'a>> + Clone {
+        effect::operations(self.from.words, self.effect())
     }
 
     /// The address of the next state.

@@ -41,11 +41,24 @@ pub enum Op {
     /// Tests that fewer than this many earlier items claimed the item's text so far, then claims it. The number is how
     /// many whole items begin with that text. Machines compare texts by a 64-bit hash, so a collision can only refuse.
     Claim(u32),
+    /// Claims, without a test, the quoted text that was just read, whichever rule read it: the bytes before this one,
+    /// from the last quote on that is not the last of them and that no backslash escapes. So a rule can take over an
+    /// item that its caller read with no effects.
+    ClaimQuoted,
+    /// Tests that the item's text so far is none of these texts.
+    Differs(Vec<Vec<u8>>),
 }
 
 impl Op {
     /// The largest modulus: ten times a remainder, plus a digit, fits in 32 bits.
     pub const MAX_MODULUS: u32 = (u32::MAX - 9) / 10;
+}
+
+/// The end of `text` that [`Op::ClaimQuoted`] claims. Of `{"a":1,"b\"c"` it is `"b\"c"`.
+pub fn last_quoted(text: &[u8]) -> &[u8] {
+    let is_escaped = |at: usize| text[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+    let opening = (0..text.len().saturating_sub(1)).rfind(|&at| text[at] == b'"' && !is_escaped(at));
+    &text[opening.unwrap_or(0)..]
 }
 
 /// A set of flags, stored from its first non-zero word. Number the flags so that each set is close to a run.

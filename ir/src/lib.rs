@@ -27,7 +27,7 @@ pub use automaton::{Accept, Automaton, AutomatonBuilder, Edge, Label, Symbol};
 pub use budget::{Budget, Cache, Cached, Interrupt};
 pub use byte_set::ByteSet;
 pub use dot::dot;
-pub use effect::{Effect, FlagSet, Op};
+pub use effect::{Effect, FlagSet, Op, last_quoted};
 pub use ids::{EffectId, FilterId, RuleId, StateId};
 pub use leaf::Leaf;
 pub use lengths::{Bounds, LengthSet, Lengths};

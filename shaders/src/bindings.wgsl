@@ -24,6 +24,11 @@ struct Shape {
     sorted_count: u32,
 }
 
+struct Quoted {
+    hash: array<u32, 2>,
+    mark: u32,
+}
+
 struct Head {
     threads: u32,
     half: u32,
@@ -31,6 +36,7 @@ struct Head {
     cost: u32,
     tokens_left: u32,
     exit: u32,
+    quoted: Quoted,
 }
 
 struct Row {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use maskwright_ir::ByteSet;
 
 use crate::Tables;
-use crate::layout::op;
+use crate::effect::{self, Operation};
 use crate::tables::{Body, Call, Edge, State};
 
 /// A byte edge or a call.
@@ -31,8 +31,10 @@ impl<'a> Way<'a> {
 
     /// The flags that it sets.
     pub fn sets(self, tables: &Tables) -> impl Iterator<Item = Flag> {
-        let sets = operations(tables, self.edge.effect()).filter(|(code, _)| *code == op::SET);
-        sets.flat_map(|(_, operands)| flags_of(operands[0], operands[1]))
+        effect::operations(tables.words(), self.edge.effect()).flat_map(|operation| match operation {
+            Operation::Set { word, bits } => flags_of(word, bits),
+            _ => flags_of(0, 0),
+        })
     }
 }
 
@@ -55,13 +57,13 @@ impl<'a> Needs<'a> {
         effects.dedup();
 
         let mut needs = Self { setters_of_flag: BTreeMap::new(), modulus: None };
-        for (code, operands) in effects.into_iter().flat_map(|effect| operations(tables, Some(effect))) {
-            match code {
-                op::ALL_SET => {
-                    let flags = (operands[0]..).zip(&operands[2..]).flat_map(|(word, &bits)| flags_of(word, bits));
+        for operation in effects.into_iter().flat_map(|effect| effect::operations(tables.words(), Some(effect))) {
+            match operation {
+                Operation::AllSet(flags) => {
+                    let flags = (flags.first_word..).zip(flags.words).flat_map(|(word, &bits)| flags_of(word, bits));
                     needs.setters_of_flag.extend(flags.map(|flag| (flag, Vec::new())));
                 }
-                op::DIGIT => needs.modulus = Some(operands[0]),
+                Operation::Digit { modulus } => needs.modulus = Some(modulus),
                 _ => {}
             }
         }
@@ -75,22 +77,5 @@ impl<'a> Needs<'a> {
 }
 
 fn flags_of(word: u32, bits: u32) -> impl Iterator<Item = Flag> {
-    (0..32).map(move |bit| (word, 1 << bit)).filter(move |flag| bits & flag.1 != 0)
-}
-
-/// The code and the operands of each operation of an effect.
-fn operations(tables: &Tables, effect: Option<u32>) -> impl Iterator<Item = (u32, &[u32])> {
-    let mut rest = effect.map_or(&[][..], |address| &tables.words()[address as usize..]);
-    std::iter::from_fn(move || {
-        let code = *rest.split_off_first()?;
-        let operands = match code {
-            op::ANY_CLEAR | op::ALL_SET => 2 + rest[1] as usize,
-            op::REACHES => 3,
-            op::SET => 2,
-            op::DIGIT | op::CLAIM => 1,
-            op::BEGIN_ITEM | op::RECORD_BYTE | op::RECORD_END => 0,
-            _ => return None,
-        };
-        Some((code, rest.split_off(..operands)?))
-    })
+    (0..u32::BITS - bits.leading_zeros()).map(move |bit| (word, 1 << bit)).filter(move |flag| bits & flag.1 != 0)
 }

@@ -2,13 +2,16 @@
 
 use maskwright_ir::{FlagSet, Op};
 
+use crate::effect::hash_of;
 use crate::layout::{edge, op, register};
 
 /// The edge flags that describe `effect`.
 pub(super) fn flags(effect: &[Op]) -> u32 {
     let flags_of = |operation: &Op| match operation {
-        Op::AnyClear(_) | Op::AllSet(_) | Op::Reaches { .. } => edge::TESTS,
-        Op::Set(_) | Op::Digit { .. } | Op::BeginItem | Op::RecordByte | Op::RecordEnd => edge::WRITES,
+        Op::AnyClear(_) | Op::AllSet(_) | Op::Reaches { .. } | Op::Differs(_) => edge::TESTS,
+        Op::Set(_) | Op::Digit { .. } | Op::BeginItem | Op::RecordByte | Op::RecordEnd | Op::ClaimQuoted => {
+            edge::WRITES
+        }
         Op::Claim(_) => edge::TESTS | edge::WRITES,
     };
     effect.iter().map(flags_of).fold(0, |all, flags| all | flags)
@@ -32,10 +35,24 @@ pub(super) fn write(effect: &[Op], words: &mut Vec<u32>) -> u32 {
             Op::RecordByte => words.push(op::RECORD_BYTE),
             Op::RecordEnd => words.push(op::RECORD_END),
             &Op::Claim(items) => words.extend([op::CLAIM, items]),
+            Op::ClaimQuoted => words.push(op::CLAIM_QUOTED),
+            Op::Differs(texts) => write_texts(texts, words),
         }
     }
     words.push(op::DONE);
     used
+}
+
+fn write_texts(texts: &[Vec<u8>], words: &mut Vec<u32>) {
+    let mut hashes: Vec<_> = texts.iter().map(|text| hash_of(text.iter().copied())).collect();
+    hashes.sort_unstable();
+    let spelling_words: usize = texts.iter().map(|text| 1 + text.len().div_ceil(4)).sum();
+    words.extend([op::DIFFERS, texts.len() as u32, spelling_words as u32]);
+    words.extend_from_slice(hashes.as_flattened());
+    for text in texts {
+        words.push(text.len() as u32);
+        words.extend(text.chunks(4).map(|bytes| bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte))));
+    }
 }
 
 fn write_test(code: u32, flags: &FlagSet, words: &mut Vec<u32>) -> u32 {

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use maskwright_ir::Bounds;
 use smallvec::SmallVec;
 
+use super::items::{self, Items};
 use crate::Tables;
 use crate::effect::{self, Claims};
 use crate::layout::END;
@@ -43,8 +44,9 @@ struct ReturnPoint {
 #[derive(Clone, Debug)]
 pub(super) struct Arena {
     return_points: Vec<ReturnPoint>,
-    /// Registers, each block after its length, and claims, each as its hash and the rest of its list.
+    /// Registers, each block after its length.
     words: Vec<u32>,
+    pub items: Items,
 }
 
 /// The size of an arena, to return to.
@@ -52,6 +54,7 @@ pub(super) struct Arena {
 pub(super) struct Extent {
     return_points: u32,
     words: u32,
+    items: items::Extent,
 }
 
 type Registers = SmallVec<[u32; 16]>;
@@ -60,18 +63,23 @@ impl Arena {
     pub fn new() -> Self {
         let mut return_points = Vec::with_capacity(256);
         return_points.push(ReturnPoint { thread: Thread::starting(END, Bounds::ANY, BOTTOM), next: BOTTOM });
-        Self { return_points, words: vec![0] }
+        Self { return_points, words: vec![0], items: Items::default() }
     }
 
     #[inline]
     pub fn extent(&self) -> Extent {
-        Extent { return_points: self.return_points.len() as u32, words: self.words.len() as u32 }
+        Extent {
+            return_points: self.return_points.len() as u32,
+            words: self.words.len() as u32,
+            items: self.items.extent(),
+        }
     }
 
     #[inline]
     pub fn truncate(&mut self, extent: Extent) {
         self.return_points.truncate(extent.return_points as usize);
         self.words.truncate(extent.words as usize);
+        self.items.truncate(extent.items);
     }
 
     /// The threads that resume when a rule running on `stack` finishes.
@@ -101,15 +109,6 @@ impl Arena {
         &self.words[handle as usize + 1..][..self.words[handle as usize] as usize]
     }
 
-    /// The hashes in a list of claims.
-    pub fn claims(&self, mut list: u32) -> impl Iterator<Item = [u32; 2]> {
-        std::iter::from_fn(move || {
-            let claim = (list != 0).then(|| &self.words[list as usize..][..3])?;
-            list = claim[2];
-            Some([claim[0], claim[1]])
-        })
-    }
-
     /// Orders threads by all but their stacks.
     pub fn compare_tops(&self, a: &Thread, b: &Thread) -> Ordering {
         let registers = || self.registers(a.registers).cmp(self.registers(b.registers));
@@ -128,8 +127,10 @@ impl Arena {
     }
 
     fn run(&mut self, tables: &Tables, thread: Thread, effect: u32, byte: u8, writes: bool) -> Option<u32> {
-        let mut registers = self.copy_registers(thread, tables.state(thread.state));
-        if !effect::run(tables.words(), effect, byte, &mut registers, self) {
+        let state = tables.state(thread.state);
+        let mut registers = self.copy_registers(thread, state);
+        self.items.body = state.body().address;
+        if !effect::run(tables.words(), effect, byte, &mut registers, &mut self.items) {
             return None;
         }
         if !writes {
@@ -152,17 +153,6 @@ impl Arena {
         let mut registers = Registers::from_slice(self.registers(thread.registers));
         registers.resize(state.body().register_words(), 0);
         registers
-    }
-}
-
-impl Claims for Arena {
-    fn count(&self, list: u32, hash: [u32; 2]) -> u32 {
-        self.claims(list).filter(|&claim| claim == hash).count() as u32
-    }
-
-    fn push(&mut self, list: u32, hash: [u32; 2]) -> Option<u32> {
-        self.words.extend([hash[0], hash[1], list]);
-        Some(self.words.len() as u32 - 3)
     }
 }
 

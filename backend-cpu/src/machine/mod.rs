@@ -1,6 +1,7 @@
 //! The interpreter: threads over a graph-structured stack, with every earlier step kept for rollback.
 
 mod arena;
+mod items;
 mod step;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use smallvec::SmallVec;
 
 pub use self::arena::Thread;
 use self::arena::{Arena, BOTTOM, Extent};
+pub(crate) use self::items::Trail;
 use self::step::Stepper;
 use crate::Tables;
 use crate::layout::{END, register};
@@ -77,7 +79,24 @@ impl Machine {
 
     /// The hashes that the run of `thread` has claimed, the latest first.
     pub(crate) fn claims(&self, thread: &Thread) -> impl Iterator<Item = [u32; 2]> {
-        self.arena.claims(self.registers(thread).get(register::CLAIMS as usize).copied().unwrap_or(0))
+        self.arena.items.hashes(self.register(thread, register::CLAIMS))
+    }
+
+    /// The hash of the latest item that the run of `thread` began, as far as it has come. It is zero before the first.
+    #[inline]
+    pub(crate) fn item(&self, thread: &Thread) -> [u32; 2] {
+        [0, 1].map(|word| self.register(thread, register::ITEM + word))
+    }
+
+    /// The ways in which the item of `thread` may come to repeat a text.
+    pub(crate) fn trail(&mut self, thread: &Thread) -> Trail<'_> {
+        let list = self.register(thread, register::CLAIMS);
+        self.arena.items.trail(self.tables.state(thread.state).body(), list, &self.tables)
+    }
+
+    #[inline]
+    fn register(&self, thread: &Thread, word: u32) -> u32 {
+        self.registers(thread).get(word as usize).copied().unwrap_or(0)
     }
 
     /// Takes `byte` as one step, or returns false and stays as it was.
@@ -89,12 +108,14 @@ impl Machine {
     pub fn step_bytes(&mut self, mut bytes: &[u8]) -> bool {
         let mark = Mark { current: self.current, threads: self.threads.len() as u32, arena: self.arena.extent() };
         let Self { tables, arena, stepper, .. } = self;
+        arena.items.text.extend_from_slice(bytes);
         stepper.threads.clear();
         stepper.threads.extend(self.threads[mark.current as usize..].iter().copied());
         loop {
             if let [only] = &mut stepper.threads[..] {
                 bytes = step::run_straight(tables, only, bytes);
             }
+            arena.items.bytes_read = arena.items.text.len() - bytes.len();
             let Some(&byte) = bytes.split_off_first() else { break };
             stepper.step(tables, arena, byte);
             if stepper.threads.is_empty() {

@@ -16,6 +16,8 @@ pub(super) enum Scope {
     All,
     /// Those that begin with a byte of the set at this address.
     Beginning(u32),
+    /// All, trusting the claims of the distinct item that is under way.
+    InItem,
     /// All, but those that reach the end of the rule are set aside whole, as the one exit.
     ShortOfFinish,
     /// All, as the states split them that cover the leaf at this address, return to the key's state, and take no

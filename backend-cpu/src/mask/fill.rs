@@ -6,12 +6,13 @@ use smallvec::SmallVec;
 use super::bits;
 use super::cache::Cache;
 use super::position::Position;
+use super::repeats;
 use super::split::TokenSet;
 use super::splitter::{Part, Splitter};
 use crate::layout::END;
 use crate::seen::Seen;
 use crate::vocabulary::trie::Node;
-use crate::{Machine, Tables, Vocabulary};
+use crate::{Machine, Tables, Thread, Vocabulary};
 
 /// The interpreter tries this many unsure tokens one by one. With more, it takes their next byte for them all.
 const MOST_TRIED: usize = 1500;
@@ -40,6 +41,8 @@ struct Task<'a> {
     bounds: Bounds,
     stack: u32,
     unsure: bool,
+    /// The thread, if it is one of the machine's own and has begun a distinct item.
+    in_item: Option<Thread>,
 }
 
 impl<'a> Filler<'a, '_> {
@@ -49,13 +52,18 @@ impl<'a> Filler<'a, '_> {
         let mut tasks = SmallVec::<[Task<'a>; 16]>::new();
         let mut seen = Seen::after(48);
         for thread in self.machine.threads() {
-            tasks.push(Task { node, state: thread.state, bounds: thread.bounds, stack: thread.stack, unsure: false });
+            let in_item = (thread.registers != 0 && self.machine.item(thread) != [0; 2]).then_some(*thread);
+            let Thread { state, bounds, stack, .. } = *thread;
+            tasks.push(Task { node, state, bounds, stack, unsure: false, in_item });
         }
-        while let Some(Task { node, state, bounds, stack, unsure }) = tasks.pop() {
+        let mut trusted = SmallVec::<[Thread; 2]>::new();
+        while let Some(Task { node, state, bounds, stack, unsure, in_item }) = tasks.pop() {
             let at = Position { node, state: self.tables.state(state), bounds };
-            let rest = if unsure { Some(at) } else { at.past_literal(|tokens| self.add_tokens(tokens)) };
+            let rest =
+                if unsure || in_item.is_some() { Some(at) } else { at.past_literal(|tokens| self.add_tokens(tokens)) };
             let Some(rest) = rest else { continue };
-            let split = self.splitter.split(rest, Part::All);
+            let split = self.splitter.split(rest, if in_item.is_some() { Part::InItem } else { Part::All });
+            trusted.extend(in_item.filter(|_| split.trusts_claims));
             if unsure {
                 unsure_sets.push(&split.accepted);
             } else {
@@ -68,7 +76,14 @@ impl<'a> Filler<'a, '_> {
                 let (node, unsure) = (exit.node(), unsure || exit.unsure);
                 if seen.admits((node.id(), stack, unsure)) {
                     for next in self.machine.returns(stack).filter(|next| next.state != END) {
-                        tasks.push(Task { node, state: next.state, bounds: next.bounds, stack: next.stack, unsure });
+                        tasks.push(Task {
+                            node,
+                            state: next.state,
+                            bounds: next.bounds,
+                            stack: next.stack,
+                            unsure,
+                            in_item: None,
+                        });
                     }
                 }
             }
@@ -76,6 +91,25 @@ impl<'a> Filler<'a, '_> {
         self.start_empty();
         if !unsure_sets.is_empty() {
             self.settle(&unsure_sets, node, depth);
+        }
+        trusted.iter().for_each(|thread| self.remove_repeats(thread, node, depth));
+    }
+
+    /// Takes back the tokens below `node` that repeat an item of `thread`, unless another reading allows them.
+    #[inline(never)]
+    fn remove_repeats(&mut self, thread: &Thread, node: Node<'a>, depth: u32) {
+        let from = Position { node, state: self.tables.state(thread.state), bounds: thread.bounds };
+        let (item, vocabulary) = (self.machine.item(thread), self.splitter.vocabulary);
+        for repeat in repeats::find(from, item, &self.machine.trail(thread)) {
+            let left = |token| &vocabulary.spelling(token)[depth as usize..];
+            let tokens = || repeat.tokens_here().iter().chain(repeat.tokens_below()).copied();
+            let Some(any) = tokens().find(|&token| bits::contains(self.mask, token)) else { continue };
+            let is_read_otherwise = self.machine.allows(&left(any)[..(repeat.depth() - depth) as usize]);
+            for token in tokens() {
+                if !is_read_otherwise || bits::contains(self.mask, token) && !self.machine.allows(left(token)) {
+                    bits::remove(self.mask, token);
+                }
+            }
         }
     }
 

@@ -26,6 +26,7 @@ pub(super) struct LeafKey {
     /// Bytes with which no leftover need begin, since nothing in the grammar reads them after the leaf.
     pub blocked: ByteSet,
     pub stops_at_finish: bool,
+    pub is_in_item: bool,
 }
 
 pub(crate) struct Memo {

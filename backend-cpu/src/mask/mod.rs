@@ -12,6 +12,7 @@ mod level;
 mod memo;
 mod position;
 mod reach;
+mod repeats;
 mod scan;
 mod shared_map;
 mod split;

@@ -8,6 +8,7 @@ use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
 use super::position::Position;
+use super::repeats::Role;
 use super::walk::Outcome;
 use crate::tables::State;
 use crate::vocabulary::trie::Node;
@@ -66,6 +67,10 @@ pub(super) struct Scan<'a, 's> {
     /// Only these bytes are read from the first state.
     pub first: ByteSet,
     pub stops_at_finish: bool,
+    /// The scan begins within a distinct item, whose claims it trusts.
+    pub is_in_item: bool,
+    /// Positions past that item, which need a walk too.
+    pub past_item: &'s mut Vec<(Position<'a>, bool)>,
     /// Positions that need a walk, since their state calls. Each with whether it is unsure.
     pub handed_back: Vec<(Position<'a>, bool)>,
 }
@@ -148,8 +153,15 @@ impl<'a> Scan<'a, '_> {
             }
             for edge in state.edges_for(byte) {
                 let Some(bounds) = edge.count(bounds) else { continue };
-                let (state, unsure) = (edge.target(), unsure || edge.tests());
-                if self.stops_at_finish && state.accepts() {
+                let role = if self.is_in_item { Role::of(edge) } else { Role::Passes };
+                let is_trusted = matches!(role, Role::Claims { .. });
+                self.outcome.trusts_claims |= is_trusted;
+                let (state, unsure) = (edge.target(), unsure || edge.tests() && !is_trusted);
+                if let Role::Other = role {
+                    self.outcome.tokens(unsure).add_tokens(child.tokens_here());
+                    self.past_item.push((Position { node: child, state, bounds }, unsure));
+                    is_plain = false;
+                } else if self.stops_at_finish && state.accepts() {
                     self.exit(child, unsure);
                     is_plain = false;
                 } else if state.call_count() > 0 || places.places.len() == MOST_PLACES {

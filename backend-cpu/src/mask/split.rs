@@ -65,6 +65,8 @@ pub(crate) struct Split {
     pub unsure: Option<Box<TokenSet>>,
     /// What is left of the tokens that leave the rule, to be split again at its return points.
     pub exits: Box<[Exit]>,
+    /// Some of its tokens make a claim that was taken to pass.
+    pub trusts_claims: bool,
 }
 
 impl Split {

@@ -30,6 +30,8 @@ pub(super) enum Part<'a> {
     All,
     /// Those for which this filtered call is made.
     Called(Call<'a>),
+    /// See [`Scope::InItem`].
+    InItem,
     /// See [`Scope::ShortOfFinish`].
     ShortOfFinish,
 }
@@ -56,6 +58,7 @@ impl<'a> Splitter<'a> {
         }
         let scope = match part {
             Part::All => Scope::All,
+            Part::InItem => Scope::InItem,
             Part::Called(call) => Scope::Beginning(call.first_address()),
             Part::ShortOfFinish => Scope::ShortOfFinish,
         };
@@ -107,7 +110,7 @@ impl<'a> Splitter<'a> {
             _ => outcome.exits.iter().map(|&(node, unsure)| Exit::new(node, unsure)).collect(),
         };
         let (accepted, unsure) = self.freeze_both(&mut outcome, LONGEST_OWN_LIST, &charge);
-        let split = Split { accepted, unsure, exits };
+        let split = Split { accepted, unsure, exits, trusts_claims: outcome.trusts_claims };
         charge(split.own_bytes());
         split
     }
@@ -124,6 +127,7 @@ impl<'a> Splitter<'a> {
             // part that matters: a leaf that may end at any letter would else leave the suffixes of every word.
             blocked: body.continues() - body.follow(),
             stops_at_finish: matches!(part, Part::ShortOfFinish),
+            is_in_item: matches!(part, Part::InItem),
         };
         memo.split(key, || {
             let charge = |bytes| memo.charge(bytes);
@@ -134,7 +138,7 @@ impl<'a> Splitter<'a> {
                 Part::ShortOfFinish => self.finishers(from.node, &outcome),
                 _ => self.merge_exits(&outcome, &accepted, key.blocked),
             };
-            Split { accepted, unsure, exits }
+            Split { accepted, unsure, exits, trusts_claims: outcome.trusts_claims }
         })
     }
 

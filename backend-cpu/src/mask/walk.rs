@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::level::Level;
 use super::position::Position;
 use super::reach::Reach;
+use super::repeats::Role;
 use super::scan::{Pace, Scan};
 use super::split::{Bitmap, Split, TokenSet};
 use super::splitter::{Part, Splitter};
@@ -53,6 +54,7 @@ pub(super) struct Outcome<'a> {
     pub unsure: Gathered<'a>,
     /// Each with whether it is unsure.
     pub exits: SmallVec<[(Node<'a>, bool); 16]>,
+    pub trusts_claims: bool,
 }
 
 impl<'a> Outcome<'a> {
@@ -82,6 +84,10 @@ pub(super) struct Walk<'a, 'w> {
     reach: Option<Reach>,
     /// Each with whether a test lay on the way.
     pending: SmallVec<[(Position<'a>, bool); 16]>,
+    /// The walk is still within the distinct item that it began in.
+    is_in_item: bool,
+    /// What lies past that item, and waits until the item is done.
+    past_item: Vec<(Position<'a>, bool)>,
     /// Paths that part may meet again, so each position after a fork or a call is taken once.
     seen: Seen<(u64, u32, Bounds, bool)>,
 }
@@ -107,14 +113,23 @@ impl<'a, 'w> Walk<'a, 'w> {
 
         splitter.nesting.update(|nesting| nesting + 1);
         let earlier_exits = outcome.exits.len();
-        let mut walk =
-            Self { splitter, outcome, follow, stops_at_finish, reach, pending: SmallVec::new(), seen: Seen::after(64) };
+        let mut walk = Self {
+            splitter,
+            outcome,
+            follow,
+            stops_at_finish,
+            reach,
+            pending: SmallVec::new(),
+            is_in_item: matches!(part, Part::InItem),
+            past_item: Vec::new(),
+            seen: Seen::after(64),
+        };
         match first {
             // The callee of a filtered call is a leaf that does not accept at its start.
             Some(_) => walk.read_bytes(from, first, false),
             None => walk.visit(from, false),
         }
-        while let Some((position, unsure)) = walk.pending.pop() {
+        while let Some((position, unsure)) = walk.pending.pop().or_else(|| walk.leave_item()) {
             walk.visit(position, unsure);
         }
         splitter.nesting.update(|nesting| nesting - 1);
@@ -124,6 +139,16 @@ impl<'a, 'w> Walk<'a, 'w> {
             exits.sort_unstable_by_key(|&(node, unsure)| (node.id(), unsure));
             exits.dedup_by_key(|(node, _)| node.id());
         }
+    }
+
+    fn leave_item(&mut self) -> Option<(Position<'a>, bool)> {
+        self.is_in_item = false;
+        self.past_item.pop()
+    }
+
+    /// Has `at` visited later, without trust in any claim.
+    fn defer(&mut self, at: Position<'a>, unsure: bool) {
+        if self.is_in_item { self.past_item.push((at, unsure)) } else { self.pending.push((at, unsure)) }
     }
 
     #[inline]
@@ -204,9 +229,17 @@ impl<'a, 'w> Walk<'a, 'w> {
     /// Does all that [`read_bytes`](Self::read_bytes) would. What that found so far is found again, which is harmless.
     #[inline(never)]
     fn scan(&mut self, from: Position<'a>, first: Option<ByteSet>, unsure: bool) {
-        let Self { follow, stops_at_finish, .. } = *self;
+        let Self { follow, stops_at_finish, is_in_item, .. } = *self;
         let first = first.unwrap_or(ByteSet::ALL);
-        let mut scan = Scan { outcome: self.outcome, follow, first, stops_at_finish, handed_back: Vec::new() };
+        let mut scan = Scan {
+            outcome: self.outcome,
+            follow,
+            first,
+            stops_at_finish,
+            is_in_item,
+            past_item: &mut self.past_item,
+            handed_back: Vec::new(),
+        };
         scan.run(from, unsure, self.splitter.vocabulary.mask_words());
         for (position, unsure) in scan.handed_back {
             if self.is_new(position, unsure) {
@@ -219,12 +252,19 @@ impl<'a, 'w> Walk<'a, 'w> {
     #[inline(always)]
     fn read(&mut self, child: Node<'a>, edge: Edge<'a>, bounds: Bounds, unsure: bool) -> Option<(Position<'a>, bool)> {
         let next = Position { node: child, state: edge.target(), bounds: edge.count(bounds)? };
-        let unsure = unsure || edge.tests();
+        let role = if self.is_in_item { Role::of(edge) } else { Role::Passes };
+        let is_trusted = matches!(role, Role::Claims { .. });
+        self.outcome.trusts_claims |= is_trusted;
+        let unsure = unsure || edge.tests() && !is_trusted;
         if self.stops_at_finish && next.state.accepts() {
             self.outcome.exits.push((child, unsure));
             return None;
         }
         self.outcome.tokens(unsure).add_tokens(child.tokens_here());
+        if let Role::Other = role {
+            self.past_item.push((next, unsure));
+            return None;
+        }
         (child.child_count() > 0).then_some((next, unsure))
     }
 
@@ -255,7 +295,7 @@ impl<'a, 'w> Walk<'a, 'w> {
                 && let Some((node, unsure)) = self.outcome.exits.pop()
             {
                 if self.is_new(resumed(node), unsure) {
-                    self.pending.push((resumed(node), unsure));
+                    self.defer(resumed(node), unsure);
                 }
             }
         } else {
@@ -270,7 +310,7 @@ impl<'a, 'w> Walk<'a, 'w> {
             return;
         }
         if at.has_few_tokens() || at.state.edge_count() + at.state.call_count() == 0 {
-            self.pending.push((at, unsure));
+            self.defer(at, unsure);
         } else {
             let exits = self.outcome.include(self.splitter.split(at, Part::All), unsure);
             self.outcome.exits.extend(exits);

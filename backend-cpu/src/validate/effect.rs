@@ -3,7 +3,7 @@
 use maskwright_ir::Op;
 
 use super::Record;
-use crate::effect::Operation;
+use crate::effect::{Operation, hash_of};
 use crate::layout::{op, register};
 
 /// What the effect at the start of `words` does and how many words it takes, in a body with this many `registers`.
@@ -25,6 +25,12 @@ pub(super) fn check(words: &[u32], registers: u32) -> Result<(Record, usize), &'
             Operation::Reaches { modulus, .. } => (is_modulus(modulus), true, false),
             Operation::BeginItem | Operation::RecordByte | Operation::RecordEnd => (true, false, true),
             Operation::Claim { .. } => (true, true, true),
+            Operation::ClaimQuoted => (true, false, true),
+            Operation::Differs(texts) => {
+                let mut hashes: Vec<_> = texts.spellings().map(hash_of).collect();
+                hashes.sort_unstable();
+                (hashes == texts.hashes, true, false)
+            }
         };
         if !is_in_range {
             return Err("an operand is out of range");

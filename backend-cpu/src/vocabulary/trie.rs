@@ -156,6 +156,12 @@ impl<'a> Node<'a> {
         self.trie.first_id + u64::from(self.index)
     }
 
+    /// How many bytes lead to it.
+    #[inline]
+    pub fn depth(self) -> u32 {
+        self.trie.depths[self.index as usize]
+    }
+
     /// The most bytes that a token below has left.
     #[inline]
     pub fn height(self) -> u32 {

@@ -9,6 +9,7 @@
 //! into any scratch. No record has the handle 0. Records never change, and point only to older ones.
 
 use bytemuck::{Pod, Zeroable};
+use maskwright_backend_cpu::effect::Quoted;
 
 /// As a cost: no way to finish is known. As a number of tokens left: there is no limit.
 pub const ENDLESS: u32 = u32::MAX;
@@ -85,6 +86,8 @@ pub struct Head {
     pub tokens_left: u32,
     /// The first token of a text that finishes, within the limit if there is one, or [`NO_TOKEN`].
     pub exit: u32,
+    /// What a rule needs of the text so far to claim a key that its caller read.
+    pub quoted: Quoted,
 }
 
 /// One way to read the text so far.

@@ -4,7 +4,7 @@ use maskwright_ir::Bounds;
 
 use super::layout::{Capacity, Head, claim, frame, record, thread};
 use maskwright_backend_cpu::Thread;
-use maskwright_backend_cpu::effect::Claims;
+use maskwright_backend_cpu::effect::{Claims, Quoted};
 use maskwright_backend_cpu::layout::register;
 
 /// A state and its scratch, with the range that new records go to.
@@ -15,17 +15,19 @@ pub(super) struct Memory {
     pub limit: u32,
     /// A record or a thread found no room.
     pub overflowed: bool,
+    /// As of the byte that is being read.
+    pub quoted: Quoted,
 }
 
 impl Memory {
     pub fn new(words: u32) -> Self {
-        Self { words: vec![0; words as usize].into(), top: 0, limit: 0, overflowed: false }
+        Self { words: vec![0; words as usize].into(), top: 0, limit: 0, overflowed: false, quoted: Quoted::default() }
     }
 
     /// Gives the records of one token their room, from the first free word on.
     pub fn begin_step(&mut self, head: Head, capacity: Capacity) {
         self.limit = (head.top + capacity.step).min(head.half + capacity.half_words());
-        (self.top, self.overflowed) = (head.top, false);
+        (self.top, self.overflowed, self.quoted) = (head.top, false, head.quoted);
     }
 
     pub fn get(&self, handle: u32) -> u32 {
@@ -150,6 +152,10 @@ impl Memory {
 }
 
 impl Claims for Memory {
+    fn quoted(&mut self, _: u32) -> [u32; 2] {
+        self.quoted.hash
+    }
+
     fn count(&self, list: u32, hash: [u32; 2]) -> u32 {
         let hashes = self.list(list, claim::NEXT).map(|at| [0, 1].map(|word| self.get(at + claim::HASH + word)));
         hashes.filter(|&claimed| claimed == hash).count() as u32

@@ -25,6 +25,7 @@ mod walk;
 
 use std::sync::Arc;
 
+use maskwright_backend_cpu::effect::Quoted;
 use maskwright_ir::ByteSet;
 
 use self::compact::Keep;
@@ -68,7 +69,8 @@ impl FixedMachine {
         memory.set_thread(0, program.start());
         let (half, tokens_left) =
             (capacity.list_words(), max_tokens.map_or(ENDLESS, |limit| limit.min(ENDLESS as usize - 1) as u32));
-        let mut head = Head { threads: 1, half, top: half, cost: ENDLESS, tokens_left, exit: NO_TOKEN };
+        let mut head =
+            Head { threads: 1, half, top: half, cost: ENDLESS, tokens_left, exit: NO_TOKEN, quoted: Quoted::default() };
         let mut walk = Walk::new(&program, capacity, head, &mut memory);
         head.cost = walk.cost(program.start());
         if walk.narrowed {
@@ -178,6 +180,7 @@ impl FixedMachine {
             _ => return false,
         }
         self.head.top = self.memory.top;
+        self.head.quoted = bytes.iter().fold(self.head.quoted, |quoted, &byte| quoted.after(byte));
         self.head.tokens_left -= u32::from(self.head.tokens_left != ENDLESS);
         self.make_room();
         self.find_exit();

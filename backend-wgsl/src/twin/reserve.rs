@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::layout::{Capacity, claim, frame};
 use maskwright_backend_cpu::Tables;
-use maskwright_backend_cpu::layout::op;
+use maskwright_backend_cpu::effect::Operation;
 use maskwright_backend_cpu::tables::{Body, Call, Edge, State};
 
 /// The most bytes of a character, which a vocabulary may hold only whole.
@@ -41,7 +41,7 @@ impl<'a> Needs<'a> {
         // Each body leads to its callees, and to one last node that stands for a literal or for no call at all.
         let (mut claim_words, mut most_per_move) = (0, 0);
         for (index, (&body, callees)) in bodies.iter().zip(&mut callees).enumerate() {
-            let items = Items::of(body, tables);
+            let items = Items::of(body);
             let fewest = calls_to[index].map_or(tables.start_bounds(), Call::bounds).min;
             let registers = 1 + body.register_words() as u32;
             // When the arena is found full, one item may be under way. Those that the count asks for are free, and
@@ -76,10 +76,12 @@ struct Items {
 }
 
 impl Items {
-    fn of(body: Body<'_>, tables: &Tables) -> Self {
-        let count =
-            |edge: Edge<'_>, code| operations(tables.words(), edge).filter(|&found| found == code).count() as u32;
-        if body.register_words() == 0 || body.states().flat_map(ways).all(|edge| count(edge, op::CLAIM) == 0) {
+    fn of(body: Body<'_>) -> Self {
+        let claims_of = |edge: Edge<'_>| {
+            edge.operations().filter(|it| matches!(it, Operation::Claim { .. } | Operation::ClaimQuoted)).count() as u32
+        };
+        let begins_item = |edge: Edge<'_>| edge.operations().any(|it| it == Operation::BeginItem);
+        if body.register_words() == 0 || body.states().flat_map(ways).all(|edge| claims_of(edge) == 0) {
             return Self::default();
         }
         let states: Vec<State<'_>> = body.states().collect();
@@ -88,15 +90,15 @@ impl Items {
         let mut first_claims = 0;
         for (source, &state) in states.iter().enumerate() {
             for edge in ways(state) {
-                let (target, claims) = (numbers[&edge.target_address()], count(edge, op::CLAIM));
-                if count(edge, op::BEGIN_ITEM) > 0 {
+                let (target, claims) = (numbers[&edge.target_address()], claims_of(edge));
+                if begins_item(edge) {
                     first_claims = first_claims.max(claims);
                 } else {
                     within_item[source].push((target, claims));
                 }
             }
         }
-        let begins = |state: &&State<'_>| ways(**state).any(|edge| count(edge, op::BEGIN_ITEM) > 0);
+        let begins = |state: &&State<'_>| ways(**state).any(begins_item);
         let beginnings = states.iter().filter(begins).count() as u32;
         Self { most_claims: first_claims + longest_path(&within_item, |_| ()), beginnings }
     }
@@ -104,22 +106,6 @@ impl Items {
 
 fn ways(state: State<'_>) -> impl Iterator<Item = Edge<'_>> {
     state.edges().chain(state.calls().map(Call::edge))
-}
-
-/// The codes of the operations on `edge`.
-fn operations<'a>(words: &'a [u32], edge: Edge<'_>) -> impl Iterator<Item = u32> + use<'a> {
-    let next = |&at: &usize| {
-        let operands = match words[at] {
-            op::DONE => return None,
-            op::ANY_CLEAR | op::ALL_SET => 2 + words[at + 2] as usize,
-            op::REACHES => 3,
-            op::SET => 2,
-            op::DIGIT | op::CLAIM => 1,
-            _ => 0,
-        };
-        Some(at + 1 + operands)
-    };
-    std::iter::successors(edge.effect().map(|address| address as usize), next).map(|at| words[at])
 }
 
 /// The greatest weight of a path through `arcs`, which give each node's targets and weights. An arc that would close a

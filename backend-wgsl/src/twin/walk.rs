@@ -95,6 +95,7 @@ impl<'a> Walk<'a> {
                 }
             }
         }
+        self.memory.quoted = self.memory.quoted.after(byte);
         std::mem::swap(&mut self.queue, &mut self.next);
         self.queue.count > 0 && !self.memory.overflowed
     }

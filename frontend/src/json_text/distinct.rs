@@ -11,15 +11,21 @@ use maskwright_ir::{
 /// More values than any list can hold.
 const ENDLESS: u32 = u32::MAX;
 
+/// A maximum length is unrolled, since the counter of the rule belongs to the list. Past this many such states only
+/// plain ASCII goes on, which takes one state a character in place of fourteen, and past twice as many nothing does.
+const MOST_UNROLLED: usize = 12_000;
+
 /// A set of values, as a deterministic automaton over their spellings.
 #[derive(Clone, Debug)]
 pub struct Distinct {
     states: Vec<Prefix>,
+    is_narrowed: bool,
 }
 
 #[derive(Clone, Debug)]
 struct Prefix {
-    is_whole: bool,
+    /// The position of the first rule whose value ends here.
+    whole: Option<usize>,
     /// `(low, high, target)`.
     edges: Vec<(u8, u8, usize)>,
     /// How many values begin with any one text that leads here.
@@ -37,10 +43,21 @@ impl Distinct {
             items.iter().enumerate().map(|(at, item)| (at, StateId::START, item.bounds.unwrap_or(Bounds::ANY)));
         let mut subsets = Interner::default();
         subsets.intern((Numeral::Start, closure(items, starts.collect(), budget)?));
-        let mut states = Vec::new();
+        let (mut states, mut unrolled, mut is_narrowed) = (Vec::new(), 0, false);
         while let Some((numeral, threads)) = subsets.values().get(states.len()).cloned() {
             budget.check_states(states.len())?;
-            let moves = moves(items, &threads);
+            let mut moves = moves(items, &threads);
+            if threads.iter().all(|(_, _, left)| left.max != Bounds::UNLIMITED) {
+                unrolled += 1;
+                let offered = moves.len();
+                moves.retain(|&(low, _, (at, _, left))| {
+                    let is_plain = low.is_ascii() && low != b'\\';
+                    let is_as_before = |thread: &Thread| (thread.0, thread.2) == (at, left);
+                    let ticks = left != Bounds::ANY && !threads.iter().any(is_as_before);
+                    !ticks || unrolled <= MOST_UNROLLED * if is_plain { 2 } else { 1 }
+                });
+                is_narrowed |= moves.len() < offered;
+            }
             let cuts = moves.iter().flat_map(|&(low, high, _)| [u16::from(low), u16::from(high) + 1]);
             let mut cuts: Vec<u16> = cuts.chain(numeral.cuts().iter().map(|&byte| byte.into())).collect();
             cuts.sort_unstable();
@@ -54,11 +71,19 @@ impl Distinct {
                 }
             }
             let finishes =
-                |&(at, state, left): &Thread| items[at].automaton().accept(state) == Accept::Yes && left.min == 0;
-            states.push(Prefix { is_whole: numeral.is_shortest() && threads.iter().any(finishes), edges, values: 0 });
+                |&&(at, state, left): &&Thread| items[at].automaton().accept(state) == Accept::Yes && left.min == 0;
+            let whole = threads.iter().find(finishes).filter(|_| numeral.is_shortest()).map(|thread| thread.0);
+            states.push(Prefix { whole, edges, values: 0 });
         }
         count_values(&mut states);
-        Ok(Self { states })
+        Ok(Self { states, is_narrowed })
+    }
+
+    /// Why some values were left out, if any were.
+    pub fn narrowing(&self) -> Option<&'static str> {
+        self.is_narrowed.then_some(
+            "strings that must differ have a large maximum length here, so their far end is plain ASCII or is cut short",
+        )
     }
 
     /// How many values there are, or `u32::MAX` for that many or more. The list must not promise more items.
@@ -75,6 +100,19 @@ impl Distinct {
         followers: &[Edge],
         module: &mut ModuleBuilder,
     ) {
+        self.splice_except(&[], builder, from, |_| followers, module);
+    }
+
+    /// [`splice`](Self::splice), with followers for each of the rules that the values came from, and without the values
+    /// that are spelled `except`. Any text that leads toward one of those must lead to endless others too.
+    pub fn splice_except<'f>(
+        &self,
+        except: &[Vec<u8>],
+        builder: &mut AutomatonBuilder,
+        from: StateId,
+        followers: impl Fn(usize) -> &'f [Edge],
+        module: &mut ModuleBuilder,
+    ) {
         let place =
             |(index, state): (usize, &Prefix)| if index == 0 || state.values == 0 { from } else { builder.state() };
         let places: Vec<StateId> = self.states.iter().enumerate().map(place).collect();
@@ -82,21 +120,25 @@ impl Distinct {
         for (index, state) in self.states.iter().enumerate() {
             for &(low, high, target) in &state.edges {
                 let values = self.states[target].values;
-                let effect = match values {
-                    ENDLESS if index > 0 => Some(record),
-                    // A byte that leaves no value behind tells nothing.
-                    _ if index > 0 && values == state.values => None,
-                    _ => {
-                        let begin = (index == 0).then_some(Op::BeginItem);
-                        let claim = (values != ENDLESS).then_some(Op::Claim(values));
-                        Some(module.effect(begin.into_iter().chain([Op::RecordByte]).chain(claim).collect()))
-                    }
-                };
+                let effect =
+                    match values {
+                        ENDLESS if index > 0 => Some(record),
+                        // A byte that leaves no value behind tells nothing.
+                        _ if index > 0 && values == state.values => None,
+                        _ => {
+                            let begin = (index == 0).then_some(Op::BeginItem);
+                            let claim = (values != ENDLESS).then_some(Op::Claim(values));
+                            let differs = (values == 1 && !except.is_empty()).then(|| Op::Differs(except.to_vec()));
+                            Some(module.effect(
+                                begin.into_iter().chain([Op::RecordByte]).chain(differs).chain(claim).collect(),
+                            ))
+                        }
+                    };
                 builder.edge(places[index], Label { effect, ..Label::range(low, high) }, places[target]);
             }
-            if state.is_whole {
+            if let Some(rule) = state.whole {
                 let effect = (state.values > 1).then(|| module.effect(vec![Op::RecordEnd, Op::Claim(1)]));
-                followers
+                followers(rule)
                     .iter()
                     .for_each(|next| builder.edge(places[index], Label { effect, ..next.label }, next.target));
             }
@@ -109,7 +151,12 @@ fn moves(items: &[Rule], threads: &[Thread]) -> Vec<(u8, u8, Thread)> {
     let of_thread = |&(at, state, left): &Thread| {
         items[at].automaton().edges(state).iter().filter_map(move |edge| {
             let Symbol::Bytes { low, high } = edge.label.symbol else { return None };
-            Some((low, high, (at, edge.target, if edge.label.ticks { left.tick()? } else { left })))
+            let mut left = if edge.label.ticks { left.tick()? } else { left };
+            if left.min == 0 && items[at].automaton().edges(edge.target).is_empty() {
+                // Strings of every length end in one state.
+                left = Bounds::ANY;
+            }
+            Some((low, high, (at, edge.target, left)))
         })
     };
     threads.iter().flat_map(of_thread).collect()
@@ -135,7 +182,7 @@ fn count_values(states: &mut [Prefix]) {
     for (index, state) in states.iter().enumerate() {
         state.edges.iter().for_each(|edge| sources[edge.2].push(index));
     }
-    let mut pending: Vec<usize> = (0..states.len()).filter(|&index| states[index].is_whole).collect();
+    let mut pending: Vec<usize> = (0..states.len()).filter(|&index| states[index].whole.is_some()).collect();
     while let Some(index) = pending.pop() {
         if std::mem::replace(&mut states[index].values, ENDLESS) == 0 {
             pending.extend(&sources[index]);
@@ -150,7 +197,7 @@ fn count_values(states: &mut [Prefix]) {
         let below =
             |&(low, high, target): &(u8, u8, usize)| states[target].values.saturating_mul(u32::from(high - low) + 1);
         let state = &states[index];
-        states[index].values = state.edges.iter().map(below).fold(state.is_whole.into(), u32::saturating_add);
+        states[index].values = state.edges.iter().map(below).fold(state.whole.is_some().into(), u32::saturating_add);
         for &source in &sources[index] {
             uncounted[source] -= 1;
             pending.extend((uncounted[source] == 0).then_some(source));

@@ -48,12 +48,14 @@ pub struct Matcher<'a> {
     module: &'a Module,
     finishing: Finishing<'a>,
     columns: Vec<Column>,
+    text: Vec<u8>,
 }
 
 impl<'a> Matcher<'a> {
     /// A matcher that has read nothing.
     pub fn new(module: &'a Module) -> Self {
-        let mut matcher = Self { module, finishing: Finishing::new(module), columns: vec![Column::default()] };
+        let mut matcher =
+            Self { module, finishing: Finishing::new(module), columns: vec![Column::default()], text: Vec::new() };
         let first = matcher.begin(module.start);
         matcher.columns[0].arrived.extend(first);
         matcher
@@ -78,6 +80,7 @@ impl<'a> Matcher<'a> {
         let here = self.bytes_read();
         self.columns[here].calls = calls;
         self.columns.push(Column { arrived, calls: Vec::new() });
+        self.text.push(byte);
         true
     }
 
@@ -89,6 +92,7 @@ impl<'a> Matcher<'a> {
     /// Forgets all but the first `bytes` bytes.
     pub fn rewind_to(&mut self, bytes: usize) {
         self.columns.truncate(bytes + 1);
+        self.text.truncate(bytes);
     }
 
     /// Whether the bytes read are a whole text.
@@ -165,7 +169,7 @@ impl<'a> Matcher<'a> {
             moved.ticks += 1;
         }
         if let Some(effect) = label.effect {
-            moved.registers = moved.registers.after(self.module.effect(effect), next?)?;
+            moved.registers = moved.registers.after(self.module.effect(effect), &self.text, next?)?;
         }
         self.finishing.can_finish(item.rule, target, moved.ticks).then_some(moved)
     }
@@ -176,7 +180,7 @@ impl<'a> Matcher<'a> {
             && match rule.automaton().accept(item.state) {
                 Accept::No => false,
                 Accept::Yes => true,
-                Accept::If(tests) => item.registers.clone().after(self.module.effect(tests), 0).is_some(),
+                Accept::If(tests) => item.registers.clone().after(self.module.effect(tests), &self.text, 0).is_some(),
             }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{Effect, Op};
+use crate::effect::{Effect, Op, last_quoted};
 
 /// The bytes of an item, with `None` for an end mark.
 type ItemText = Vec<Option<u8>>;
@@ -16,12 +16,12 @@ pub(super) struct Registers {
 }
 
 impl Registers {
-    /// The registers after `effect` on `byte`, unless one of its tests fails.
-    pub fn after(mut self, effect: &Effect, byte: u8) -> Option<Self> {
-        effect.iter().all(|op| self.apply(op, byte)).then_some(self)
+    /// The registers after `effect` on the `byte` that follows `text`, unless one of its tests fails.
+    pub fn after(mut self, effect: &Effect, text: &[u8], byte: u8) -> Option<Self> {
+        effect.iter().all(|op| self.apply(op, text, byte)).then_some(self)
     }
 
-    fn apply(&mut self, op: &Op, byte: u8) -> bool {
+    fn apply(&mut self, op: &Op, text: &[u8], byte: u8) -> bool {
         match *op {
             Op::AnyClear(ref flags) => return flags.iter().any(|flag| !self.flags.contains(&flag)),
             Op::AllSet(ref flags) => return flags.iter().all(|flag| self.flags.contains(&flag)),
@@ -45,7 +45,13 @@ impl Registers {
                 *claims += 1;
                 return *claims <= room;
             }
+            Op::ClaimQuoted => *self.claims.entry(item_text(last_quoted(text))).or_default() += 1,
+            Op::Differs(ref texts) => return texts.iter().all(|text| item_text(text) != self.item),
         }
         true
     }
+}
+
+fn item_text(bytes: &[u8]) -> ItemText {
+    bytes.iter().copied().map(Some).collect()
 }

@@ -186,8 +186,15 @@ fn range(word: &str) -> Option<(u8, u8)> {
     Some((byte(low)?, byte(high)?))
 }
 
+fn from_hex(digits: &str) -> Option<Vec<u8>> {
+    (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok()).collect()
+}
+
 fn operation(word: &str) -> Option<Op> {
     let (name, arguments) = word.strip_suffix(')')?.split_once('(')?;
+    if name == "differs" {
+        return arguments.split_terminator(',').map(from_hex).collect::<Option<_>>().map(Op::Differs);
+    }
     let numbers = arguments.split_terminator(',').map(|number| number.parse().ok()).collect::<Option<Vec<u32>>>()?;
     let are_flags = numbers.iter().all(|&flag| flag < MOST_FLAGS);
     Some(match (name, &numbers[..]) {
@@ -200,6 +207,7 @@ fn operation(word: &str) -> Option<Op> {
         ("record_byte", []) => Op::RecordByte,
         ("record_end", []) => Op::RecordEnd,
         ("claim", &[room]) => Op::Claim(room),
+        ("claim_quoted", []) => Op::ClaimQuoted,
         _ => return None,
     })
 }

@@ -85,6 +85,11 @@ impl<'a> Printer<'a> {
                     Op::RecordByte => write!(out, " record_byte()"),
                     Op::RecordEnd => write!(out, " record_end()"),
                     Op::Claim(room) => write!(out, " claim({room})"),
+                    Op::ClaimQuoted => write!(out, " claim_quoted()"),
+                    Op::Differs(texts) => {
+                        let in_hex = |text: &Vec<u8>| text.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+                        write!(out, " differs({})", texts.iter().map(|text| in_hex(text) + ",").collect::<String>())
+                    }
                 }?;
             }
             write!(out, " }}")

@@ -52,6 +52,7 @@ fn take_token(token: u32) -> u32 {
         return verdict | STATUS_REJECTED;
     }
     row.head.top = top;
+    row.head.quoted = quoted_after(text);
     row.head.tokens_left -= u32(row.head.tokens_left != ENDLESS);
     status |= make_room();
     let exit = find_exit();

@@ -1,5 +1,11 @@
 // Runs effects on the registers behind a handle. The twin of `effect.rs`.
 
+const QUOTE = 0x22u;
+const BACKSLASH = 0x5Cu;
+
+// The bytes of the token that precede the one being read.
+var<private> text_read: Text;
+
 fn register_at(registers: u32, word: u32) -> u32 {
     return field_of(registers, 1u + word);
 }
@@ -21,6 +27,7 @@ fn next_operation(at: u32) -> u32 {
         case OP_ANY_CLEAR, OP_ALL_SET: { return at + 3u + table(at + 2u); }
         case OP_REACHES: { return at + 4u; }
         case OP_SET: { return at + 3u; }
+        case OP_DIFFERS: { return at + 3u + 2u * table(at + 1u) + table(at + 2u); }
         case OP_DIGIT, OP_CLAIM: { return at + 2u; }
         default: { return at + 1u; }
     }
@@ -77,6 +84,8 @@ fn remainder_after(thread: Thread, edge: u32, byte: u32) -> u32 {
             item = recorded(item, code, byte);
         } else if code == OP_CLAIM && count_claims(thread.registers, item) >= table(at + 1u) {
             return ENDLESS;
+        } else if code == OP_DIFFERS && !differs(at, item) {
+            return ENDLESS;
         } else if !passes(at, thread.registers, remainder) {
             return ENDLESS;
         }
@@ -108,8 +117,16 @@ fn update(at: u32, byte: u32, registers: u32) -> bool {
             set_register(registers, REGISTER_ITEM, item.x);
             set_register(registers, REGISTER_ITEM + 1u, item.y);
         }
-        case OP_CLAIM: {
-            return claim(registers, item_of(registers), operand);
+        case OP_CLAIM, OP_CLAIM_QUOTED: {
+            var item = item_of(registers);
+            if code == OP_CLAIM_QUOTED {
+                let quoted = quoted_after(text_read);
+                item = vec2(quoted.hash[0], quoted.hash[1]);
+            }
+            return claim(registers, item, select(ENDLESS, operand, code == OP_CLAIM));
+        }
+        case OP_DIFFERS: {
+            return differs(at, item_of(registers));
         }
         default: {}
     }
@@ -131,6 +148,37 @@ fn append(item: vec2<u32>, symbol: u32) -> vec2<u32> {
     let low = ((mixed << 15u) | (mixed >> 17u)) + item.y;
     let high = (item.y ^ low) * HIGH_HASH_MULTIPLIER;
     return vec2(low, high ^ (high >> 13u));
+}
+
+// The row's last quoted text, once it has read `text` too.
+fn quoted_after(text: Text) -> Quoted {
+    var hash = vec2(row.head.quoted.hash[0], row.head.quoted.hash[1]);
+    var mark = row.head.quoted.mark;
+    for (var at = text.start; at < text.end; at++) {
+        let byte = byte_at(at);
+        hash = append(select(hash, append(vec2(0u), QUOTE + 1u), mark == QUOTE), byte + 1u);
+        mark = select(0u, byte, (byte == QUOTE || byte == BACKSLASH) && mark != BACKSLASH);
+    }
+    return Quoted(array(hash.x, hash.y), mark);
+}
+
+// Whether `item` is none of the texts of the operation at `at`, whose hashes are sorted.
+fn differs(at: u32, item: vec2<u32>) -> bool {
+    var low = 0u;
+    var high = table(at + 1u);
+    while low < high {
+        let middle = (low + high) / 2u;
+        let hash = vec2(table(at + 3u + 2u * middle), table(at + 4u + 2u * middle));
+        if all(hash == item) {
+            return false;
+        }
+        if ranks_before(hash, item) {
+            low = middle + 1u;
+        } else {
+            high = middle;
+        }
+    }
+    return true;
 }
 
 fn count_claims(registers: u32, item: vec2<u32>) -> u32 {

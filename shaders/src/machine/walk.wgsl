@@ -40,6 +40,7 @@ fn walk(text: Text, scratch: u32, floor: u32) -> bool {
         }
         at = run_straight(Text(at, text.end));
         if at < text.end {
+            text_read = Text(text.start, at);
             step_byte(byte_at(at));
             at++;
         }

@@ -69,6 +69,24 @@ fn along_the_texts_of_every_case() {
     runs.chunks(128).for_each(|runs| compare(gpu, runs));
 }
 
+#[test]
+fn along_texts_that_repeat_keys() {
+    let Some(gpu) = device() else { return };
+    let texts = [r#"{"b\"":1,"a":2,"ab":1,"b\"":2}"#, r#"{"a":1,"ba" :2,"bb":1,"ba":2}"#, r#"{"b":1,"aa":2,"b":1}"#];
+    let mut runs = Vec::new();
+    for schema in crate::json_schema::distinct_keys::schemas().iter().filter(|schema| schema["type"] == "object") {
+        let grammar = Grammar::json_schema(schema.to_string()).unwrap();
+        let run = |text: &str| Run {
+            name: schema.to_string(),
+            grammar: grammar.clone(),
+            text: text.into(),
+            max_tokens: None,
+        };
+        runs.extend(texts.map(run));
+    }
+    compare(gpu, &runs);
+}
+
 /// The start of a random text, which leaves strings and whitespace soon.
 fn ramble(grammar: &Grammar, random: &mut fastrand::Rng) -> String {
     let mut matcher = Matcher::new(grammar, &byte_vocabulary()).unwrap();

@@ -2,6 +2,7 @@
 
 mod against_validator;
 mod diagnostics;
+pub mod distinct_keys;
 mod keywords;
 mod options;
 mod random;

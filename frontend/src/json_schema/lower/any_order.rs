@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
-use maskwright_ir::{Bounds, EffectId, FlagSet, Label, Op, StateId};
+use maskwright_ir::{Bounds, Edge, EffectId, FlagSet, Label, Op, StateId};
 
 use super::Lowerer;
-use super::members::Key;
-use super::object::{Layout, OtherKeys};
+use super::members::{Key, Met};
+use super::object::Layout;
 use super::productive::Quorum;
+use super::undeclared::Entrances;
 use super::writer::{Writer, edge};
 use crate::Diagnostic;
 
@@ -26,53 +27,79 @@ impl<'a> Lowerer<'_, 'a, '_> {
         let required = ranks(layout, |key| key.is_required);
         let all_seen = (!required.is_empty())
             .then(|| self.context.module.effect(vec![Op::AllSet(required.into_iter().collect())]));
-        let mut close = writer.close(b'}');
+        let close = edge(Label { effect: all_seen, ..Label::byte(b'}') }, writer.end);
 
-        // Under a count, a required key is always welcome and another only if there is room. Each kind has its own comma.
-        let kinds: &[Option<bool>] = if writer.bounds == Bounds::ANY { &[None] } else { &[Some(true), Some(false)] };
-        let after = writer.states(members.all_met + 1);
-        for (met, &after_member) in after.iter().enumerate() {
-            let (mut first_entries, mut followers) = (Vec::new(), Vec::new());
-            for &kind in kinds {
-                let is_of_kind = |key: &Key<'_>| kind.is_none_or(|is_required| is_required == key.is_required);
-                let others = if kind == Some(true) {
-                    OtherKeys::default()
-                } else {
-                    self.other_keys(layout, met, &after, writer)?
-                };
-                let mut after_keys: Vec<Option<StateId>> = vec![None; members.keys.len() + members.forbidden.len()];
-                for (key, after_key) in members.keys.iter().zip(&mut after_keys).filter(|(key, _)| is_of_kind(key)) {
-                    let mut value = writer.counting_call(key.value, after[met | key.meets]);
-                    value.label.ticks &= !key.is_required;
-                    *after_key = Some(writer.after_key(value));
-                }
-                let flags = ranks(layout, is_of_kind);
-                let guard = |ranks, closes| self.guard(&flags, ranks, closes);
-                let root = layout.trie.guarded(&after_keys, others.after_trie, writer, guard);
-                self.check_size(writer)?;
-
-                let unseen =
-                    (others.after_trie.is_none() && root.is_some()).then(|| self.guard(&flags, 0..u32::MAX, false));
-                let is_endless = !others.entries.is_empty();
-                let quote =
-                    root.map(|root| edge(Label { effect: unseen.filter(|_| is_endless), ..Label::byte(b'"') }, root));
-                let entries: Vec<_> = quote.into_iter().chain(others.entries).collect();
-                if !entries.is_empty() {
-                    let mut comma = writer.separator(b',', &entries);
-                    comma.label.effect = unseen.filter(|_| !is_endless);
-                    followers.push(comma);
-                    first_entries.extend(entries);
-                }
+        // The states after a member, by the witnesses met: before the first undeclared member, and from then on.
+        let sets = members.all_met + 1;
+        let before = writer.states(sets);
+        let has_stages = layout.undeclared.as_ref().is_some_and(|undeclared| undeclared.sets_first_apart());
+        let since = if has_stages { writer.states(sets) } else { before.clone() };
+        for met in 0..sets {
+            let (mut first, mut later_comma) = (Entrances::default(), None);
+            if let Some(undeclared) = &layout.undeclared {
+                let later;
+                (first, later) = self.undeclared_member((members, undeclared), met, &since, writer)?;
+                later_comma = self.comma_before_later(undeclared, later, writer).filter(|_| has_stages);
             }
+            let close = (met == members.all_met).then_some(close);
+            let (mut entries, mut commas) = self.next_member(layout, met, &before, first, writer)?;
             if met == 0 {
-                first_entries.extend(layout.may_be_empty.then(|| writer.close(b'}')));
-                writer.open(b'{', &first_entries);
+                entries.extend(layout.may_be_empty.then(|| writer.close(b'}')));
+                writer.open(b'{', &entries);
             }
-            close.label.effect = all_seen;
-            followers.extend((met == members.all_met).then_some(close));
-            writer.next_token(after_member, &followers);
+            commas.extend(close);
+            writer.next_token(before[met], &commas);
+            if has_stages {
+                let (_, mut commas) = self.next_member(layout, met, &since, Entrances::default(), writer)?;
+                commas.extend(later_comma.into_iter().chain(close));
+                writer.next_token(since[met], &commas);
+            }
         }
         Ok(())
+    }
+
+    /// Writes the declared members that come when `met` are met, each leading to a state of `after`. Returns the edges
+    /// that begin their keys or one of `others`, and the commas that lead to those edges.
+    fn next_member(
+        &mut self,
+        layout: &Layout<'a>,
+        met: Met,
+        after: &[StateId],
+        mut others: Entrances,
+        writer: &mut Writer,
+    ) -> Result<(Vec<Edge>, Vec<Edge>), Diagnostic> {
+        let members = &layout.members;
+        // Under a count, a required key is always welcome and another only if there is room. Each kind has its own comma.
+        let kinds: &[Option<bool>] = if writer.bounds == Bounds::ANY { &[None] } else { &[Some(true), Some(false)] };
+        let (mut all_entries, mut commas) = (Vec::new(), Vec::new());
+        for &kind in kinds {
+            let is_of_kind = |key: &Key<'_>| kind.is_none_or(|is_required| is_required == key.is_required);
+            let others = if kind == Some(true) { Entrances::default() } else { std::mem::take(&mut others) };
+            let mut after_keys: Vec<Option<StateId>> = vec![None; members.keys.len() + members.forbidden.len()];
+            for (key, after_key) in members.keys.iter().zip(&mut after_keys).filter(|(key, _)| is_of_kind(key)) {
+                let mut value = writer.counting_call(key.value, after[met | key.meets]);
+                value.label.ticks &= !key.is_required;
+                *after_key = Some(writer.after_key(value));
+            }
+            let flags = ranks(layout, is_of_kind);
+            let guard = |ranks, closes| self.guard(&flags, ranks, closes);
+            let root = layout.trie.guarded(&after_keys, others.after_trie, writer, guard);
+            self.check_size(writer)?;
+
+            let unseen =
+                (others.after_trie.is_none() && root.is_some()).then(|| self.guard(&flags, 0..u32::MAX, false));
+            let has_others = !others.edges.is_empty();
+            let quote =
+                root.map(|root| edge(Label { effect: unseen.filter(|_| has_others), ..Label::byte(b'"') }, root));
+            let entries: Vec<_> = quote.into_iter().chain(others.edges).collect();
+            if !entries.is_empty() {
+                let mut comma = writer.separator(b',', &entries);
+                comma.label.effect = unseen.filter(|_| !has_others);
+                commas.push(comma);
+                all_entries.extend(entries);
+            }
+        }
+        Ok((all_entries, commas))
     }
 
     /// Tests that one of the sorted `flags` within `ranks` is clear. An effect that `closes` a key sets its flag, too.

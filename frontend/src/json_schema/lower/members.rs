@@ -213,7 +213,6 @@ impl<'a> Lowerer<'_, 'a, '_> {
                 let may_be = witness.keys.holds(matches) && !excepted.as_ref().is_some_and(matches);
                 is_met.push(may_be && !self.algebra.are_disjoint(value, witness.value)?);
                 if is_met[is_met.len() - 1] && witness.value != TermId::ANY {
-                    // Otherwise a repeat of the key could overwrite the witness.
                     self.narrowed("one undeclared key must break a negated rule here, and all such keys are made to");
                     value = self.algebra.both(value, witness.value);
                 }
@@ -223,14 +222,7 @@ impl<'a> Lowerer<'_, 'a, '_> {
             if keys.as_ref().map_or(Ok(false), |keys| keys.is_empty(budget))? {
                 continue;
             }
-            let meets = met(&is_met, |&is_met| is_met);
-            // Keys that are counted must be of one class. Otherwise separate leaves are cheaper, and shared more often.
-            let alike =
-                classes.iter_mut().find(|class| object.count.min > 1 && (class.value, class.meets) == (value, meets));
-            match (alike.and_then(|class| class.keys.as_mut()), keys) {
-                (Some(alike), Some(keys)) => *alike = alike.union(&keys, budget)?,
-                (_, keys) => classes.push(Class { keys, value, meets }),
-            }
+            classes.push(Class { keys, value, meets: met(&is_met, |&is_met| is_met) });
         }
         Ok(classes)
     }

@@ -11,6 +11,7 @@ mod members;
 mod object;
 mod productive;
 mod scalar;
+mod undeclared;
 mod unique;
 mod writer;
 
@@ -58,6 +59,8 @@ struct Lowerer<'l, 'a, 'c> {
     /// Rules that are known to match nothing.
     barren: HashSet<RuleId>,
     exits: Exits,
+    /// Every string, as the keys of open objects.
+    any_key: Option<Rc<json_text::Distinct>>,
     states: usize,
 }
 
@@ -85,6 +88,7 @@ pub fn lower<'a>(algebra: &mut Algebra<'a>, context: &mut Context<'_>) -> Result
         built: Vec::new(),
         barren: HashSet::default(),
         exits: Exits::default(),
+        any_key: None,
         states: 0,
     };
     let start = lowerer.value(root)?;

@@ -1,38 +1,26 @@
-//! Objects: their undeclared keys, and their declared keys in a fixed order.
+//! Objects: how their members are counted, and their declared keys in a fixed order.
 //!
-//! A state between members is a position in the order, with the witnesses met so far. No effect is needed, unless
-//! `minProperties` has to tell undeclared keys apart.
+//! A state between declared members is a position in the order, with the witnesses met so far, so they need no effect.
+//! The [undeclared](super::undeclared) members come last.
 
-use maskwright_ir::{Bounds, Edge, Label, StateId};
+use maskwright_ir::{Bounds, Label};
 
 use super::Lowerer;
 use super::key_trie::KeyTrie;
-use super::members::{Members, Met};
-use super::productive::Quorum;
+use super::members::Members;
+use super::undeclared::{Entrances, Undeclared};
 use super::writer::{Writer, edge};
+use crate::Diagnostic;
 use crate::json_schema::KeyOrder;
 use crate::json_schema::algebra::Object;
-use crate::json_text::Distinct;
-use crate::text::Language;
-use crate::{Diagnostic, json_text};
 
 /// The members of an object, ready to be written.
 pub struct Layout<'a> {
     pub members: Members<'a>,
     /// Its keys are those of `members`, and then the forbidden ones.
     pub trie: KeyTrie,
-    /// The undeclared keys, where a repeated one must not count twice.
-    distinct: Option<Distinct>,
+    pub undeclared: Option<Undeclared>,
     pub may_be_empty: bool,
-}
-
-/// The ways into an undeclared key.
-#[derive(Default)]
-pub struct OtherKeys {
-    /// Edges that read a whole key, from its opening quote.
-    pub entries: Vec<Edge>,
-    /// The state after a key that left the trie.
-    pub after_trie: Option<StateId>,
 }
 
 impl<'a> Lowerer<'_, 'a, '_> {
@@ -56,7 +44,7 @@ impl<'a> Lowerer<'_, 'a, '_> {
 
     fn single_object(&mut self, object: &Object<'a>, writer: &mut Writer) -> Result<(), Diagnostic> {
         let Some(members) = self.members(object)? else { return Ok(()) };
-        let Some(layout) = self.layout(members, object, writer)? else { return Ok(()) };
+        let Some(layout) = self.layout(members, writer)? else { return Ok(()) };
         let has_choice = layout.members.keys.len() + usize::from(!layout.members.classes.is_empty()) > 1;
         if self.key_order == KeyOrder::Any && has_choice {
             self.keys_in_any_order(&layout, writer)
@@ -66,31 +54,22 @@ impl<'a> Lowerer<'_, 'a, '_> {
     }
 
     /// Settles how the members are counted. Only those that are not required tick.
-    fn layout(
-        &mut self,
-        mut members: Members<'a>,
-        object: &Object<'a>,
-        writer: &mut Writer,
-    ) -> Result<Option<Layout<'a>>, Diagnostic> {
+    fn layout(&mut self, mut members: Members<'a>, writer: &mut Writer) -> Result<Option<Layout<'a>>, Diagnostic> {
         let budget = self.context.budget;
         let optional = members.keys.iter().filter(|key| !key.is_required).count() as u32;
-        let (mut bounds, mut distinct) = (members.further, None);
-        if bounds.min > 1 && !members.classes.is_empty() {
-            if members.classes.len() > 1 {
-                self.narrowed("to count distinct undeclared keys, only those of one pattern are allowed");
-                members.classes.truncate(1);
+        let (mut bounds, undeclared) = (members.further, self.undeclared(&members)?);
+        match &undeclared {
+            None => members.classes.clear(),
+            // No test looks ahead to both kinds of key at once, so the undeclared ones must be able to make up the count.
+            Some(undeclared) if undeclared.count() < bounds.min => {
+                if undeclared.count() + optional >= bounds.min {
+                    self.narrowed("there are too few undeclared keys to make up `minProperties`, so they are left out");
+                }
+                members.classes.clear();
             }
-            let declared = object.properties.iter().map(|property| property.name);
-            let any_other = || crate::json_schema::algebra::without(&Language::any(), declared, budget);
-            let keys = members.classes[0].keys.clone().map_or_else(any_other, Ok)?;
-            let keys = Distinct::new(&[json_text::shortest_string(&keys, budget)?], budget)?;
-            if keys.count() < bounds.max.min(keys.count().saturating_add(optional)) {
-                self.narrowed("this object has at most as many optional members as there are undeclared keys");
-            }
-            bounds.max = bounds.max.min(keys.count());
-            distinct = Some(keys);
-            writer.depends_on(Quorum::all([members.classes[0].value]));
+            Some(_) => {}
         }
+        let undeclared = undeclared.filter(|_| !members.classes.is_empty());
         if bounds.min > bounds.max || members.classes.is_empty() && bounds.min > optional {
             return Ok(None);
         }
@@ -104,7 +83,7 @@ impl<'a> Lowerer<'_, 'a, '_> {
         }
         writer.bounds = bounds;
 
-        let is_open = distinct.is_none() && members.classes.iter().any(|class| class.keys.is_none());
+        let is_open = undeclared.as_ref().is_some_and(|undeclared| undeclared.leaves_trie);
         let mut names: Vec<&str> = members.keys.iter().map(|key| key.name).collect();
         names.extend(members.forbidden.iter().filter(|_| is_open));
         budget.check_states(names.iter().map(|name| name.len()).sum())?;
@@ -113,48 +92,26 @@ impl<'a> Lowerer<'_, 'a, '_> {
             trie.add_exits(&mut self.exits, &mut self.context.module);
         }
         budget.spend(8 * trie.node_count() * (members.all_met + 1))?;
-        Ok(Some(Layout { members, trie, distinct, may_be_empty }))
-    }
-
-    /// Writes the undeclared members that come when `met` are met. Each leads to the state of `after` for what is met then.
-    pub(super) fn other_keys(
-        &mut self,
-        layout: &Layout<'a>,
-        met: Met,
-        after: &[StateId],
-        writer: &mut Writer,
-    ) -> Result<OtherKeys, Diagnostic> {
-        let mut others = OtherKeys::default();
-        for class in &layout.members.classes {
-            let value = writer.counting_call(class.value, after[met | class.meets]);
-            match (&layout.distinct, &class.keys) {
-                (Some(distinct), _) => {
-                    let (from, mut followers) = (writer.state(), vec![writer.separator(b':', &[value])]);
-                    followers.extend(writer.gap_before(&followers));
-                    distinct.splice(&mut writer.automaton, from, &followers, &mut self.context.module);
-                    others.entries.push(edge(Label::EMPTY, from));
-                }
-                (None, Some(keys)) => {
-                    let key = self.context.module.add(json_text::shortest_string(keys, self.context.budget)?);
-                    others.entries.push(edge(Label::call(key), writer.after_key(value)));
-                }
-                (None, None) => others.after_trie = Some(writer.after_key(value)),
-            }
-        }
-        Ok(others)
+        Ok(Some(Layout { members, trie, undeclared, may_be_empty }))
     }
 
     /// Writes from the last position to the first, since the keys that may come at one are those of the next and one more.
     fn keys_in_order(&mut self, layout: &Layout<'a>, writer: &mut Writer) -> Result<(), Diagnostic> {
-        let Members { keys, all_met, classes, .. } = &layout.members;
+        let members @ Members { keys, all_met, .. } = &layout.members;
         let sets = all_met + 1;
-        // `after[(position - 1) * sets + met]` follows the member before `position`. Undeclared members share the last.
-        let last = keys.len().max(usize::from(!classes.is_empty()));
+        // `after[(position - 1) * sets + met]` follows the member before `position`.
+        let last = keys.len();
         let after = writer.states(last * sets);
         let after = |position: usize| &after[position.saturating_sub(1) * sets..];
         let mut entries = Vec::new();
-        for met in 0..sets {
-            let mut others = self.other_keys(layout, met, after(last), writer)?;
+        let entrances = match &layout.undeclared {
+            None => (0..sets).map(|_| Entrances::default()).collect(),
+            Some(undeclared) if sets == 1 && writer.bounds == Bounds::ANY => {
+                vec![self.call_closing_members((members, undeclared), writer)?]
+            }
+            Some(undeclared) => self.closing_members((members, undeclared), writer)?,
+        };
+        for (met, mut others) in entrances.into_iter().enumerate() {
             let mut version = layout.trie.version(others.after_trie, writer);
             let mut may_close = met == *all_met;
             for position in (usize::from(met != 0)..=last).rev() {
@@ -163,7 +120,7 @@ impl<'a> Lowerer<'_, 'a, '_> {
                     let mut value = writer.counting_call(key.value, next);
                     if key.is_required {
                         (value.label.ticks, may_close) = (false, false);
-                        others.entries.clear();
+                        others.edges.clear();
                         version.clear();
                     }
                     layout.trie.allow(&mut version, position, writer.after_key(value), writer);
@@ -171,7 +128,7 @@ impl<'a> Lowerer<'_, 'a, '_> {
                 }
                 entries.clear();
                 entries.extend(version.root().map(|root| edge(Label::byte(b'"'), root)));
-                entries.extend_from_slice(&others.entries);
+                entries.extend_from_slice(&others.edges);
                 if position == 0 {
                     entries.extend(layout.may_be_empty.then(|| writer.close(b'}')));
                     writer.open(b'{', &entries);

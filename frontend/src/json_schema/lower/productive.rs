@@ -39,8 +39,12 @@ impl Lowerer<'_, '_, '_> {
         let barren = self.barren_rules()?;
         let calls_barren = |edge: &Edge| edge.label.callee().is_some_and(|callee| barren.contains(&callee));
         let is_misled =
-            |built: &mut Built| built.quorums.is_some() && built.rule.automaton().all_edges().iter().any(calls_barren);
-        let jobs = self.built.extract_if(.., is_misled).filter_map(|built| built.job).collect();
+            |built: &&Built| built.quorums.is_some() && built.rule.automaton().all_edges().iter().any(calls_barren);
+        // One job may have built several rules, which all go.
+        let mut jobs: Vec<usize> = self.built.iter().filter(is_misled).filter_map(|built| built.job).collect();
+        jobs.sort_unstable();
+        jobs.dedup();
+        self.built.retain(|built| built.job.is_none_or(|job| jobs.binary_search(&job).is_err()));
         self.barren.extend(barren);
         Ok(jobs)
     }

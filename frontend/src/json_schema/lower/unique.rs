@@ -174,6 +174,8 @@ impl<'a> Lowerer<'_, 'a, '_> {
             narrowed.inspect(|message| self.algebra.warn(Kind::Narrowed, place, message));
             rules.push(Rule::shared("number", leaf));
         }
-        Ok(Distinct::new(&rules, budget)?)
+        let scalars = Distinct::new(&rules, budget)?;
+        scalars.narrowing().inspect(|message| self.algebra.warn(Kind::Narrowed, place, message));
+        Ok(scalars)
     }
 }
