@@ -32,11 +32,14 @@
 //! | `parallel` | on | `Workers`: masks for a batch on several threads. |
 //! | `generate` | off | `Generator`: from a prompt to a typed value, with any `Model`. |
 //! | `tokenizers` | off | `Vocabulary::from_tokenizer_file`. |
+//! | `tools` | off | `ChatTemplate`. |
 //! | `gpu` | off | Masking, sampling and advancing on a wgpu device. |
 
 // Each module imports only from those above it.
 mod files;
 mod limits;
+#[cfg(feature = "tools")]
+mod template;
 
 mod constraint;
 
@@ -86,3 +89,5 @@ pub use matching::workers::Workers;
 pub use save::LoadError;
 #[cfg(feature = "compile")]
 pub use save::build_script::Build;
+#[cfg(feature = "tools")]
+pub use template::{ChatTemplate, TemplateError};

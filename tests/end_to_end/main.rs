@@ -19,6 +19,8 @@ mod releases;
 mod saved;
 mod sources;
 mod support;
+#[cfg(feature = "tools")]
+mod templates;
 #[cfg(feature = "tokenizers")]
 mod vocabularies;
 mod walks;
