@@ -79,8 +79,8 @@ impl Place {
         let mark = AnnotationKind::Primary.span(span.start - from..span.end.min(to) - from);
         let snippet = Snippet::source(&text[from..to]).line_start(line).annotation(mark);
         let marked = Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]);
-        // The first line is an empty margin.
-        marked.lines().skip(1).try_for_each(|line| write!(formatter, "\n {line}"))
+        // The first line is an empty margin. The renderer leaves C1 controls, which would act on the terminal.
+        marked.lines().skip(1).try_for_each(|line| write!(formatter, "\n {}", line.replace(char::is_control, " ")))
     }
 }
 

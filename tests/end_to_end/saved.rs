@@ -62,8 +62,8 @@ fn newer_and_foreign_files_are_named_as_such() {
     let mut bytes = Grammar::choice(["a"]).unwrap().to_bytes();
     assert!(matches!(Vocabulary::from_bytes(&bytes), Err(LoadError::WrongKind { expected: "vocabulary", .. })));
     assert!(matches!(Grammar::from_bytes(b"{}"), Err(LoadError::WrongKind { expected: "grammar", .. })));
-    bytes[8] = 2;
-    assert!(matches!(Grammar::from_bytes(&bytes), Err(LoadError::Newer { found: 2, .. })));
+    bytes[8] = 3;
+    assert!(matches!(Grammar::from_bytes(&bytes), Err(LoadError::Newer { found: 3, .. })));
 }
 
 /// Changes a word or two of the tables, which end the file, in the ways most likely to pass for right.

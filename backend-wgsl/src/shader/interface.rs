@@ -28,7 +28,8 @@ pub fn validated() -> Result<&'static Shader, crate::error::Error> {
 impl Shader {
     fn read(source: &str) -> Result<Self, String> {
         let module = naga::front::wgsl::parse_str(source).map_err(|error| error.emit_to_string(source))?;
-        let info = Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module);
+        // WebGPU has `unpack2x16float` everywhere, and naga counts it apart.
+        let info = Validator::new(ValidationFlags::all(), Capabilities::SHADER_FLOAT16_IN_FLOAT32).validate(&module);
         let shader = Self { info: info.map_err(|error| error.emit_to_string(source))?, module };
 
         macro_rules! check {
