@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
-type Cause = Box<dyn Error + Send + Sync>;
+pub(crate) type Cause = Box<dyn Error + Send + Sync>;
 
 /// Why a model did not load.
 #[derive(Debug, thiserror::Error)]
@@ -20,7 +20,7 @@ pub enum LoadError {
         id: String,
         /// The file's name.
         file: String,
-        /// The client's error.
+        /// What went wrong.
         source: Cause,
     },
     /// The model lacks a file.

@@ -1,4 +1,4 @@
-//! Llama-family models for [`maskwright::Generator`], run on the CPU through candle.
+//! Llama-family models for [`maskwright::Generator`], run on the CPU.
 //!
 //! ```no_run
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -9,11 +9,14 @@
 //! ```
 
 mod chat;
+mod config;
 mod error;
 mod files;
+mod hub;
 mod llama;
+mod network;
 mod weights;
 
 pub use error::LoadError;
-pub use files::Download;
+pub use hub::Download;
 pub use llama::Llama;

@@ -2,36 +2,27 @@
 
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
 
-use candle_core::{Device, Tensor};
-use candle_transformers::models::llama::{self, Cache, Config, LlamaConfig, LlamaEosToks};
 use maskwright::{Model, ModelError, Vocabulary, VocabularyOptions};
-use serde::Deserialize;
-use serde_json::Value;
 use tokenizers::Tokenizer;
 
 use crate::chat::{Chat, ChatConfig};
+use crate::config::Config;
 use crate::files::{Files, read_json, read_text};
+use crate::network::Network;
 use crate::{Download, LoadError, weights};
-
-/// candle builds its rotary tables for every position up front.
-const MAX_CONTEXT: usize = 131_072;
 
 /// A model of the Llama architecture, such as SmolLM2, TinyLlama or Llama 3, with its tokenizer and chat template.
 pub struct Llama {
-    network: llama::Llama,
+    network: Network,
     chat: Chat,
     vocabulary: Vocabulary,
     context_length: usize,
-    empty_cache: Cache,
-    cache: Cache,
-    position: usize,
 }
 
 impl Llama {
     /// Loads a folder with `config.json`, `tokenizer.json` and safetensors weights. A name of the form `owner/name` that
-    /// is no folder is downloaded from Hugging Face into its usual cache, with `HF_TOKEN` if that is set.
+    /// is no folder is downloaded from Hugging Face into its usual cache, under its usual environment variables.
     pub fn load(id_or_folder: impl AsRef<Path>) -> Result<Self, LoadError> {
         Self::load_with_progress(id_or_folder, |_| {})
     }
@@ -41,8 +32,8 @@ impl Llama {
         id_or_folder: impl AsRef<Path>,
         observer: impl Fn(Download<'_>) + Send + Sync + 'static,
     ) -> Result<Self, LoadError> {
-        let files = Files::open(id_or_folder.as_ref(), Arc::new(observer))?;
-        let config = read_config(&files.required("config.json")?)?;
+        let mut files = Files::open(id_or_folder.as_ref(), Box::new(observer))?;
+        let config = Config::read(&files.required("config.json")?)?;
 
         let chat_path = files.required("tokenizer_config.json")?;
         let mut chat_config: ChatConfig = read_json(&chat_path)?;
@@ -63,44 +54,14 @@ impl Llama {
             .map_err(|error| LoadError::file(&tokenizer_path, error))?;
         let chat = Chat::new(tokenizer, &chat_config).map_err(|error| LoadError::file(&template_path, error))?;
 
-        let network = weights::load(&files, &config)?;
-        let cache = Cache::new(true, weights::PRECISION, &config, &Device::Cpu)
-            .map_err(|error| LoadError::Weights(error.into()))?;
-        let context_length = config.max_position_embeddings;
-        Ok(Self { network, chat, vocabulary, context_length, empty_cache: cache.clone(), cache, position: 0 })
+        let network = weights::load(&mut files, &config)?;
+        Ok(Self { network, chat, vocabulary, context_length: config.max_position_embeddings })
     }
-}
-
-fn read_config(path: &Path) -> Result<Config, LoadError> {
-    let mut json: serde_json::Map<String, Value> = read_json(path)?;
-    let architecture = json.get("model_type").and_then(Value::as_str).unwrap_or("llama");
-    if architecture != "llama" {
-        return Err(LoadError::Unsupported(format!(
-            "the model's type is `{architecture}`, and only `llama` runs here; \
-             use the Python package with transformers for others"
-        )));
-    }
-    // transformers 5 keeps the rotary settings in one object.
-    if let Some(rotary) = json.remove("rope_parameters").filter(Value::is_object) {
-        json.extend(rotary.get("rope_theta").map(|theta| ("rope_theta".into(), theta.clone())));
-        json.extend(rotary.get("factor").map(|_| ("rope_scaling".into(), rotary.clone())));
-    }
-    let config = LlamaConfig::deserialize(Value::Object(json)).map_err(|error| LoadError::file(path, error))?;
-    let mut config = config.into_config(false);
-    if config.num_attention_heads == 0 || config.num_key_value_heads == 0 {
-        return Err(LoadError::file(path, "the model has no attention heads"));
-    }
-    config.max_position_embeddings = config.max_position_embeddings.min(MAX_CONTEXT);
-    Ok(config)
 }
 
 /// An instruction-tuned model often names the end of a turn only in its tokenizer's configuration.
 fn end_tokens(config: &Config, chat_config: &ChatConfig, tokenizer: &Tokenizer) -> Vec<u32> {
-    let mut tokens = match &config.eos_token_id {
-        Some(LlamaEosToks::Single(token)) => vec![*token],
-        Some(LlamaEosToks::Multiple(tokens)) => tokens.clone(),
-        None => Vec::new(),
-    };
+    let mut tokens = config.end_tokens.ids();
     tokens.extend(tokenizer.token_to_id(chat_config.eos_token()));
     tokens.sort_unstable();
     tokens.dedup();
@@ -121,18 +82,14 @@ impl Model for Llama {
     }
 
     fn reset(&mut self) {
-        self.cache = self.empty_cache.clone();
-        self.position = 0;
+        self.network.reset();
     }
 
     fn forward(&mut self, tokens: &[u32]) -> Result<Vec<f32>, ModelError> {
-        if tokens.is_empty() {
-            return Err("a forward pass needs at least one token".into());
+        if let Some(token) = tokens.iter().find(|&&token| token as usize >= self.vocabulary.size()) {
+            return Err(format!("the model has no token {token}").into());
         }
-        let input = Tensor::new(tokens, &Device::Cpu)?.unsqueeze(0)?;
-        let logits = self.network.forward(&input, self.position, &mut self.cache)?;
-        self.position += tokens.len();
-        Ok(logits.squeeze(0)?.to_vec1()?)
+        Ok(self.network.forward(tokens).ok_or("a forward pass needs at least one token")?)
     }
 }
 

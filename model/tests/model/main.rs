@@ -60,6 +60,25 @@ fn several_tokens_on_a_filled_cache_equal_one_at_a_time() {
     assert!(distance(&single, &model.forward(&tokens[12..]).unwrap()) > 0.1, "the context must matter");
 }
 
+/// The expected logits are those of transformers 5.27, from the same weights.
+#[test]
+fn logits_equal_those_of_transformers() {
+    let llama3 = json!({
+        "rope_type": "llama3", "rope_theta": 50.0, "factor": 8.0,
+        "low_freq_factor": 1.0, "high_freq_factor": 4.0, "original_max_position_embeddings": 64,
+    });
+    let tokens: Vec<u32> = "The quick brown fox".repeat(30).bytes().map(u32::from).collect();
+    for (key, rotary, expected) in [
+        ("rope_scaling", Value::Null, [0.81, -0.322, 0.945, -1.878]),
+        ("rope_scaling", json!({"type": "linear", "factor": 4.0}), [1.064, -0.53, 0.914, -2.134]),
+        ("rope_parameters", llama3, [0.922, -0.334, 0.912, -1.978]),
+    ] {
+        let logits = Llama::load(with_setting("config.json", key, rotary)).unwrap().forward(&tokens).unwrap();
+        let is_close = logits.iter().zip(expected).all(|(ours, theirs)| (ours - theirs).abs() < 2e-3);
+        assert!(is_close, "{:?} for {expected:?}", &logits[..4]);
+    }
+}
+
 #[test]
 fn only_the_template_writes_special_tokens() {
     let folder = folder();
@@ -94,6 +113,7 @@ fn the_vocabulary_is_as_wide_as_the_logits() {
     let mut model = Llama::load(folder()).unwrap();
     assert_eq!(model.vocabulary().eos(), [END]);
     assert_eq!(model.forward(&[1]).unwrap().len(), model.vocabulary().size());
+    assert!(model.forward(&[264]).is_err() && model.forward(&[]).is_err());
 }
 
 #[test]
@@ -113,6 +133,9 @@ fn a_broken_model_is_an_error_that_names_the_cause() {
         ("config.json", "model_type", json!("gpt2"), "`gpt2`"),
         ("config.json", "num_hidden_layers", json!(3), "model.layers.2.input_layernorm.weight` is missing"),
         ("config.json", "intermediate_size", json!(25), "[25, 16] is expected"),
+        ("config.json", "rope_scaling", json!({"rope_type": "yarn"}), "`yarn`"),
+        ("config.json", "hidden_act", json!("gelu"), "`gelu`"),
+        ("config.json", "num_key_value_heads", json!(3), "no multiple"),
         ("config.json", "num_attention_heads", json!(0), "no attention heads"),
         ("tokenizer_config.json", "chat_template", json!("{% if %}"), "syntax error"),
         ("tokenizer_config.json", "chat_template", json!(endless), "fuel"),
