@@ -10,8 +10,8 @@ pub(crate) mod lint;
 #[cfg(feature = "compile")]
 pub(crate) mod listing;
 #[cfg(feature = "compile")]
-pub(crate) mod sample;
+mod outline;
 #[cfg(feature = "compile")]
-pub(crate) mod schemas;
+pub(crate) mod sample;
 #[cfg(feature = "compile")]
 pub(crate) mod walk;

@@ -35,6 +35,8 @@ struct Node {
     parent: u32,
     /// The first node after its last descendant.
     end: u32,
+    /// How many items or members its parent had begun when it was read.
+    ordinal: u32,
     /// Its bytes in its document.
     span: [u32; 2],
     /// The range of a string or number in [`Json::text`]. A container's second entry counts its children.
@@ -130,6 +132,18 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// What JSON Schema calls its type. A number is never called an integer.
+    pub fn type_name(self) -> &'static str {
+        match self.node().tag {
+            Tag::Null => "null",
+            Tag::False | Tag::True => "boolean",
+            Tag::Number => "number",
+            Tag::String => "string",
+            Tag::Array => "array",
+            Tag::Object => "object",
+        }
+    }
+
     /// The string, if it is one.
     #[inline]
     pub fn as_str(self) -> Option<&'a str> {
@@ -216,11 +230,10 @@ impl<'a> Value<'a> {
     pub fn pointer(self) -> String {
         let path: Vec<Value<'_>> = std::iter::successors(Some(self), |value| value.parent()).collect();
         let mut pointer = String::new();
-        for step in path.windows(2).rev() {
-            let (child, parent) = (step[0], step[1]);
+        for child in path.iter().rev().skip(1) {
             let _ = match child.key() {
                 Some(key) => write!(pointer, "/{}", key.text().replace('~', "~0").replace('/', "~1")),
-                None => write!(pointer, "/{}", parent.items().take_while(|item| item.id != child.id).count()),
+                None => write!(pointer, "/{}", child.node().ordinal - 1),
             };
         }
         pointer

@@ -211,7 +211,8 @@ impl Reader<'_> {
     fn push(&mut self, tag: Tag, parent: usize, begin: usize, content: [usize; 2]) -> usize {
         let (id, span) = (self.json.nodes.len(), [begin as u32, self.at as u32]);
         let content = content.map(|offset| offset as u32);
-        self.json.nodes.push(Node { tag, parent: parent as u32, end: id as u32 + 1, span, content });
+        let ordinal = self.json.nodes.get(parent).map_or(0, |parent| parent.content[1]);
+        self.json.nodes.push(Node { tag, parent: parent as u32, end: id as u32 + 1, ordinal, span, content });
         id
     }
 

@@ -4,25 +4,30 @@
 //! 2. [`algebra`] turns a schema into a union of typed shapes, on demand. [`keywords`] says what each keyword means there.
 //! 3. [`lower`](mod@lower) spells the shapes as rules.
 //!
+//! [`table`] lists the keywords for all of them, and an [`Outline`] shows the first layer's reading to `describe` and `lint`.
+//!
 //! All negation happens in the algebra, on values. Lowering may then leave out spellings freely and stay sound.
 
 mod algebra;
 mod keywords;
 mod lower;
+mod outline;
 mod resolve;
+mod table;
 
 use maskwright_ir::RuleId;
 pub use maskwright_options::{Draft, ExtraKeys, Formats, JsonSchemaOptions, KeyOrder, Whitespace};
 
-use self::algebra::Algebra;
+pub use self::outline::{Outline, Property, Schema};
 use self::resolve::Documents;
+pub use self::table::{Binds, Keyword};
 use crate::{Context, Diagnostic, Kind};
 
 /// Lowers the schema in `source`.
 pub fn lower(source: &str, options: &JsonSchemaOptions, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
     let documents = Documents::read(source, options, &context.library, context.budget)?;
-    let mut algebra = Algebra::new(&documents, options, context.budget);
-    let rule = lower::lower(&mut algebra, context)?;
+    let (mut algebra, root) = keywords::read(&documents, options, context.budget)?;
+    let rule = lower::lower(&mut algebra, root, context)?;
     for warning in algebra.warnings().iter().cloned() {
         if options.exact && warning.kind == Kind::Narrowed {
             return Err(Diagnostic { kind: Kind::Unsupported, ..warning });

@@ -1,12 +1,12 @@
 //! Tells a model what its constraint is. A mask only removes tokens: without this the model does not know the form.
 
 mod facts;
-mod outline;
+mod sketch;
 
 use crate::constraint::Source;
 use crate::constraint::compose::{Composite, Form};
 use crate::constraint::layout::{Notation, compact_grammar, compact_json};
-use crate::inspect::schemas::{Schemas, properties};
+use crate::inspect::outline::outline;
 use crate::{Constraint, Grammar, JsonSchemaOptions};
 use maskwright_options::named_values;
 
@@ -63,10 +63,11 @@ fn describe(constraint: &Constraint, detail: Detail) -> String {
 }
 
 fn schema(constraint: &Constraint, text: &str, options: &JsonSchemaOptions, detail: Detail) -> String {
-    let Some(schemas) = Schemas::read(constraint) else { return "Answer in JSON.".into() };
+    let Some(outline) = outline(constraint, options) else { return "Answer in JSON.".into() };
     match detail {
         Detail::Full => {
-            let others = schemas.others().map(|(name, text)| format!("\n{}: {}", quoted(name), compact_json(text)));
+            let others = constraint.documents().iter();
+            let others = others.map(|(name, text)| format!("\n{}: {}", quoted(name), compact_json(text)));
             format!(
                 "Answer in JSON that satisfies this JSON Schema:\n{}{}",
                 compact_json(text),
@@ -74,14 +75,13 @@ fn schema(constraint: &Constraint, text: &str, options: &JsonSchemaOptions, deta
             )
         }
         Detail::Light => {
-            let root = schemas.target(schemas.root()).unwrap_or(schemas.root());
-            let keys = properties(root, crate::inspect::schemas::puts_required_first(options));
+            let keys = outline.root().targets().next().unwrap_or(outline.root()).properties();
             match shortened(keys.iter().map(|property| quoted(property.name)), MOST_CHOICES).join(", ") {
                 keys if keys.is_empty() => "Answer in JSON.".into(),
                 keys => format!("Answer with a JSON object with the keys {keys}."),
             }
         }
-        _ => format!("Answer in JSON of this form:\n{}", outline::write(&schemas, options)),
+        _ => format!("Answer in JSON of this form:\n{}", sketch::write(&outline)),
     }
 }
 

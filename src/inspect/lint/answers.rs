@@ -1,11 +1,9 @@
 //! Answers that a model is forced into: without a way out, or before it has thought.
 
-use std::collections::HashSet;
-
 use maskwright_frontend::json::{Value, View};
+use maskwright_frontend::json_schema::{Keyword, Outline, Property, Schema};
 
 use super::{Finding, Lint, SchemaLinter};
-use crate::inspect::schemas::{Property, list, properties, strings};
 use crate::{Constraint, Place};
 
 /// Words that make a label an escape, alone or in a phrase such as `none_of_these`.
@@ -41,17 +39,49 @@ pub(super) fn lint_choice(constraint: &Constraint, choices: &[String]) -> Option
     })
 }
 
-/// The values of a schema that allows only a listed few.
-#[derive(Default)]
-struct Closed {
+/// What a schema lets a model choose from.
+#[derive(Clone, Copy)]
+pub(super) struct Choices {
+    /// Whether some branch allows more than listed values.
+    is_open: bool,
     labels: usize,
     has_boolean: bool,
     has_escape: bool,
 }
 
+/// The choices of each schema, through references and unions.
+pub(super) fn choices(outline: &Outline) -> Vec<Choices> {
+    fn branches(schema: Schema<'_>) -> impl Iterator<Item = Schema<'_>> {
+        let is_wrapper = schema.get(Keyword::AllOf).is_some_and(|parts| parts.count() == 1);
+        let lists = [Keyword::AnyOf, Keyword::OneOf].into_iter().chain(is_wrapper.then_some(Keyword::AllOf));
+        lists.flat_map(move |keyword| schema.children(keyword)).chain(schema.targets())
+    }
+    let own = |schema: Schema<'_>| {
+        let labels = schema.literals().count();
+        let goes_by_type = labels == 0 && branches(schema).next().is_none();
+        let has_type = |test: fn(&str) -> bool| goes_by_type && schema.names(Keyword::Type).any(test);
+        let is_way_out = |literal: Value<'_>| literal.view() == View::Null || literal.as_str().is_some_and(is_escape);
+        Choices {
+            is_open: goes_by_type && schema.get(Keyword::Type).is_none()
+                || has_type(|kind| !matches!(kind, "boolean" | "null")),
+            labels,
+            has_boolean: has_type(|kind| kind == "boolean"),
+            has_escape: has_type(|kind| kind == "null")
+                || schema.flag(Keyword::Nullable) == Some(true)
+                || schema.literals().any(is_way_out),
+        }
+    };
+    outline.summarize(own, branches, |left, right| Choices {
+        is_open: left.is_open || right.is_open,
+        labels: left.labels.saturating_add(right.labels),
+        has_boolean: left.has_boolean || right.has_boolean,
+        has_escape: left.has_escape || right.has_escape,
+    })
+}
+
 impl<'a> SchemaLinter<'a> {
-    pub(super) fn answers(&mut self, schema: Value<'a>) {
-        let properties = properties(schema, crate::inspect::schemas::puts_required_first(self.options));
+    pub(super) fn answers(&mut self, schema: Schema<'a>) {
+        let properties = schema.properties();
         // Leaving out an optional key is a way out.
         for property in properties.iter().filter(|property| property.is_required) {
             self.escape(property.schema);
@@ -59,16 +89,16 @@ impl<'a> SchemaLinter<'a> {
         self.order(&properties);
     }
 
-    pub(super) fn escape(&mut self, schema: Value<'a>) {
+    pub(super) fn escape(&mut self, schema: Schema<'a>) {
         match self.closed(schema) {
-            Some(Closed { has_escape: true, .. }) | None => {}
-            Some(Closed { has_boolean: true, .. }) => self.report(
+            Some(Choices { has_escape: true, .. }) | None => {}
+            Some(Choices { has_boolean: true, .. }) => self.report(
                 Lint::NoEscape,
                 schema,
                 "a required boolean forces true or false, even when the input says neither",
                 "allow null, or use an enum such as [\"yes\", \"no\", \"unknown\"]",
             ),
-            Some(Closed { labels: 2.., .. }) => {
+            Some(Choices { labels: 2.., .. }) => {
                 self.report(
                     Lint::NoEscape,
                     schema,
@@ -98,34 +128,7 @@ impl<'a> SchemaLinter<'a> {
         self.report(Lint::AnswerFirst, answer.schema, reason, fix);
     }
 
-    /// Follows references and unions. `None` if any branch allows more than listed values.
-    fn closed(&self, schema: Value<'a>) -> Option<Closed> {
-        let mut closed = Closed::default();
-        let (mut pending, mut seen) = (vec![schema], HashSet::new());
-        while let Some(schema) = pending.pop() {
-            if !seen.insert(schema.id()) {
-                continue;
-            }
-            let literals: Vec<_> = list(schema, "enum").chain(schema.get("const")).collect();
-            let only_part = schema.get("allOf").filter(|parts| parts.count() == 1).into_iter().flat_map(Value::items);
-            let branches = list(schema, "anyOf").chain(list(schema, "oneOf")).chain(only_part);
-            let branches: Vec<_> = branches.chain(self.schemas.target(schema)).collect();
-            if literals.is_empty() && branches.is_empty() {
-                schema.get("type")?;
-                for kind in strings(schema, "type") {
-                    match kind {
-                        "boolean" => closed.has_boolean = true,
-                        "null" => closed.has_escape = true,
-                        _ => return None,
-                    }
-                }
-            }
-            for literal in literals {
-                closed.labels += 1;
-                closed.has_escape |= literal.view() == View::Null || literal.as_str().is_some_and(is_escape);
-            }
-            pending.extend(branches);
-        }
-        Some(closed)
+    fn closed(&self, schema: Schema<'a>) -> Option<Choices> {
+        Some(self.choices[schema.index()]).filter(|choices| !choices.is_open)
     }
 }

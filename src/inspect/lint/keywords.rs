@@ -3,18 +3,12 @@
 use std::collections::HashSet;
 
 use maskwright_frontend::json::Value;
+use maskwright_frontend::json_schema::{Keyword, Schema};
 
 use super::{Lint, SchemaLinter};
-use crate::inspect::schemas::{list, properties};
 
-/// Those of every draft, and a few common extensions that lie close to them.
-const KEYWORDS: &str = "$anchor $comment $defs $dynamicAnchor $dynamicRef $id $recursiveAnchor $recursiveRef $ref \
-    $schema $vocabulary additionalItems additionalProperties allOf anyOf const contains contentEncoding \
-    contentMediaType contentSchema default definitions dependencies dependentRequired dependentSchemas deprecated \
-    description else enum example examples exclusiveMaximum exclusiveMinimum format id if items maxContains maxItems \
-    maxLength maxProperties maximum minContains minItems minLength minProperties minimum multipleOf not nullable oneOf \
-    pattern patternProperties prefixItems properties propertyNames readOnly required then title type \
-    unevaluatedItems unevaluatedProperties uniqueItems writeOnly";
+/// Each name is compared with every optional key, so only this many in one schema are.
+const MOST_SUSPECTS: usize = 16;
 
 /// Other notations' names, which no count of edits finds.
 const SYNONYMS: [(&str, &str); 5] =
@@ -23,53 +17,60 @@ const SYNONYMS: [(&str, &str); 5] =
 /// Where the requests of hosted models, which people paste whole, keep their schema.
 const WRAPPERS: [&str; 4] = ["schema", "parameters", "input_schema", "inputSchema"];
 
-const RANGES: [(&str, &str); 4] =
-    [("minimum", "maximum"), ("minLength", "maxLength"), ("minItems", "maxItems"), ("minProperties", "maxProperties")];
+const RANGES: [(Keyword, Keyword); 4] = [
+    (Keyword::Minimum, Keyword::Maximum),
+    (Keyword::MinLength, Keyword::MaxLength),
+    (Keyword::MinItems, Keyword::MaxItems),
+    (Keyword::MinProperties, Keyword::MaxProperties),
+];
 
 impl<'a> SchemaLinter<'a> {
-    pub(super) fn spelling(&mut self, schema: Value<'a>) {
-        for (word, value) in schema.members() {
-            if is_keyword(word) {
-                continue;
-            }
+    pub(super) fn spelling(&mut self, schema: Schema<'a>) {
+        for (word, value) in schema.value().members().filter(|(word, _)| !is_keyword(word)) {
             if WRAPPERS.contains(&word)
-                && schema.get("type").is_none()
+                && schema.get(Keyword::Type).is_none()
                 && value.members().any(|(inner, _)| is_keyword(inner))
             {
                 let reason = format!("{word:?} is no keyword, so the schema inside it constrains nothing");
-                self.report(Lint::Misspelled, value, reason, "use that schema itself, without the object around it");
+                self.report_at(
+                    Lint::Misspelled,
+                    schema,
+                    value,
+                    reason,
+                    "use that schema itself, without the object around it".into(),
+                );
                 continue;
             }
             let synonym = SYNONYMS.iter().find(|synonym| synonym.0 == word).map(|synonym| synonym.1);
-            if let Some(meant) = synonym.or_else(|| nearest(word, KEYWORDS.split_whitespace())) {
+            if let Some(meant) = synonym.or_else(|| nearest(word, Keyword::ALL.iter().map(|keyword| keyword.name()))) {
                 let reason = format!("{word:?} is no keyword, so it constrains nothing");
-                self.report(Lint::Misspelled, value, reason, format!("write {meant:?}"));
+                self.report_at(Lint::Misspelled, schema, value, reason, format!("write {meant:?}"));
             }
         }
-        let declared = properties(schema, false);
+        let declared = schema.properties();
         let optional = || declared.iter().filter(|property| !property.is_required).map(|property| property.name);
-        for (name, value) in undeclared_required(schema) {
+        for (name, value) in undeclared_required(schema).take(MOST_SUSPECTS) {
             if let Some(meant) = nearest(name, optional()) {
                 let reason = format!("{name:?} is required, but is not among the properties");
-                self.report(Lint::Misspelled, value, reason, format!("write {meant:?}"));
+                self.report_at(Lint::Misspelled, schema, value, reason, format!("write {meant:?}"));
             }
         }
     }
 
     /// The compiler reports a whole schema that nothing satisfies. These contradictions can hide in an optional part.
-    pub(super) fn contradictions(&mut self, schema: Value<'a>) {
+    pub(super) fn contradictions(&mut self, schema: Schema<'a>) {
         let number = |keyword| schema.get(keyword)?.as_number()?.parse::<f64>().ok();
         for (low, high) in RANGES {
             if number(low).zip(number(high)).is_some_and(|(low, high)| low > high) {
-                let reason = format!("{low:?} is above {high:?}, so no such value can be generated");
+                let reason = format!("{:?} is above {:?}, so no such value can be generated", low.name(), high.name());
                 self.report(Lint::Unsatisfiable, schema, reason, "swap or widen the bounds");
             }
         }
-        if schema.get("enum").is_some_and(|values| values.count() == 0) {
+        if schema.get(Keyword::Enum).is_some_and(|values| values.count() == 0) {
             self.report(Lint::Unsatisfiable, schema, "the enum is empty", "list its values");
         }
-        let is_closed = schema.get("additionalProperties").and_then(Value::as_bool) == Some(false)
-            && schema.get("patternProperties").is_none();
+        let is_closed = schema.flag(Keyword::AdditionalProperties) == Some(false)
+            && schema.get(Keyword::PatternProperties).is_none();
         if let Some((name, _)) = undeclared_required(schema).next().filter(|_| is_closed) {
             let reason = format!("{name:?} is required, but \"additionalProperties\" forbids it");
             self.report(Lint::Unsatisfiable, schema, reason, "add it to \"properties\"");
@@ -78,12 +79,16 @@ impl<'a> SchemaLinter<'a> {
 }
 
 fn is_keyword(word: &str) -> bool {
-    KEYWORDS.split_whitespace().any(|keyword| keyword == word)
+    Keyword::named(word).is_some()
 }
 
-fn undeclared_required(schema: Value<'_>) -> impl Iterator<Item = (&str, Value<'_>)> {
-    let declared: HashSet<&str> = properties(schema, false).iter().map(|property| property.name).collect();
-    let required = list(schema, "required").filter_map(|value| Some((value.as_str()?, value)));
+fn undeclared_required(schema: Schema<'_>) -> impl Iterator<Item = (&str, Value<'_>)> {
+    let declared: HashSet<&str> = schema.properties().iter().map(|property| property.name).collect();
+    let required = schema
+        .get(Keyword::Required)
+        .into_iter()
+        .flat_map(Value::items)
+        .filter_map(|value| Some((value.as_str()?, value)));
     required.filter(move |(name, _)| !declared.contains(name))
 }
 

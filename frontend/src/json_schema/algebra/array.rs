@@ -6,6 +6,7 @@ use super::shape::{Shape, outside, overlap};
 use super::{Algebra, Stop, TermId, Types};
 use crate::json::NodeId;
 
+/// The arrays that meet all of these conditions. An array may be shorter than `prefix`, if `count` allows.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Array {
     pub prefix: Vec<TermId>,
@@ -84,6 +85,7 @@ impl<'a> Shape<'a> for Array {
         for index in (0..=length).take_while(|&index| index < count.max as usize) {
             let item = algebra.both(self.item(index), other.item(index));
             let is_new = item != self.item(index) || item != other.item(index);
+            // A position that nothing can fill ends the array there.
             if item == TermId::NOTHING || is_new && algebra.is_void(item)? {
                 both.count.max = index as u32;
                 break;
@@ -110,6 +112,7 @@ impl<'a> Shape<'a> for Array {
             let prefix = std::iter::repeat_n(TermId::ANY, index).chain([algebra.not(item)]).collect();
             violations.push(Self { prefix, count: at_least(index as u32 + 1), ..Self::default() });
         }
+        // "All the rest satisfy this" fails where one of them does not, which is why `Contains` has `from`.
         if self.rest != TermId::ANY && self.count.max as usize > self.prefix.len() {
             let contains = Contains { from: self.prefix.len(), item: algebra.not(self.rest), count: at_least(1) };
             violations.push(Self { contains: vec![contains], ..Self::default() });

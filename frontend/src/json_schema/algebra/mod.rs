@@ -3,8 +3,19 @@
 //! The items and members of a shape are terms again, normalized only when somebody asks, so cyclic references cost
 //! nothing special. Where a union would explode, it is replaced by a bound on the [`Side`] that was asked for. Lowering
 //! asks for the lower side and a negation asks for the opposite of its own, so narrowing is sound wherever it happens.
+//!
+//! | Word | Meaning |
+//! |---|---|
+//! | Term | A boolean formula over schemas. It always has its exact meaning. |
+//! | Union | A set of values, type by type: what a term normalizes to. |
+//! | Shape | A conjunction of conditions on one array or one object. A union lists them, so the top is a disjunction. |
+//! | Proof | Normalizing a term's upper side to see whether it is empty. It may fail, which costs only spare shapes. |
+//!
+//! For example `{"properties": {"a": A}, "not": {"required": ["b"]}}` normalizes to all values of the other types and one
+//! object shape, in which `a` holds the term of `A` and `b` holds `NOTHING`. `A` has not been read yet.
 
 mod array;
+mod constant;
 mod object;
 mod one_of;
 mod shape;
@@ -24,8 +35,7 @@ pub use term::{Term, TermId};
 pub use union::{Notation, Types, Union};
 
 use super::JsonSchemaOptions;
-use super::keywords::Reader;
-use super::resolve::Documents;
+use super::resolve::{Documents, Scope};
 use crate::json::NodeId;
 use crate::{Diagnostic, Kind};
 
@@ -103,19 +113,31 @@ struct Task {
     max_shapes: usize,
 }
 
+/// Says what the keywords of a schema mean. The algebra knows no keyword.
+pub trait Expand<'a> {
+    /// The formula that `schema` stands for. It may add terms to `algebra`, and must not normalize any.
+    fn expand(&mut self, schema: NodeId, scope: Scope, algebra: &mut Algebra<'a>) -> Result<TermId, Diagnostic>;
+}
+
+/// The terms of one compile, with all that is known about each.
 pub struct Algebra<'a> {
     pub documents: &'a Documents,
     pub options: &'a JsonSchemaOptions,
     pub budget: &'a Budget,
-    pub reader: Reader<'a>,
+    /// It is taken out while it runs.
+    keywords: Option<Box<dyn Expand<'a> + 'a>>,
     entries: Vec<Entry<'a>>,
     formulas: HashMap<Term, TermId>,
+    whole_types: Vec<(Types, TermId)>,
+    /// How many junctions were made, and for each term the last that held it.
     junctions: u32,
     last_junction: Vec<u32>,
     /// The work spent on shapes. Unlike the budget's figure it is the same in every run, whatever is cached.
     effort: usize,
+    /// How many normalizations are on the call stack, and how many of them are proofs.
     stack: usize,
     proof_depth: u32,
+    /// Terms whose proof was given up, and is not tried again.
     undecided: HashSet<TermId>,
     warnings: Vec<Diagnostic>,
     warned: HashSet<(NodeId, String)>,
@@ -127,7 +149,8 @@ impl<'a> Algebra<'a> {
             documents,
             options,
             budget,
-            reader: Reader::new(documents, budget),
+            keywords: None,
+            whole_types: Vec::new(),
             entries: Vec::with_capacity(32),
             formulas: HashMap::default(),
             junctions: 0,
@@ -142,6 +165,11 @@ impl<'a> Algebra<'a> {
         let constants = [Types::ALL, Types::NONE].map(|types| algebra.known(Union::of(types), None));
         debug_assert_eq!(constants, [TermId::ANY, TermId::NOTHING]);
         algebra
+    }
+
+    /// Must be called before a [`Term::Schema`] is normalized.
+    pub fn expand_with(&mut self, keywords: impl Expand<'a> + 'a) {
+        self.keywords = Some(Box::new(keywords));
     }
 
     /// Warns about `place`, once.
@@ -159,6 +187,10 @@ impl<'a> Algebra<'a> {
     }
 
     /// Values that satisfy `term`: all of them, or else a warning says why not.
+    ///
+    /// A chain of references may be longer than the call stack. So when the stack is full, the term that was wanted waits
+    /// here, marked as running so that a cycle through it is still seen, while the deepest one is normalized first. The
+    /// next attempt finds that one done, and gets further.
     pub fn values(&mut self, term: TermId) -> Result<Rc<Union<'a>>, Diagnostic> {
         let (mut wanted, mut waiting) = ((term, Side::Lower), Vec::new());
         let union = loop {
@@ -209,7 +241,7 @@ impl<'a> Algebra<'a> {
         Ok(self.both(known, further))
     }
 
-    /// Whether it can be proved that no value satisfies `term`.
+    /// Whether it can be proved that no value satisfies `term`: that even its upper bound is empty. `false` is always safe.
     fn is_void(&mut self, term: TermId) -> Result<bool, Stop> {
         if let Progress::Done(union) = self.progress(term, Side::Upper) {
             return Ok(union.types() == Types::NONE);
@@ -234,6 +266,11 @@ impl<'a> Algebra<'a> {
         &mut self.entries[term.index()].progress[side as usize]
     }
 
+    /// The union of `term`, exact or bounded on `side`, computed once.
+    ///
+    /// Only a proof descends into the items and members of a value. So a running term that is met again at the same depth
+    /// of proof is a cycle at one value, as in `{"allOf": [{"$ref": "#"}]}`. Met at a greater depth, it is plain recursion
+    /// such as a tree, and the proof must do without it.
     fn normalize(&mut self, term: TermId, side: Side) -> Result<Rc<Union<'a>>, Stop> {
         match self.entries[term.index()].progress[side as usize] {
             Progress::Done(ref union) => return Ok(union.clone()),
@@ -252,6 +289,7 @@ impl<'a> Algebra<'a> {
         let result = self.evaluate(term, side);
         self.stack -= 1;
         *self.progress(term, side) = result.as_ref().map_or(Progress::Untouched, |union| Progress::Done(union.clone()));
+        // An exact union serves both sides.
         if let Ok(exact) = &result
             && exact.notes.is_empty()
             && let other @ Progress::Untouched = self.progress(term, side.opposite())
@@ -303,7 +341,15 @@ impl<'a> Algebra<'a> {
         let Entry { term: Term::Schema(node, scope), expansion, .. } = self.entries[term.index()] else {
             return Ok(term);
         };
-        let expansion = expansion.map_or_else(|| self.read_keywords(self.documents.value(node), scope), Ok)?;
+        let expansion = match expansion {
+            Some(known) => known,
+            None => {
+                let mut keywords = self.keywords.take().expect("expanding a schema normalizes nothing");
+                let expansion = keywords.expand(node, scope, self);
+                self.keywords = Some(keywords);
+                expansion?
+            }
+        };
         self.entries[term.index()].expansion = Some(expansion);
         if let Entry { term: Term::All(_) | Term::Any(_) | Term::ExactlyOne(_), place, .. } =
             &mut self.entries[expansion.index()]
@@ -314,6 +360,9 @@ impl<'a> Algebra<'a> {
     }
 
     /// Applies each operand to what the earlier ones left. That context spares most of the cases of a negation.
+    ///
+    /// Alone, `not {kind: "a", x: X}` has a shape for each key that may be wrong. Subtracted from `{kind: "b"}` it changes
+    /// nothing. So negations come last, and a lower bound takes away the upper bound of what they exclude.
     fn conjoin(&mut self, operands: &[TermId], task: Task) -> Result<Rc<Union<'a>>, Stop> {
         let mut so_far: Option<Rc<Union<'a>>> = None;
         let mut excluded = Vec::new();

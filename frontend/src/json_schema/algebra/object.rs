@@ -9,6 +9,7 @@ use super::shape::{Shape, outside, overlap};
 use super::{Algebra, Progress, Side, Stop, TermId, Types};
 use crate::text::Language;
 
+/// The objects that meet all of these conditions. The set is closed under negation: see [`Shape::violations`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Object<'a> {
     /// Sorted by name. Each value holds all that this shape asks of that key's value.
@@ -37,6 +38,7 @@ pub struct Property<'a> {
     pub in_required: Position,
 }
 
+/// The value of each of these keys satisfies `value`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct KeyRule {
     pub keys: Keys,
@@ -51,7 +53,8 @@ pub enum Keys {
     MatchingNone(Rc<[Language]>),
 }
 
-/// Some member is like this.
+/// Some member is like this. It is what remains of a negated rule: to fail `additionalProperties: {"type": "null"}`, an
+/// object needs an unlisted key whose value is not `null`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Witness<'a> {
     /// Sorted names that do not count.
@@ -152,6 +155,9 @@ impl<'a> Object<'a> {
     }
 
     /// The properties of both shapes, with the positions of `other` after ours. `None` if a required one is impossible.
+    ///
+    /// Rules do not bind properties, so a key that only one side lists takes in now what the other's rules ask of it.
+    /// `{properties: {a: A}}` and `{additionalProperties: B}` give `a: A & B`.
     fn merge_properties(&self, other: &Self, algebra: &mut Algebra<'a>) -> Result<Option<Vec<Property<'a>>>, Stop> {
         let end = |position: fn(&Property<'a>) -> Position| {
             self.properties.iter().filter_map(position).max().map_or(0, |last| last.saturating_add(1))
@@ -172,6 +178,7 @@ impl<'a> Object<'a> {
 
             let (value, is_required) =
                 (algebra.refine(left.value, right.value)?, left.is_required || right.is_required);
+            // What one side already required, with the same value, has had its proof.
             let is_news_to = |side: Property<'_>| (side.value, side.is_required) != (value, true);
             if is_required
                 && (value == TermId::NOTHING || is_news_to(left) && is_news_to(right) && algebra.is_void(value)?)
@@ -258,6 +265,7 @@ impl<'a> Shape<'a> for Object<'a> {
             let name = algebra.not(self.names);
             violations.push(witnessed(Witness { except: Rc::default(), keys: Keys::All, name, value: TermId::ANY }));
         }
+        // "Some member is like this" fails where a rule says that none is.
         for witness in &self.witnesses {
             violations.push(if witness.name == TermId::ANY {
                 let properties = witness.except.iter().map(|name| Property::new(name, TermId::ANY)).collect();

@@ -22,6 +22,10 @@ enum Tag<'a> {
 }
 
 impl<'a> Algebra<'a> {
+    /// The values of `context` that satisfy exactly one of `branches`.
+    ///
+    /// Each branch is bounded on the side of the task, and its rivals on the other. `oneOf: [integer, {minimum: 2}]` is
+    /// the integers below 2, the fractions from 2 on, and all values of other types.
     pub(super) fn one_of(
         &mut self,
         context: Option<&Union<'a>>,

@@ -31,6 +31,7 @@ pub(super) trait Shape<'a>: Default + Eq + Hash {
 }
 
 impl<'a> Algebra<'a> {
+    /// The values of both shapes. One without conditions has size 0, and changes nothing.
     fn meet<S: Shape<'a>>(&mut self, left: &Rc<S>, right: &Rc<S>) -> Result<Option<Rc<S>>, Stop> {
         self.budget.spend(8)?;
         if left.size() == 0 || right.size() == 0 {
@@ -45,6 +46,7 @@ impl<'a> Algebra<'a> {
         Ok(left.meet(right, self)?.map(Rc::new))
     }
 
+    /// Distributes: `(a | b) & (c | d)` is `a&c | a&d | b&c | b&d`, less the pairs that are proved empty.
     pub(super) fn intersect_shapes<S: Shape<'a>>(
         &mut self,
         left: &[Rc<S>],
@@ -58,6 +60,7 @@ impl<'a> Algebra<'a> {
             for other in right {
                 parts.extend(self.meet(shape, other)?);
             }
+            // Each part lies within `shape`, so one that is all of it covers the others.
             if parts.len() > 1 && parts.contains(shape) {
                 parts = vec![shape.clone()];
             }
@@ -67,6 +70,10 @@ impl<'a> Algebra<'a> {
         self.gather(groups, task, notes)
     }
 
+    /// Takes one rival at a time: `shape - rival` is the union of `shape & violation` over the ways to fail the rival.
+    ///
+    /// Less `{required: [a, b]}`, a shape becomes "without `a`" and "without `b`". The parts may overlap. A shape that is
+    /// proved apart from the rival stays whole, which is what keeps tagged unions from growing.
     pub(super) fn subtract_shapes<S: Shape<'a>>(
         &mut self,
         shapes: &mut Vec<Rc<S>>,
@@ -97,6 +104,8 @@ impl<'a> Algebra<'a> {
     }
 
     /// Collects the parts into which each shape was split, or a bound on them if they are too many.
+    ///
+    /// Parts lie within their shape, so the unsplit shapes are an upper bound, and any choice of parts is a lower one.
     fn gather<S: Shape<'a>>(
         &mut self,
         mut groups: Vec<(Rc<S>, Vec<Rc<S>>)>,

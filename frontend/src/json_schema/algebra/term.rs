@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Algebra, Note, Progress, Union};
+use super::{Algebra, Note, Progress, Types, Union};
 use crate::json::NodeId;
 use crate::json_schema::resolve::Scope;
 
@@ -88,6 +88,16 @@ impl<'a> Algebra<'a> {
         id
     }
 
+    /// The term for all values of `types`.
+    pub fn of_types(&mut self, types: Types) -> TermId {
+        if let Some(&(_, known)) = self.whole_types.iter().find(|known| known.0 == types) {
+            return known;
+        }
+        let term = self.known(Union::of(types), None);
+        self.whole_types.push((types, term));
+        term
+    }
+
     pub fn not(&mut self, operand: TermId) -> TermId {
         match (operand, self.term(operand)) {
             (TermId::ANY, _) => TermId::NOTHING,
@@ -133,6 +143,9 @@ impl<'a> Algebra<'a> {
         }
     }
 
+    /// A conjunction or a disjunction, after the simplifications that need no look inside the operands.
+    ///
+    /// `all([a, ANY, a])` is `a`, and `all([a, not(a)])` is `NOTHING`. The order of the operands is kept.
     fn junction(
         &mut self,
         mut operands: Vec<TermId>,

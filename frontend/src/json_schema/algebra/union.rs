@@ -117,7 +117,7 @@ impl<'a> Union<'a> {
         }
     }
 
-    /// Takes over the notes of `other` that concern `types`.
+    /// Takes over the notes of `other` that concern `types`. A doubt about strings is no doubt in a set without strings.
     fn inherit_notes(&mut self, other: &Self, types: Types) {
         other.notes.iter().filter(|note| note.types.meets(types)).for_each(|&note| self.note(note));
     }

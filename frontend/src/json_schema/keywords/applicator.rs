@@ -1,12 +1,12 @@
 //! The keywords that apply other schemas to the same value: references, logic, conditions and dependencies.
 
-use super::{Keyword, Keywords};
+use super::{Keyword, Keywords, Reader};
 use crate::Diagnostic;
 use crate::json::Value;
-use crate::json_schema::algebra::{Algebra, Object, Property, TermId, Types, Union};
+use crate::json_schema::algebra::{Object, Property, TermId, Types, Union};
 use crate::json_schema::resolve::Scope;
 
-impl<'a> Algebra<'a> {
+impl<'a> Reader<'_, 'a> {
     /// Adds what `keyword` says to `operands`, if it is of this family.
     pub(super) fn apply(
         &mut self,
@@ -18,23 +18,26 @@ impl<'a> Algebra<'a> {
         let scope = keywords.scope;
         match keyword {
             Keyword::Ref | Keyword::DynamicRef | Keyword::RecursiveRef => {
-                let target = self.target(keyword, value, scope)?;
+                let target = self.memory.resolver.target(keyword, value, scope)?;
                 operands.push(self.schema(target, scope)?);
             }
             Keyword::AllOf => operands.extend(self.subschemas(value, scope)?),
-            Keyword::AnyOf => operands.push(self.subschemas(value, scope).map(|branches| self.any(branches))?),
-            Keyword::OneOf => operands.push(self.subschemas(value, scope).map(|branches| self.exactly_one(branches))?),
-            Keyword::Not => operands.push(self.schema(value, scope).map(|operand| self.not(operand))?),
+            Keyword::AnyOf => operands.push(self.subschemas(value, scope).map(|branches| self.algebra.any(branches))?),
+            Keyword::OneOf => {
+                operands.push(self.subschemas(value, scope).map(|branches| self.algebra.exactly_one(branches))?)
+            }
+            Keyword::Not => operands.push(self.schema(value, scope).map(|operand| self.algebra.not(operand))?),
             Keyword::If if keywords.has_any(&[Keyword::Then, Keyword::Else]) => {
                 let condition = self.schema(value, scope)?;
                 let (then, otherwise) =
                     (self.subschema(keywords, Keyword::Then)?, self.subschema(keywords, Keyword::Else)?);
-                let failure = self.not(condition);
-                let branches = vec![self.all(vec![condition, then]), self.all(vec![otherwise, failure])];
-                operands.push(self.any(branches));
+                let failure = self.algebra.not(condition);
+                let branches =
+                    vec![self.algebra.all(vec![condition, then]), self.algebra.all(vec![otherwise, failure])];
+                operands.push(self.algebra.any(branches));
             }
             Keyword::Dependencies | Keyword::DependentRequired | Keyword::DependentSchemas => {
-                self.expect(value, value.is_object(), "an object")?;
+                self.documents.expect(value, value.is_object(), "an object")?;
                 for (name, dependent) in value.members() {
                     operands.push(self.dependency(name, dependent, scope)?);
                 }
@@ -44,23 +47,10 @@ impl<'a> Algebra<'a> {
         Ok(())
     }
 
-    /// The schema that a reference of any kind names.
-    pub(super) fn target(
-        &mut self,
-        keyword: Keyword,
-        reference: Value<'a>,
-        scope: Scope,
-    ) -> Result<Value<'a>, Diagnostic> {
-        match keyword {
-            Keyword::Ref => self.reader.resolver.resolve(reference),
-            _ => self.reader.resolver.resolve_dynamic(reference, scope),
-        }
-    }
-
     /// The objects that have the key `name`.
     pub(super) fn having(&mut self, name: &'a str, place: Value<'a>) -> TermId {
         let object = Object::with(Property { is_required: true, ..Property::new(name, TermId::ANY) });
-        self.known(Union { objects: vec![object.into()], ..Union::of(Types::NONE) }, Some(place.id()))
+        self.algebra.known(Union { objects: vec![object.into()], ..Union::of(Types::NONE) }, Some(place.id()))
     }
 
     fn dependency(&mut self, name: &'a str, dependent: Value<'a>, scope: Scope) -> Result<TermId, Diagnostic> {
@@ -75,12 +65,13 @@ impl<'a> Algebra<'a> {
             return Ok(TermId::ANY);
         }
         let present = self.having(name, dependent);
-        let branches = vec![self.not(present), self.all(vec![present, consequence])];
-        Ok(self.any(branches))
+        let branches = vec![self.algebra.not(present), self.algebra.all(vec![present, consequence])];
+        Ok(self.algebra.any(branches))
     }
 
     /// The objects of a shape, and all values of other types.
     pub(super) fn of_objects(&mut self, object: Object<'a>, place: Value<'a>) -> TermId {
-        self.known(Union { objects: vec![object.into()], ..Union::of(Types::ALL - Types::OBJECT) }, Some(place.id()))
+        self.algebra
+            .known(Union { objects: vec![object.into()], ..Union::of(Types::ALL - Types::OBJECT) }, Some(place.id()))
     }
 }

@@ -2,32 +2,15 @@
 
 use maskwright_ir::Bounds;
 
-use super::{Keyword, Keywords};
+use super::{Keyword, Keywords, Reader};
 use crate::Diagnostic;
-use crate::json::Value;
-use crate::json_schema::algebra::{Algebra, Array, Contains, TermId, Uniqueness};
+use crate::json_schema::algebra::{Array, Contains, TermId, Uniqueness};
+use crate::json_schema::resolve::tuple;
 
-pub const KEYWORDS: &[Keyword] = &[
-    Keyword::Items,
-    Keyword::PrefixItems,
-    Keyword::MinItems,
-    Keyword::MaxItems,
-    Keyword::Contains,
-    Keyword::UniqueItems,
-];
-
-/// The schemas of a tuple's first items, and the keyword for the others, in the old spelling or the new.
-pub fn tuple<'a>(keywords: &Keywords<'a>) -> (Option<Value<'a>>, Keyword) {
-    match (keywords.get(Keyword::PrefixItems), keywords.get(Keyword::Items)) {
-        (None, Some(items)) if items.is_array() => (Some(items), Keyword::AdditionalItems),
-        (prefix, _) => (prefix, Keyword::Items),
-    }
-}
-
-impl<'a> Algebra<'a> {
+impl<'a> Reader<'_, 'a> {
     pub(super) fn array(&mut self, keywords: &Keywords<'a>) -> Result<Option<Array>, Diagnostic> {
         let Some(count) = self.counts(keywords, Keyword::MinItems, Keyword::MaxItems)? else { return Ok(None) };
-        let (prefix, rest) = tuple(keywords);
+        let (prefix, rest) = tuple(|keyword| keywords.get(keyword));
         let prefix = prefix.map_or(Ok(Vec::new()), |prefix| self.subschemas(prefix, keywords.scope))?;
         let mut array = Array { prefix, rest: self.subschema(keywords, rest)?, count, ..Array::default() };
         if array.rest == TermId::NOTHING {
@@ -48,7 +31,7 @@ impl<'a> Algebra<'a> {
             }
         }
         if let Some(unique) = keywords.get(Keyword::UniqueItems) {
-            self.expect(unique, unique.as_bool().is_some(), "`true` or `false`")?;
+            self.documents.expect(unique, unique.as_bool().is_some(), "`true` or `false`")?;
             if unique.as_bool() == Some(true) {
                 array.uniqueness = Uniqueness::Unique(unique.id());
             }

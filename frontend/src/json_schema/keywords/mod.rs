@@ -2,20 +2,19 @@
 
 mod applicator;
 mod array;
-mod constant;
 mod number;
 mod object;
 mod strict;
 mod string;
-mod table;
 mod unevaluated;
 
 use foldhash::HashMap;
 use maskwright_ir::{Bounds, Budget};
-use table::{Keyword, Keywords};
 
-use super::algebra::{Algebra, Term, TermId, Types, Union};
-use super::resolve::{Documents, Resolver, Scope};
+use super::JsonSchemaOptions;
+use super::algebra::{Algebra, Expand, Term, TermId, Types, Union};
+use super::resolve::{Documents, Keywords, Resolver, Scope};
+use super::table::{Binds, Keyword};
 use crate::json::{NodeId, Value, View};
 use crate::{Diagnostic, Kind};
 
@@ -29,28 +28,45 @@ enum Identity<'a> {
     Node(NodeId),
 }
 
-/// What the algebra remembers of the schemas that it has met.
-pub struct Reader<'a> {
+/// What is remembered of the schemas that were met.
+struct Memory<'a> {
     resolver: Resolver<'a>,
     schemas: HashMap<(Identity<'a>, Scope), TermId>,
-    types: Vec<(Types, TermId)>,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(documents: &'a Documents, budget: &'a Budget) -> Self {
-        Self { resolver: Resolver::new(documents, budget), schemas: HashMap::default(), types: Vec::new() }
+/// Turns keywords into terms. It only builds terms, and never asks the algebra what they hold.
+struct Reader<'r, 'a> {
+    algebra: &'r mut Algebra<'a>,
+    memory: &'r mut Memory<'a>,
+    documents: &'a Documents,
+    budget: &'a Budget,
+}
+
+/// An algebra over the schemas of `documents`, and the term of their root.
+pub fn read<'a>(
+    documents: &'a Documents,
+    options: &'a JsonSchemaOptions,
+    budget: &'a Budget,
+) -> Result<(Algebra<'a>, TermId), Diagnostic> {
+    let mut algebra = Algebra::new(documents, options, budget);
+    let mut memory = Memory { resolver: Resolver::new(documents, budget), schemas: HashMap::default() };
+    let mut reader = Reader { algebra: &mut algebra, memory: &mut memory, documents, budget };
+    if options.strict {
+        reader.check_strict_root()?;
+    }
+    let root = reader.schema(documents.root(), Scope::EMPTY)?;
+    algebra.expand_with(memory);
+    Ok((algebra, root))
+}
+
+impl<'a> Expand<'a> for Memory<'a> {
+    fn expand(&mut self, schema: NodeId, scope: Scope, algebra: &mut Algebra<'a>) -> Result<TermId, Diagnostic> {
+        let (documents, budget) = (algebra.documents, algebra.budget);
+        Reader { algebra, memory: self, documents, budget }.formula(documents.value(schema), scope)
     }
 }
 
-impl<'a> Algebra<'a> {
-    /// The term of the whole schema.
-    pub fn root(&mut self) -> Result<TermId, Diagnostic> {
-        if self.options.strict {
-            self.check_strict_root()?;
-        }
-        self.schema(self.documents.root(), Scope::EMPTY)
-    }
-
+impl<'a> Reader<'_, 'a> {
     /// The term of `schema`. Its keywords are read later, if ever.
     fn schema(&mut self, schema: Value<'a>, scope: Scope) -> Result<TermId, Diagnostic> {
         self.budget.spend(40 + 4 * schema.count())?;
@@ -60,23 +76,23 @@ impl<'a> Algebra<'a> {
             View::Object => {}
             _ => return Err(self.documents.invalid(schema, "a schema must be an object, `true` or `false`")),
         }
-        let mut assertions = schema.members().filter(|(name, _)| Keyword::named(name).is_some());
+        let mut assertions = schema.members().filter(|(name, _)| Keyword::named(name).is_some_and(Keyword::asserts));
         match (assertions.next(), assertions.next()) {
-            _ if self.options.strict => {}
+            _ if self.algebra.options.strict => {}
             (None, _) => return Ok(TermId::ANY),
-            (Some(("type", names)), None) => return self.types(names).map(|types| self.of_types(types)),
+            (Some(("type", names)), None) => return self.types(names).map(|types| self.algebra.of_types(types)),
             _ => {}
         }
         let resource = self.documents.resource_of(schema.id());
-        let scope = self.reader.resolver.enter(scope, resource)?;
+        let scope = self.memory.resolver.enter(scope, resource)?;
         let is_small = schema.span().len() <= MAX_SHARED_TEXT;
         let identity = if is_small { Identity::Text(schema.source(), resource) } else { Identity::Node(schema.id()) };
         let key = (identity, scope);
-        if let Some(&known) = self.reader.schemas.get(&key) {
+        if let Some(&known) = self.memory.schemas.get(&key) {
             return Ok(known);
         }
-        let term = self.push(Term::Schema(schema.id(), scope), Some(schema.id()));
-        self.reader.schemas.insert(key, term);
+        let term = self.algebra.push(Term::Schema(schema.id(), scope), Some(schema.id()));
+        self.memory.schemas.insert(key, term);
         Ok(term)
     }
 
@@ -87,19 +103,19 @@ impl<'a> Algebra<'a> {
 
     /// The terms of a keyword that holds a list of schemas.
     fn subschemas(&mut self, list: Value<'a>, scope: Scope) -> Result<Vec<TermId>, Diagnostic> {
-        self.expect(list, list.is_array(), "an array of schemas")?;
+        self.documents.expect(list, list.is_array(), "an array of schemas")?;
         list.items().map(|schema| self.schema(schema, scope)).collect()
     }
 
     /// The formula that `schema` stands for. Its operands are in document order, which is the order of keys.
-    pub fn read_keywords(&mut self, schema: Value<'a>, scope: Scope) -> Result<TermId, Diagnostic> {
+    fn formula(&mut self, schema: Value<'a>, scope: Scope) -> Result<TermId, Diagnostic> {
         self.budget.spend(100 + 8 * schema.count())?;
         let keywords = Keywords::of(schema, scope, self.documents);
         for &(value, reason) in &keywords.ignored {
-            self.warn(Kind::Annotation, value.id(), &format!("`{}` is ignored: {reason}", name_of(value)));
+            self.algebra.warn(Kind::Annotation, value.id(), &format!("`{}` is ignored: {reason}", name_of(value)));
         }
         let types = keywords.get(Keyword::Type).map_or(Ok(Types::ALL), |names| self.types(names))?;
-        if self.options.strict {
+        if self.algebra.options.strict {
             self.check_strict(&keywords, types)?;
         }
 
@@ -108,31 +124,35 @@ impl<'a> Algebra<'a> {
         for (keyword, value) in keywords.iter() {
             match keyword {
                 Keyword::Properties => own_position = operands.len(),
-                Keyword::Enum => operands.push(self.enumeration(value)?),
-                Keyword::Const => operands.push(self.constant(value)),
+                Keyword::Enum => operands.push(self.algebra.enumeration(value)?),
+                Keyword::Const => operands.push(self.algebra.constant(value)),
                 Keyword::Format => operands.extend(self.format(value, types)?),
                 _ => self.apply(keyword, value, &keywords, &mut operands)?,
             }
         }
         if let Some(own) = self.own_assertions(&keywords, types)? {
             let unordered = if own_position > 0 { self.without_key_order(&own) } else { None };
-            operands.insert(own_position, self.known(own, Some(schema.id())));
+            operands.insert(own_position, self.algebra.known(own, Some(schema.id())));
             operands.splice(..0, unordered);
         } else if types != Types::ALL {
-            operands.insert(0, self.of_types(types));
+            operands.insert(0, self.algebra.of_types(types));
         }
         operands.extend(self.unevaluated(&keywords)?);
-        let formula = self.all(operands);
-        Ok(self.nullable(&keywords, formula))
+        let formula = self.algebra.all(operands);
+        if !keywords.is_set(Keyword::Nullable) {
+            return Ok(formula);
+        }
+        let null = self.algebra.of_types(Types::NULL);
+        Ok(self.algebra.any(vec![formula, null]))
     }
 
     /// What the keywords that bind one type each say, if there are any.
     fn own_assertions(&mut self, keywords: &Keywords<'a>, types: Types) -> Result<Option<Union<'a>>, Diagnostic> {
-        let bound = |family, of_type| if keywords.has_any(family) { types & of_type } else { Types::NONE };
-        let bound = bound(number::KEYWORDS, Types::NUMBER)
-            | bound(string::KEYWORDS, Types::STRING)
-            | bound(array::KEYWORDS, Types::ARRAY)
-            | bound(object::KEYWORDS, Types::OBJECT);
+        let bound = |family, of_type| if keywords.bind(family) { types & of_type } else { Types::NONE };
+        let bound = bound(Binds::Numbers, Types::NUMBER)
+            | bound(Binds::Strings, Types::STRING)
+            | bound(Binds::Arrays, Types::ARRAY)
+            | bound(Binds::Objects, Types::OBJECT);
         if bound == Types::NONE {
             return Ok(None);
         }
@@ -150,19 +170,6 @@ impl<'a> Algebra<'a> {
             union.objects.extend(self.object(keywords)?.map(Into::into));
         }
         Ok(Some(union))
-    }
-
-    /// OpenAPI 3.0's `nullable`. It belongs to no draft, so a schema that names one ignores it.
-    fn nullable(&mut self, keywords: &Keywords<'a>, formula: TermId) -> TermId {
-        match keywords.get(Keyword::Nullable).filter(|value| value.as_bool() == Some(true)) {
-            Some(_) if keywords.draft.is_none() => {
-                let null = self.of_types(Types::NULL);
-                return self.any(vec![formula, null]);
-            }
-            Some(value) => self.warn(Kind::Annotation, value.id(), "`nullable` is ignored: no draft has it"),
-            None => {}
-        }
-        formula
     }
 
     fn types(&self, names: Value<'a>) -> Result<Types, Diagnostic> {
@@ -186,16 +193,6 @@ impl<'a> Algebra<'a> {
         }
     }
 
-    /// The term for all values of `types`.
-    pub fn of_types(&mut self, types: Types) -> TermId {
-        if let Some(&(_, known)) = self.reader.types.iter().find(|known| known.0 == types) {
-            return known;
-        }
-        let term = self.known(Union::of(types), None);
-        self.reader.types.push((types, term));
-        term
-    }
-
     /// The counts between two keywords, or `None` if there are none. No text holds 2^32 of anything.
     fn counts(&mut self, keywords: &Keywords<'a>, min: Keyword, max: Keyword) -> Result<Option<Bounds>, Diagnostic> {
         let count = |keyword, default| keywords.get(keyword).map_or(Ok(default), |value| self.count(value));
@@ -207,17 +204,9 @@ impl<'a> Algebra<'a> {
         if let Some(plain) = value.as_number().and_then(|text| text.parse().ok()) {
             return Ok(plain);
         }
-        let count = self.decimal(value)?.to_u64();
-        self.expect(value, count.is_some(), "a whole number that is not negative")?;
+        let count = self.algebra.decimal(value)?.to_u64();
+        self.documents.expect(value, count.is_some(), "a whole number that is not negative")?;
         Ok(count.and_then(|count| u32::try_from(count).ok()).unwrap_or(Bounds::UNLIMITED))
-    }
-
-    /// Refuses the keyword with this `value` unless it `is_well_formed`.
-    fn expect(&self, value: Value<'a>, is_well_formed: bool, what: &str) -> Result<(), Diagnostic> {
-        match is_well_formed {
-            true => Ok(()),
-            false => Err(self.documents.invalid(value, format!("`{}` must be {what}", name_of(value)))),
-        }
     }
 }
 

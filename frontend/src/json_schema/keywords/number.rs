@@ -1,35 +1,28 @@
 //! The keywords of numbers, and the formats that OpenAPI and schemars give to integers.
 
-use super::{Keyword, Keywords};
+use super::{Binds, Keyword, Keywords, Reader};
 use crate::Diagnostic;
-use crate::json::Value;
-use crate::json_schema::algebra::{Algebra, Notation, TermId, Types, Union};
-use crate::json_text::number::{Decimal, NumberSet};
+use crate::json_schema::algebra::{Notation, TermId, Types, Union};
+use crate::json_text::number::NumberSet;
 
-pub const KEYWORDS: &[Keyword] =
-    &[Keyword::Minimum, Keyword::Maximum, Keyword::ExclusiveMinimum, Keyword::ExclusiveMaximum, Keyword::MultipleOf];
-
-impl<'a> Algebra<'a> {
-    pub(super) fn decimal(&self, value: Value<'a>) -> Result<Decimal, Diagnostic> {
-        self.expect(value, value.as_number().is_some(), "a number")?;
-        self.budget.spend(100)?;
-        Decimal::parse(value.source()).map_err(|error| self.documents.place(error, value.id()))
-    }
-
+impl<'a> Reader<'_, 'a> {
     pub(super) fn restrict_numbers(&self, keywords: &Keywords<'a>, union: &mut Union<'a>) -> Result<(), Diagnostic> {
-        // Draft 4 spells an exclusive bound as a flag beside the bound.
-        let is_flagged = |keyword| keywords.get(keyword).and_then(Value::as_bool) == Some(true);
-        for &keyword in KEYWORDS {
-            let (Some(value), Some(numbers)) = (keywords.get(keyword), &union.numbers) else { continue };
+        for (keyword, value) in keywords.iter().filter(|(keyword, _)| keyword.binds() == Binds::Numbers) {
+            let Some(numbers) = &union.numbers else { break };
             let allowed = match keyword {
+                // Draft 4 spells an exclusive bound as a flag beside the bound.
                 Keyword::ExclusiveMinimum | Keyword::ExclusiveMaximum if value.as_bool().is_some() => continue,
-                Keyword::Minimum if !is_flagged(Keyword::ExclusiveMinimum) => NumberSet::at_least(self.decimal(value)?),
-                Keyword::Maximum if !is_flagged(Keyword::ExclusiveMaximum) => NumberSet::at_most(self.decimal(value)?),
-                Keyword::Minimum | Keyword::ExclusiveMinimum => NumberSet::greater_than(self.decimal(value)?),
-                Keyword::Maximum | Keyword::ExclusiveMaximum => NumberSet::less_than(self.decimal(value)?),
+                Keyword::Minimum if !keywords.is_set(Keyword::ExclusiveMinimum) => {
+                    NumberSet::at_least(self.algebra.decimal(value)?)
+                }
+                Keyword::Maximum if !keywords.is_set(Keyword::ExclusiveMaximum) => {
+                    NumberSet::at_most(self.algebra.decimal(value)?)
+                }
+                Keyword::Minimum | Keyword::ExclusiveMinimum => NumberSet::greater_than(self.algebra.decimal(value)?),
+                Keyword::Maximum | Keyword::ExclusiveMaximum => NumberSet::less_than(self.algebra.decimal(value)?),
                 _ => {
-                    let divisor = self.decimal(value)?;
-                    self.expect(value, !divisor.is_zero() && !divisor.is_negative(), "greater than 0")?;
+                    let divisor = self.algebra.decimal(value)?;
+                    self.documents.expect(value, !divisor.is_zero() && !divisor.is_negative(), "greater than 0")?;
                     union.notation = union.notation.max(Notation::Fraction);
                     NumberSet::multiples_of(&divisor)
                 }
@@ -53,6 +46,6 @@ impl<'a> Algebra<'a> {
         let (low, high) = (NumberSet::at_least(least.into()), NumberSet::less_than((least + (1 << bits)).into()));
         let mut union = Union::of(Types::ALL);
         union.set_numbers(low.intersect(&high, self.budget)?);
-        Ok(Some(self.known(union, None)))
+        Ok(Some(self.algebra.known(union, None)))
     }
 }

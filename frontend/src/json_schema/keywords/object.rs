@@ -2,22 +2,12 @@
 
 use std::rc::Rc;
 
-use super::{Keyword, Keywords};
+use super::{Keyword, Keywords, Reader};
 use crate::Diagnostic;
 use crate::json::Value;
-use crate::json_schema::algebra::{Algebra, KeyRule, Keys, Object, Property, TermId, Union};
+use crate::json_schema::algebra::{KeyRule, Keys, Object, Property, TermId, Union};
 
-pub const KEYWORDS: &[Keyword] = &[
-    Keyword::Properties,
-    Keyword::Required,
-    Keyword::AdditionalProperties,
-    Keyword::PatternProperties,
-    Keyword::PropertyNames,
-    Keyword::MinProperties,
-    Keyword::MaxProperties,
-];
-
-impl<'a> Algebra<'a> {
+impl<'a> Reader<'_, 'a> {
     pub(super) fn object(&mut self, keywords: &Keywords<'a>) -> Result<Option<Object<'a>>, Diagnostic> {
         let Some(count) = self.counts(keywords, Keyword::MinProperties, Keyword::MaxProperties)? else {
             return Ok(None);
@@ -25,20 +15,21 @@ impl<'a> Algebra<'a> {
         let mut object =
             Object { count, names: self.subschema(keywords, Keyword::PropertyNames)?, ..Object::default() };
         if let Some(patterns) = keywords.get(Keyword::PatternProperties) {
-            self.expect(patterns, patterns.is_object(), "an object")?;
+            self.documents.expect(patterns, patterns.is_object(), "an object")?;
             for (pattern, schema) in patterns.members() {
                 let keys = Keys::Matching(self.pattern(pattern, schema)?);
                 object.rules.push(KeyRule { keys, value: self.schema(schema, keywords.scope)? });
             }
         }
         if let Some(properties) = keywords.get(Keyword::Properties) {
-            self.expect(properties, properties.is_object(), "an object")?;
+            self.documents.expect(properties, properties.is_object(), "an object")?;
             self.budget.spend(properties.span().len().min(properties.count() * 32) * object.rules.len())?;
             object.lists_properties = true;
             object.properties.reserve(properties.count());
             for (position, (name, schema)) in (0..).zip(properties.members()) {
-                let (own, by_patterns) = (self.schema(schema, keywords.scope)?, object.value_by_rules(name, self));
-                let value = self.both(own, by_patterns);
+                let (own, by_patterns) =
+                    (self.schema(schema, keywords.scope)?, object.value_by_rules(name, self.algebra));
+                let value = self.algebra.both(own, by_patterns);
                 object.properties.push(Property { in_properties: Some(position), ..Property::new(name, value) });
             }
             object.properties.sort_unstable_by_key(|property| property.name);
@@ -58,7 +49,8 @@ impl<'a> Algebra<'a> {
 
     /// Makes `object` require each of `names`.
     pub(super) fn require(&mut self, names: Value<'a>, object: &mut Object<'a>) -> Result<(), Diagnostic> {
-        self.expect(names, names.is_array() && names.items().all(|name| name.as_str().is_some()), "an array of names")
+        self.documents
+            .expect(names, names.is_array() && names.items().all(|name| name.as_str().is_some()), "an array of names")
             .map_err(|error| match names.as_bool() {
                 Some(_) => error.with_help("list the key in the `required` array of the object around it"),
                 None => error,
@@ -68,7 +60,7 @@ impl<'a> Algebra<'a> {
         for (position, name) in (0..).zip(names.items().filter_map(Value::as_str)) {
             let index = object.properties[..listed].binary_search_by_key(&name, |property| property.name);
             let index = index.unwrap_or_else(|_| {
-                let value = object.value_by_rules(name, self);
+                let value = object.value_by_rules(name, self.algebra);
                 object.properties.push(Property::new(name, value));
                 object.properties.len() - 1
             });
@@ -88,6 +80,6 @@ impl<'a> Algebra<'a> {
         for property in &mut Rc::make_mut(unordered.objects.first_mut()?).properties {
             (property.in_properties, property.in_required) = (None, None);
         }
-        Some(self.known(unordered, None))
+        Some(self.algebra.known(unordered, None))
     }
 }

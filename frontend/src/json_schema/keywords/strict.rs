@@ -2,32 +2,15 @@
 
 use foldhash::HashSet;
 
-use super::{Keyword, Keywords, name_of};
+use super::{Keyword, Keywords, Reader, name_of};
 use crate::json::Value;
-use crate::json_schema::algebra::{Algebra, Types};
+use crate::json_schema::algebra::Types;
 use crate::{Diagnostic, Kind};
 
-const OUTSIDE: &[Keyword] = &[
-    Keyword::OneOf,
-    Keyword::Not,
-    Keyword::If,
-    Keyword::Dependencies,
-    Keyword::DependentRequired,
-    Keyword::DependentSchemas,
-    Keyword::PatternProperties,
-    Keyword::PropertyNames,
-    Keyword::MinProperties,
-    Keyword::MaxProperties,
-    Keyword::UnevaluatedProperties,
-    Keyword::UnevaluatedItems,
-    Keyword::Contains,
-    Keyword::UniqueItems,
-];
-
-impl<'a> Algebra<'a> {
+impl<'a> Reader<'_, 'a> {
     pub(super) fn check_strict_root(&mut self) -> Result<(), Diagnostic> {
         let root = self.documents.root();
-        let target = root.get("$ref").map_or(Ok(root), |reference| self.reader.resolver.resolve(reference))?;
+        let target = root.get("$ref").map_or(Ok(root), |reference| self.memory.resolver.resolve(reference))?;
         if target.get("type").and_then(Value::as_str) == Some("object") && target.get("anyOf").is_none() {
             return Ok(());
         }
@@ -38,7 +21,7 @@ impl<'a> Algebra<'a> {
     pub(super) fn check_strict(&self, keywords: &Keywords<'a>, types: Types) -> Result<(), Diagnostic> {
         let merges = |keyword, value: Value<'_>| keyword == Keyword::AllOf && value.count() > 1;
         if let Some((_, value)) =
-            keywords.iter().find(|&(keyword, value)| OUTSIDE.contains(&keyword) || merges(keyword, value))
+            keywords.iter().find(|&(keyword, value)| !keyword.is_strict() || merges(keyword, value))
         {
             let message = format!("strict mode does not take `{}`", name_of(value));
             return Err(self.outside(value, &message, "remove the keyword, or turn `strict` off"));

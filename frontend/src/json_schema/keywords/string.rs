@@ -1,23 +1,21 @@
 //! The keywords of strings.
 
-use super::{Keyword, Keywords};
+use super::{Keyword, Keywords, Reader};
 use crate::json::Value;
 use crate::json_schema::Formats;
-use crate::json_schema::algebra::{Algebra, Note, Strings, Term, TermId, Types, Union};
+use crate::json_schema::algebra::{Note, Strings, Term, TermId, Types, Union};
 use crate::regex::Dialect;
 use crate::text::Language;
 use crate::{Diagnostic, Kind, json_text};
 
-pub const KEYWORDS: &[Keyword] = &[Keyword::MinLength, Keyword::MaxLength, Keyword::Pattern];
-
-impl<'a> Algebra<'a> {
+impl<'a> Reader<'_, 'a> {
     pub(super) fn strings(&mut self, keywords: &Keywords<'a>) -> Result<Strings<'a>, Diagnostic> {
         let Some(length) = self.counts(keywords, Keyword::MinLength, Keyword::MaxLength)? else {
             return Ok(Strings::default());
         };
         let mut language = Language::any();
         if let Some(pattern) = keywords.get(Keyword::Pattern) {
-            self.expect(pattern, pattern.as_str().is_some(), "a string")?;
+            self.documents.expect(pattern, pattern.as_str().is_some(), "a string")?;
             language = self.pattern(pattern.as_str().unwrap_or_default(), pattern)?;
         }
         Ok(Strings::of(language.with_length(length), self.budget)?)
@@ -32,16 +30,16 @@ impl<'a> Algebra<'a> {
 
     /// What `format` asserts about values of `types`, if anything.
     pub(super) fn format(&mut self, format: Value<'a>, types: Types) -> Result<Option<TermId>, Diagnostic> {
-        self.expect(format, format.as_str().is_some(), "a string")?;
+        self.documents.expect(format, format.as_str().is_some(), "a string")?;
         let name = format.as_str().unwrap_or_default();
-        if self.options.formats == Formats::Annotate {
+        if self.algebra.options.formats == Formats::Annotate {
             return Ok(None);
         }
         let Some(language) = json_text::format(name) else {
             let fitting = if types.meets(Types::NUMBER) { self.integer_format(name)? } else { None };
             let names_a_float = matches!(name, "float" | "double") && !types.meets(Types::STRING);
             if fitting.is_none() && !names_a_float {
-                self.warn(
+                self.algebra.warn(
                     Kind::Annotation,
                     format.id(),
                     &format!("no draft defines the format {name:?}, so it is not enforced"),
@@ -58,12 +56,12 @@ impl<'a> Algebra<'a> {
         let upper = self.of_strings(superset, types)?;
         let message = if json_text::format_is_narrowed(name) { "only a part of this format is generated" } else { "" };
         let note = Note { place: format.id(), types: Types::STRING, message };
-        Ok(Some(self.push(Term::Between { lower, upper, note }, Some(format.id()))))
+        Ok(Some(self.algebra.push(Term::Between { lower, upper, note }, Some(format.id()))))
     }
 
     /// The values of `types`, with only the strings of `language`.
     fn of_strings(&mut self, language: Language, types: Types) -> Result<TermId, Diagnostic> {
         let strings = Strings::of(language, self.budget)?;
-        Ok(self.known(Union { strings, ..Union::of(types - Types::STRING) }, None))
+        Ok(self.algebra.known(Union { strings, ..Union::of(types - Types::STRING) }, None))
     }
 }

@@ -4,11 +4,11 @@
 //! and whatever they leave satisfies the keyword's schema. A further branch that holds only evaluates more, so no case
 //! has to say which branches fail.
 
-use super::{Keyword, Keywords, array};
+use super::{Keyword, Keywords, Reader};
 use crate::json::{NodeId, Value};
 use crate::json_schema::Draft;
-use crate::json_schema::algebra::{Algebra, Array, KeyRule, Keys, Note, Object, Property, Term, TermId, Types, Union};
-use crate::json_schema::resolve::Scope;
+use crate::json_schema::algebra::{Array, KeyRule, Keys, Note, Object, Property, Term, TermId, Types, Union};
+use crate::json_schema::resolve::{Scope, tuple};
 use crate::text::Language;
 use crate::{Diagnostic, Kind};
 
@@ -45,15 +45,15 @@ impl Case<'_> {
 }
 
 /// The search for the cases of one keyword.
-struct Search<'s, 'a> {
-    algebra: &'s mut Algebra<'a>,
+struct Search<'s, 'r, 'a> {
+    reader: &'s mut Reader<'r, 'a>,
     keyword: Keyword,
     /// The schemas on the way here.
     path: Vec<NodeId>,
     is_complete: bool,
 }
 
-impl<'a> Algebra<'a> {
+impl<'a> Reader<'_, 'a> {
     /// What the two keywords say, where the schema has them.
     pub(super) fn unevaluated(&mut self, keywords: &Keywords<'a>) -> Result<Vec<TermId>, Diagnostic> {
         let mut terms = Vec::new();
@@ -62,22 +62,22 @@ impl<'a> Algebra<'a> {
         {
             let Some(schema) = keywords.get(keyword) else { continue };
             let value = self.schema(schema, keywords.scope)?;
-            let mut search = Search { algebra: self, keyword, path: Vec::new(), is_complete: true };
+            let mut search = Search { reader: self, keyword, path: Vec::new(), is_complete: true };
             let cases = if value == TermId::ANY { vec![Case::default()] } else { search.cases(keywords)? };
             let is_complete = search.is_complete;
 
             // Values of other types pass at once, and need not be split by the conditions.
-            let mut branches = vec![self.of_types(Types::ALL - types)];
+            let mut branches = vec![self.algebra.of_types(Types::ALL - types)];
             for mut case in cases {
                 let mut operands = vec![self.leftovers(&mut case, types, value, schema)];
                 operands.append(&mut case.conditions);
-                branches.push(self.all(operands));
+                branches.push(self.algebra.all(operands));
             }
-            let lower = self.any(branches);
+            let lower = self.algebra.any(branches);
             let message = "too many combinations of branches decide what is evaluated here, so some are left out";
             let between =
                 Term::Between { lower, upper: TermId::ANY, note: Note { place: schema.id(), types, message } };
-            terms.push(if is_complete { lower } else { self.push(between, Some(schema.id())) });
+            terms.push(if is_complete { lower } else { self.algebra.push(between, Some(schema.id())) });
         }
         Ok(terms)
     }
@@ -93,14 +93,14 @@ impl<'a> Algebra<'a> {
             let rules = vec![KeyRule { keys: Keys::matching_none(case.patterns.clone()), value }];
             union.objects.push(Object { properties, rules, mentions_extra_keys: true, ..Object::default() }.into());
         } else {
-            let rest = self.any([&case.contained[..], &[value]].concat());
+            let rest = self.algebra.any([&case.contained[..], &[value]].concat());
             union.arrays.push(Array { prefix: vec![TermId::ANY; case.first_items], rest, ..Array::default() }.into());
         }
-        self.known(union, Some(place.id()))
+        self.algebra.known(union, Some(place.id()))
     }
 }
 
-impl<'a> Search<'_, 'a> {
+impl<'a> Search<'_, '_, 'a> {
     /// The cases of a schema that holds. In each value that satisfies it, one case covers all that it evaluates.
     fn cases(&mut self, keywords: &Keywords<'a>) -> Result<Vec<Case<'a>>, Diagnostic> {
         let mut cases = vec![self.own_case(keywords)?];
@@ -112,7 +112,7 @@ impl<'a> Search<'_, 'a> {
         for (keyword, value) in keywords.iter() {
             match keyword {
                 Keyword::Ref | Keyword::DynamicRef | Keyword::RecursiveRef => {
-                    let target = self.algebra.target(keyword, value, scope)?;
+                    let target = self.reader.memory.resolver.target(keyword, value, scope)?;
                     let choices = self.cases_when(TermId::ANY, target, scope)?;
                     self.combine(&mut cases, choices)?;
                 }
@@ -137,7 +137,7 @@ impl<'a> Search<'_, 'a> {
                 }
                 Keyword::DependentSchemas | Keyword::Dependencies => {
                     for (name, dependent) in value.members().filter(|(_, dependent)| dependent.is_object()) {
-                        let present = self.algebra.having(name, dependent);
+                        let present = self.reader.having(name, dependent);
                         let choices = self.cases_when(present, dependent, scope)?;
                         self.combine_optional(&mut cases, choices)?;
                     }
@@ -157,14 +157,14 @@ impl<'a> Search<'_, 'a> {
             case.everything |= keywords.has_any(&[Keyword::AdditionalProperties]);
             case.names.extend(members(Keyword::Properties).map(|(name, _)| name));
             for (pattern, schema) in members(Keyword::PatternProperties) {
-                case.patterns.push(self.algebra.pattern(pattern, schema)?);
+                case.patterns.push(self.reader.pattern(pattern, schema)?);
             }
         } else {
-            let (prefix, rest) = array::tuple(keywords);
+            let (prefix, rest) = tuple(|keyword| keywords.get(keyword));
             case.everything |= keywords.has_any(&[rest]);
             case.first_items = prefix.map_or(0, Value::count);
             if keywords.has_any(&[Keyword::Contains]) && keywords.draft != Some(Draft::Draft2019) {
-                case.contained.push(self.algebra.subschema(keywords, Keyword::Contains)?);
+                case.contained.push(self.reader.subschema(keywords, Keyword::Contains)?);
             }
         }
         Ok(case)
@@ -182,27 +182,27 @@ impl<'a> Search<'_, 'a> {
             self.combine(&mut cases, choices)?;
         }
         if let Some(otherwise) = keywords.get(Keyword::Else) {
-            let failure = self.algebra.schema(condition, scope).map(|condition| self.algebra.not(condition))?;
+            let failure = self.reader.schema(condition, scope).map(|condition| self.reader.algebra.not(condition))?;
             cases.extend(self.cases_when(failure, otherwise, scope)?);
         }
         Ok(cases)
     }
 
     fn cases_if_it_holds(&mut self, schema: Value<'a>, scope: Scope) -> Result<Vec<Case<'a>>, Diagnostic> {
-        let condition = self.algebra.schema(schema, scope)?;
+        let condition = self.reader.schema(schema, scope)?;
         self.cases_when(condition, schema, scope)
     }
 
     /// The cases of `schema`, which holds whenever `condition` does.
     fn cases_when(&mut self, condition: TermId, schema: Value<'a>, scope: Scope) -> Result<Vec<Case<'a>>, Diagnostic> {
-        self.algebra.budget.spend(200 + 8 * schema.count())?;
-        let documents = self.algebra.documents;
+        self.reader.budget.spend(200 + 8 * schema.count())?;
+        let documents = self.reader.documents;
         if self.path.len() == MAX_DEPTH {
             let message = format!("the schemas that decide what is evaluated nest more than {MAX_DEPTH} deep");
             let help = "name the keys in `properties` and use `additionalProperties`, or `items` for an array";
             return Err(documents.place(Diagnostic::new(Kind::Unsupported, message).with_help(help), self.path[0]));
         }
-        let scope = self.algebra.reader.resolver.enter(scope, documents.resource_of(schema.id()))?;
+        let scope = self.reader.memory.resolver.enter(scope, documents.resource_of(schema.id()))?;
         let mut cases = match self.path.contains(&schema.id()) {
             true => vec![Case::default()],
             false => self.cases(&Box::new(Keywords::of(schema, scope, documents)))?,
@@ -226,7 +226,7 @@ impl<'a> Search<'_, 'a> {
             combined.extend(cases.drain(1..).map(|case| case.and(&choices[0])));
         }
         combined.splice(..0, cases.iter().flat_map(|case| choices.iter().map(|choice| case.and(choice))));
-        self.algebra.budget.spend(combined.iter().map(|case| 50 + 4 * (case.size() + case.conditions.len())).sum())?;
+        self.reader.budget.spend(combined.iter().map(|case| 50 + 4 * (case.size() + case.conditions.len())).sum())?;
         *cases = combined;
         Ok(())
     }

@@ -65,7 +65,7 @@ struct Lowerer<'l, 'a, 'c> {
 }
 
 /// Lowers the root of the schema.
-pub fn lower<'a>(algebra: &mut Algebra<'a>, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+pub fn lower<'a>(algebra: &mut Algebra<'a>, root: TermId, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
     let options = algebra.options;
     let spacing = match options.whitespace {
         _ if options.strict => Spacing::None,
@@ -75,7 +75,6 @@ pub fn lower<'a>(algebra: &mut Algebra<'a>, context: &mut Context<'_>) -> Result
         Whitespace::Spaced => Spacing::AfterSeparators,
         _ => Spacing::None,
     };
-    let root = algebra.root()?;
     let mut lowerer = Lowerer {
         algebra,
         context,

@@ -1,4 +1,4 @@
-//! The metaschemas, built from one table of what each draft lets a keyword hold.
+//! The metaschemas, built from the table of keywords.
 //!
 //! They assert what the published ones assert, and their definitions have the same names, so that pointers into them
 //! resolve. They have no titles, defaults or descriptions.
@@ -6,6 +6,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::json_schema::Draft::{self, Draft4, Draft6, Draft7, Draft2019, Draft2020};
+use crate::json_schema::table::{Holds, Keyword, Part};
 
 const FOLDERS: [(&str, Draft); 5] = [
     ("draft-04/", Draft4),
@@ -32,12 +33,16 @@ pub fn text(uri: &str) -> Option<String> {
     let (draft, file) = locate(uri)?;
     let vocabulary = if file == "schema" { None } else { Some(file.strip_prefix("meta/")?) };
     let (definitions_key, definitions) = definitions(draft);
-    let mut properties = Map::new();
-    for (group, names, first, last, schema) in keywords(draft, definitions_key) {
-        if (first..=last).contains(&draft) && vocabulary.is_none_or(|name| name == group && draft > Draft7) {
-            properties.extend(names.split(' ').map(|name| (name.to_owned(), schema.clone())));
-        }
-    }
+    let is_listed = |keyword: &&Keyword| match vocabulary {
+        _ if keyword.part() == Part::Extension => false,
+        Some(name) => draft > Draft7 && keyword.is_in(draft) && name == vocabulary_of(keyword.part(), draft),
+        // Most retired names stay reserved, so that no schema gives them another meaning.
+        None if matches!(keyword, Keyword::OldId | Keyword::AdditionalItems) => keyword.is_in(draft),
+        None if **keyword == Keyword::Ref => draft > Draft4,
+        None => keyword.is_in(draft) || keyword.is_retired_in(draft),
+    };
+    let entry = |&keyword: &Keyword| (keyword.name().to_owned(), value_of(keyword, draft, definitions_key));
+    let properties: Map<_, _> = Keyword::ALL.iter().filter(is_listed).map(entry).collect();
     if properties.is_empty() {
         return None;
     }
@@ -73,72 +78,57 @@ fn definitions(draft: Draft) -> (&'static str, Value) {
     (if draft <= Draft7 { "definitions" } else { "$defs" }, definitions)
 }
 
-/// The vocabulary, the keywords, the first and last draft that have them, and what they hold.
-#[rustfmt::skip]
-fn keywords(draft: Draft, definitions: &str) -> Vec<(&'static str, &'static str, Draft, Draft, Value)> {
-    const LATEST: Draft = Draft2020;
+/// The name of the vocabulary that holds `part`, in a draft that has vocabularies.
+fn vocabulary_of(part: Part, draft: Draft) -> &'static str {
+    match (part, draft) {
+        (Part::Core | Part::Extension, _) => "core",
+        (Part::Applicator, _) | (Part::Unevaluated, Draft2019) => "applicator",
+        (Part::Unevaluated, _) => "unevaluated",
+        (Part::Validation, _) => "validation",
+        (Part::Format, Draft2019) => "format",
+        (Part::Format, _) => "format-annotation",
+        (Part::Content, _) => "content",
+        (Part::MetaData, _) => "meta-data",
+    }
+}
+
+/// The schema of the value of `keyword`.
+fn value_of(keyword: Keyword, draft: Draft, definitions: &str) -> Value {
     let defined = |name| json!({"$ref": format!("#/{definitions}/{name}")});
     let typed = |name| json!({"type": name});
     let formatted = |format| json!({"type": "string", "format": format});
     let matching = |pattern| json!({"type": "string", "pattern": pattern});
-    let map_of = |values: &Value| json!({"type": "object", "additionalProperties": values});
-    let (schema, schemas, names) = (any_schema(draft), defined("schemaArray"), defined("stringArray"));
-    let (count, type_name) = (json!({"type": "integer", "minimum": 0}), defined("simpleTypes"));
-    let type_names = json!({"type": "array", "items": type_name, "minItems": 1, "uniqueItems": true});
-    let unevaluated = if draft == Draft2019 { "applicator" } else { "unevaluated" };
-    let format = if draft == Draft2019 { "format" } else { "format-annotation" };
-    vec![
-        ("core", "id $schema", Draft4, Draft4, typed("string")),
-        ("core", "$schema", Draft6, LATEST, formatted("uri")),
-        ("core", "$id", Draft6, Draft7, formatted("uri-reference")),
-        ("core", "$id", Draft2019, LATEST, json!({"allOf": [formatted("uri-reference"), matching("^[^#]*#?$")]})),
-        ("core", "$ref", Draft6, LATEST, formatted("uri-reference")),
-        ("core", "$recursiveRef", Draft2019, LATEST, formatted("uri-reference")),
-        ("core", "$dynamicRef", LATEST, LATEST, formatted("uri-reference")),
-        ("core", "$anchor", Draft2019, Draft2019, matching("^[A-Za-z][\\w.:-]*$")),
-        ("core", "$recursiveAnchor", Draft2019, Draft2019, typed("boolean")),
-        ("core", "$anchor $dynamicAnchor $recursiveAnchor", LATEST, LATEST, matching("^[A-Za-z_][\\w.-]*$")),
-        ("core", "$vocabulary", Draft2019, LATEST,
-            json!({"allOf": [map_of(&typed("boolean")), {"propertyNames": formatted("uri")}]})),
-        ("core", "$comment", Draft7, LATEST, typed("string")),
-        ("core", "$defs", Draft2019, LATEST, map_of(&schema)),
-        ("meta-data", "title description", Draft4, LATEST, typed("string")),
-        ("meta-data", "default", Draft4, LATEST, json!({})),
-        ("meta-data", "examples", Draft6, LATEST, typed("array")),
-        ("meta-data", "readOnly writeOnly", Draft7, LATEST, typed("boolean")),
-        ("meta-data", "deprecated", Draft2019, LATEST, typed("boolean")),
-        ("validation", "type", Draft4, LATEST, json!({"anyOf": [type_name, type_names]})),
-        ("validation", "const", Draft6, LATEST, json!({})),
-        ("validation", "enum", Draft4, Draft4, json!({"type": "array", "minItems": 1, "uniqueItems": true})),
-        ("validation", "enum", Draft6, LATEST, typed("array")),
-        ("validation", "multipleOf", Draft4, LATEST, json!({"type": "number", "not": {"maximum": 0}})),
-        ("validation", "minimum maximum", Draft4, LATEST, typed("number")),
-        ("validation", "exclusiveMinimum exclusiveMaximum", Draft4, Draft4, typed("boolean")),
-        ("validation", "exclusiveMinimum exclusiveMaximum", Draft6, LATEST, typed("number")),
-        ("validation", "minLength maxLength minItems maxItems minProperties maxProperties", Draft4, LATEST, count.clone()),
-        ("validation", "minContains maxContains", Draft2019, LATEST, count),
-        ("validation", "pattern", Draft4, LATEST, formatted("regex")),
-        ("validation", "uniqueItems", Draft4, LATEST, typed("boolean")),
-        ("validation", "required", Draft4, LATEST, names.clone()),
-        ("validation", "dependentRequired", Draft2019, LATEST, map_of(&names)),
-        (format, "format", Draft4, LATEST, typed("string")),
-        ("content", "contentMediaType contentEncoding", Draft7, LATEST, typed("string")),
-        ("content", "contentSchema", Draft2019, LATEST, schema.clone()),
-        ("applicator", "items", Draft4, Draft2019, json!({"anyOf": [schema, schemas]})),
-        ("applicator", "items", LATEST, LATEST, schema.clone()),
-        ("applicator", "prefixItems", LATEST, LATEST, schemas.clone()),
-        ("applicator", "additionalItems additionalProperties", Draft4, Draft4, json!({"anyOf": [typed("boolean"), schema]})),
-        ("applicator", "additionalItems", Draft6, Draft2019, schema.clone()),
-        ("applicator", "additionalProperties contains propertyNames", Draft6, LATEST, schema.clone()),
-        ("applicator", "properties patternProperties", Draft4, LATEST, map_of(&schema)),
-        ("applicator", "patternProperties", Draft6, LATEST,
-            json!({"allOf": [map_of(&schema), {"propertyNames": formatted("regex")}]})),
-        ("applicator", "dependentSchemas", Draft2019, LATEST, map_of(&schema)),
-        ("applicator", "allOf anyOf oneOf", Draft4, LATEST, schemas),
-        ("applicator", "not", Draft4, LATEST, schema.clone()),
-        ("applicator", "if then else", Draft7, LATEST, schema.clone()),
-        (unevaluated, "unevaluatedItems unevaluatedProperties", Draft2019, LATEST, schema.clone()),
-        ("", "definitions", Draft4, LATEST, map_of(&schema)),
-        ("", "dependencies", Draft4, LATEST, map_of(&json!({"anyOf": [schema, names]}))),
-    ]
+    let map_of = |values: Value| json!({"type": "object", "additionalProperties": values});
+    let keyed = |values, format| json!({"allOf": [map_of(values), {"propertyNames": formatted(format)}]});
+    let set_of = |items: Value| json!({"type": "array", "items": items, "minItems": 1, "uniqueItems": true});
+    let schema = any_schema(draft);
+    match (keyword.holds(), draft) {
+        (Holds::Schema, Draft4) if keyword != Keyword::Not => json!({"anyOf": [typed("boolean"), schema]}),
+        (Holds::Schema, _) | (Holds::SchemaOrList, Draft2020) => schema,
+        (Holds::SchemaOrList, _) => json!({"anyOf": [schema, defined("schemaArray")]}),
+        (Holds::SchemaList, _) => defined("schemaArray"),
+        (Holds::SchemaMap, _) | (Holds::PatternMap, Draft4) => map_of(schema),
+        (Holds::PatternMap, _) => keyed(schema, "regex"),
+        (Holds::DependencyMap, _) => map_of(json!({"anyOf": [schema, defined("stringArray")]})),
+        (Holds::NamesMap, _) => map_of(defined("stringArray")),
+        (Holds::FlagMap, _) => keyed(typed("boolean"), "uri"),
+        (Holds::Names, _) => defined("stringArray"),
+        (Holds::TypeNames, _) => json!({"anyOf": [defined("simpleTypes"), set_of(defined("simpleTypes"))]}),
+        (Holds::Choices, Draft4) => set_of(json!({})),
+        (Holds::Choices | Holds::List, _) => typed("array"),
+        (Holds::Text, _) | (Holds::Formatted("uri"), Draft4) => typed("string"),
+        (Holds::Formatted(format), _) => formatted(format),
+        (Holds::Identifier, Draft6 | Draft7) => formatted("uri-reference"),
+        (Holds::Identifier, _) => json!({"allOf": [formatted("uri-reference"), matching("^[^#]*#?$")]}),
+        (Holds::AnchorName, Draft2019) => matching("^[A-Za-z][\\w.:-]*$"),
+        (Holds::AnchorName, _) => matching("^[A-Za-z_][\\w.-]*$"),
+        (Holds::Flag, Draft2020) if keyword == Keyword::RecursiveAnchor => {
+            value_of(Keyword::Anchor, draft, definitions)
+        }
+        (Holds::Flag, _) | (Holds::ExclusiveBound, Draft4) => typed("boolean"),
+        (Holds::Number | Holds::ExclusiveBound, _) => typed("number"),
+        (Holds::Count, _) => json!({"type": "integer", "minimum": 0}),
+        (Holds::Divisor, _) => json!({"type": "number", "not": {"maximum": 0}}),
+        (Holds::Anything, _) => json!({}),
+    }
 }

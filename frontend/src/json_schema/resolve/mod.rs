@@ -1,5 +1,6 @@
 //! The documents of one schema: their base URIs, anchors and drafts. Nothing is fetched.
 
+mod keywords;
 mod metaschema;
 mod reference;
 
@@ -7,10 +8,12 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
+pub(super) use keywords::{Keywords, tuple};
 use maskwright_ir::Budget;
 pub(super) use reference::{Resolver, Scope};
 use url::Url;
 
+use super::table::Keyword;
 use super::{Draft, JsonSchemaOptions};
 use crate::json::{Json, NodeId, Value};
 use crate::{Diagnostic, Kind, Library, Location};
@@ -204,10 +207,15 @@ impl Documents {
         self.resources[self.resource_of(node)].draft
     }
 
+    /// The name of the document that holds `value`, unless that is the first.
+    pub fn name_of(&self, value: Value<'_>) -> Option<&str> {
+        value.document().checked_sub(1).map(|index| &*self.names[index])
+    }
+
     /// `diagnostic`, pointing at `node`.
     pub fn place(&self, diagnostic: Diagnostic, node: NodeId) -> Diagnostic {
         let value = self.value(node);
-        let document = value.document().checked_sub(1).map(|index| self.names[index].clone());
+        let document = self.name_of(value).map(str::to_owned);
         let place = Location { document, span: Some(value.span()), pointer: Some(value.pointer()) };
         Diagnostic { place: Box::new(place), ..diagnostic }
     }
@@ -216,20 +224,24 @@ impl Documents {
     pub fn invalid(&self, value: Value<'_>, message: impl Into<String>) -> Diagnostic {
         self.place(Diagnostic::new(Kind::Invalid, message), value.id())
     }
+
+    /// Refuses the keyword with this `value` unless it `is_well_formed`.
+    pub fn expect(&self, value: Value<'_>, is_well_formed: bool, what: &str) -> Result<(), Diagnostic> {
+        let name = || value.key().and_then(Value::as_str).unwrap_or("this");
+        if is_well_formed { Ok(()) } else { Err(self.invalid(value, format!("`{}` must be {what}", name()))) }
+    }
 }
 
 impl Position {
     /// The position of the member `key`, unless it holds only data.
     fn below(self, key: &str) -> Option<Self> {
-        match (self, key) {
-            (Self::Unknown, _) => Some(Self::Unknown),
+        match (self, Keyword::named(key).map(Keyword::holds)) {
             (Self::Schemas, _) => Some(Self::Schema),
-            (_, "type" | "required" | "enum" | "const" | "default" | "examples") => None,
-            (_, "properties" | "patternProperties" | "$defs" | "definitions") => Some(Self::Schemas),
-            (_, "dependencies" | "dependentSchemas") => Some(Self::Schemas),
-            (_, "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else" | "contentSchema") => Some(Self::Schema),
-            (_, "items" | "prefixItems" | "additionalItems" | "unevaluatedItems" | "contains") => Some(Self::Schema),
-            (_, "additionalProperties" | "unevaluatedProperties" | "propertyNames") => Some(Self::Schema),
+            (Self::Unknown, _) | (_, None) => Some(Self::Unknown),
+            (_, Some(holds)) if holds.has_named_schemas() => Some(Self::Schemas),
+            (_, Some(holds)) if holds.has_schemas() => Some(Self::Schema),
+            // Schemas in the wild keep definitions under names such as `title`, but not under those of listed values.
+            _ if matches!(key, "enum" | "const" | "default" | "examples" | "type" | "required") => None,
             _ => Some(Self::Unknown),
         }
     }

@@ -8,6 +8,7 @@ use maskwright_ir::{Budget, Interner};
 use super::{Documents, join};
 use crate::Diagnostic;
 use crate::json::{NodeId, Value};
+use crate::json_schema::table::Keyword;
 
 /// Objects with more members than this are indexed, so that following n references into `$defs` is not quadratic.
 const FEW_MEMBERS: usize = 24;
@@ -77,9 +78,12 @@ impl<'a> Resolver<'a> {
         Ok(value)
     }
 
-    /// The schema that the value of a `$dynamicRef` or `$recursiveRef` names.
-    pub fn resolve_dynamic(&mut self, reference: Value<'a>, scope: Scope) -> Result<Value<'a>, Diagnostic> {
+    /// The schema that a reference of any kind names.
+    pub fn target(&mut self, keyword: Keyword, reference: Value<'a>, scope: Scope) -> Result<Value<'a>, Diagnostic> {
         let target = self.resolve(reference)?;
+        if keyword == Keyword::Ref {
+            return Ok(target);
+        }
         let name = reference.as_str().and_then(|text| text.split_once('#')).map_or("", |(_, fragment)| fragment);
         let is_dynamic = match name {
             "" => target.get("$recursiveAnchor").and_then(Value::as_bool) == Some(true),

@@ -24,7 +24,7 @@ pub(super) fn table(set: &NumberSet, spelling: Spelling, budget: &Budget) -> Res
 
     let has_point = spelling == Spelling::Fraction || !set.has_only_integers();
     let max_states = if moduli().all(super::is_power_of_ten) { usize::MAX } else { 12_000 + 100 * set.cuts.len() };
-    let start = State { negative: false, place: Place::Start, tied: (0, 0), residue: 0 };
+    let start = State { negative: false, stage: Stage::Start, tied: (0, 0), residue: 0 };
     Table::explore(&mut Digits { sides, residues, spelling, has_point }, start, max_states, budget)
 }
 
@@ -84,8 +84,9 @@ impl<'a> Side<'a> {
     }
 }
 
+/// Which part of the number is being read.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Place {
+enum Stage {
     Start,
     Whole {
         length: u32,
@@ -101,7 +102,7 @@ enum Place {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct State {
     negative: bool,
-    place: Place,
+    stage: Stage,
     /// The marks whose digits begin with those read: a range of ranks in the whole part, and then one of indices. The
     /// marks before the range are smaller.
     tied: (u32, u32),
@@ -122,16 +123,16 @@ fn narrow<T>(first: u32, run: &[T], digit_of: impl Fn(&T) -> u8, digit: u8) -> (
 }
 
 impl Digits<'_> {
-    fn advance(&self, state: State, symbol: u8) -> Option<(Place, (u32, u32))> {
+    fn advance(&self, state: State, symbol: u8) -> Option<(Stage, (u32, u32))> {
         let side = &self.sides[usize::from(state.negative)];
         let whole = |length: u32, (first, end): (u32, u32)| {
-            let place = Place::Whole { length: length + 1, is_zero: length == 0 && symbol == 0 };
+            let stage = Stage::Whole { length: length + 1, is_zero: length == 0 && symbol == 0 };
             let longest = side.cuts.last().map_or(0, |cut| cut.whole_digits);
             if length >= longest {
-                return (Place::Whole { length: longest + 1, is_zero: false }, (0, 0));
+                return (Stage::Whole { length: longest + 1, is_zero: false }, (0, 0));
             }
             let run = &side.by_rank[first as usize..end as usize];
-            (place, narrow(first, run, |&index| side.cuts[index].digit(length), symbol))
+            (stage, narrow(first, run, |&index| side.cuts[index].digit(length), symbol))
         };
         let fraction = |position: u32, (first, end): (u32, u32), may_end| {
             let position = match end - first {
@@ -140,15 +141,15 @@ impl Digits<'_> {
                 1 => position.min(side.cuts[first as usize].digits.len() as u32),
                 _ => position,
             };
-            Some((Place::Fraction { position, may_end }, (first, end)))
+            Some((Stage::Fraction { position, may_end }, (first, end)))
         };
-        match (state.place, symbol) {
-            (Place::Start, 0..=9) => Some(whole(0, (0, side.cuts.len() as u32))),
-            (Place::Whole { length, is_zero: false }, 0..=9) => Some(whole(length, state.tied)),
-            (Place::Whole { length, .. }, POINT) if self.has_point => {
+        match (state.stage, symbol) {
+            (Stage::Start, 0..=9) => Some(whole(0, (0, side.cuts.len() as u32))),
+            (Stage::Whole { length, is_zero: false }, 0..=9) => Some(whole(length, state.tied)),
+            (Stage::Whole { length, .. }, POINT) if self.has_point => {
                 fraction(length, side.settle(length, state.tied), false)
             }
-            (Place::Fraction { position, .. }, 0..=9) => {
+            (Stage::Fraction { position, .. }, 0..=9) => {
                 let run = &side.cuts[state.tied.0 as usize..state.tied.1 as usize];
                 let tied = narrow(state.tied.0, run, |cut| cut.digit(position), symbol);
                 fraction(position + 1, tied, symbol != 0 || self.spelling != Spelling::Unique)
@@ -162,23 +163,23 @@ impl Reader for Digits<'_> {
     type State = State;
 
     fn step(&mut self, state: State, symbol: u8) -> Step<State> {
-        if (state.place, state.negative, symbol) == (Place::Start, false, MINUS) {
+        if (state.stage, state.negative, symbol) == (Stage::Start, false, MINUS) {
             return Step::To(State { negative: true, ..state });
         }
-        let Some((place, tied)) = self.advance(state, symbol) else { return Step::Refuse };
+        let Some((stage, tied)) = self.advance(state, symbol) else { return Step::Refuse };
         match self.residues.step(state.residue, symbol) {
-            Some(residue) => Step::To(State { place, tied, residue, ..state }),
+            Some(residue) => Step::To(State { stage, tied, residue, ..state }),
             None => Step::GiveUp,
         }
     }
 
     fn accepts(&self, state: State) -> bool {
         let side = &self.sides[usize::from(state.negative)];
-        let (position, (first, end)) = match state.place {
-            Place::Whole { length, .. } if self.spelling != Spelling::Fraction => {
+        let (position, (first, end)) = match state.stage {
+            Stage::Whole { length, .. } if self.spelling != Spelling::Fraction => {
                 (length, side.settle(length, state.tied))
             }
-            Place::Fraction { position, may_end: true } => (position, state.tied),
+            Stage::Fraction { position, may_end: true } => (position, state.tied),
             _ => return false,
         };
         match side.cuts[first as usize..end as usize].first() {

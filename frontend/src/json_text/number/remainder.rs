@@ -27,8 +27,9 @@ pub(super) struct Multiples<'a> {
     pub needs_point: bool,
 }
 
+/// All that the digits so far tell, but for their remainder.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Place {
+enum Reading {
     /// With how the digits compare, from the left, with those of the least and of the greatest magnitude.
     Whole {
         length: u32,
@@ -80,22 +81,22 @@ impl Side<'_> {
         context: &mut Context<'_>,
     ) -> Result<(), Exceeded> {
         let nothing =
-            Place::Whole { length: 0, to_least: Ordering::Equal, to_greatest: Ordering::Equal, is_zero: false };
+            Reading::Whole { length: 0, to_least: Ordering::Equal, to_greatest: Ordering::Equal, is_zero: false };
         let (mut pending, mut states) = (vec![(nothing, start)], HashMap::default());
-        while let Some((place, state)) = pending.pop() {
+        while let Some((reading, state)) = pending.pop() {
             context.budget.spend(200)?;
-            if let Some(test) = self.ending(place) {
+            if let Some(test) = self.ending(reading) {
                 automaton.set_accept(state, Accept::If(context.module.effect(vec![test])));
             }
             let moves: Vec<_> =
-                b".0123456789".iter().filter_map(|&byte| Some((byte, self.step(place, byte)?))).collect();
+                b".0123456789".iter().filter_map(|&byte| Some((byte, self.step(reading, byte)?))).collect();
             for run in moves.chunk_by(|a, b| a.0 + 1 == b.0 && a.1 == b.1) {
                 let (low, next) = run[0];
                 let target = *states.entry(next).or_insert_with(|| {
                     pending.push((next, automaton.state()));
                     pending[pending.len() - 1].1
                 });
-                let is_padding = matches!(next, Place::Fraction { length, .. } if length > self.scale());
+                let is_padding = matches!(next, Reading::Fraction { length, .. } if length > self.scale());
                 let digit = (low != b'.' && !is_padding).then_some(Op::Digit { modulus: self.multiples.modulus });
                 let effect: Vec<Op> = digit.into_iter().chain(self.lookahead(next)).collect();
                 let effect = (!effect.is_empty()).then(|| context.module.effect(effect));
@@ -114,36 +115,36 @@ impl Side<'_> {
     }
 
     /// The fewest and the most digits that the whole part can have in the end.
-    fn whole_lengths(&self, place: Place) -> Option<(u32, u32)> {
-        let Place::Whole { length, to_least, to_greatest, is_zero } = place else { return None };
+    fn whole_lengths(&self, reading: Reading) -> Option<(u32, u32)> {
+        let Reading::Whole { length, to_least, to_greatest, is_zero } = reading else { return None };
         let fewest = length.max(self.whole_digits(&self.least) + u32::from(to_least.is_lt()));
         let most = self.whole_digits(&self.greatest) - u32::from(to_greatest.is_gt());
         let most = if is_zero { most.min(1) } else { most };
         (fewest <= most).then_some((fewest, most))
     }
 
-    /// The place after a point, if the whole part may end here.
-    fn after_point(&self, place: Place) -> Option<Place> {
-        let Place::Whole { length, to_least, to_greatest, .. } = place else { return None };
-        (self.whole_lengths(place)?.0 == length).then_some(Place::Fraction {
+    /// The reading after a point, if the whole part may end here.
+    fn after_point(&self, reading: Reading) -> Option<Reading> {
+        let Reading::Whole { length, to_least, to_greatest, .. } = reading else { return None };
+        (self.whole_lengths(reading)?.0 == length).then_some(Reading::Fraction {
             length: 0,
             on_least: to_least.is_eq() && length == self.whole_digits(&self.least),
             on_greatest: to_greatest.is_eq() && length == self.whole_digits(&self.greatest),
         })
     }
 
-    fn step(&self, place: Place, byte: u8) -> Option<Place> {
+    fn step(&self, reading: Reading, byte: u8) -> Option<Reading> {
         if byte == b'.' {
-            return self.after_point(place).filter(|_| self.multiples.may_have_point);
+            return self.after_point(reading).filter(|_| self.multiples.may_have_point);
         }
         let digit = byte - b'0';
-        match place {
-            Place::Whole { is_zero: true, .. } => None,
-            Place::Whole { length, to_least, to_greatest, .. } => {
+        match reading {
+            Reading::Whole { is_zero: true, .. } => None,
+            Reading::Whole { length, to_least, to_greatest, .. } => {
                 let compare = |bound: &[u8]| digit.cmp(&bound[length as usize]);
                 (length < self.whole_digits(&self.greatest)).then_some(())?;
                 let outgrown = length >= self.whole_digits(&self.least);
-                let next = Place::Whole {
+                let next = Reading::Whole {
                     length: length + 1,
                     to_least: if outgrown { Ordering::Greater } else { to_least.then(compare(&self.least)) },
                     to_greatest: to_greatest.then(compare(&self.greatest)),
@@ -151,13 +152,14 @@ impl Side<'_> {
                 };
                 self.whole_lengths(next).map(|_| next)
             }
-            Place::Fraction { length, .. } if length >= self.scale() => (digit == 0 && length < self.scale() + PADDING)
-                .then_some(Place::Fraction { length: length + 1, on_least: false, on_greatest: false }),
-            Place::Fraction { length, on_least, on_greatest } => {
+            Reading::Fraction { length, .. } if length >= self.scale() => (digit == 0
+                && length < self.scale() + PADDING)
+                .then_some(Reading::Fraction { length: length + 1, on_least: false, on_greatest: false }),
+            Reading::Fraction { length, on_least, on_greatest } => {
                 let [least, greatest] =
                     [&self.least, &self.greatest].map(|bound| bound[(self.whole_digits(bound) + length) as usize]);
                 let is_outside = on_least && digit < least || on_greatest && digit > greatest;
-                (!is_outside).then_some(Place::Fraction {
+                (!is_outside).then_some(Reading::Fraction {
                     length: length + 1,
                     on_least: on_least && digit == least,
                     on_greatest: on_greatest && digit == greatest,
@@ -167,13 +169,13 @@ impl Side<'_> {
     }
 
     /// The test that a multiple lies ahead, where that is in doubt.
-    fn lookahead(&self, place: Place) -> Option<Op> {
-        let (fewest, most) = match place {
-            Place::Whole { length, to_least, to_greatest, .. } if to_least.is_ne() && to_greatest.is_ne() => {
-                let (fewest, most) = self.whole_lengths(place)?;
+    fn lookahead(&self, reading: Reading) -> Option<Op> {
+        let (fewest, most) = match reading {
+            Reading::Whole { length, to_least, to_greatest, .. } if to_least.is_ne() && to_greatest.is_ne() => {
+                let (fewest, most) = self.whole_lengths(reading)?;
                 (fewest - length + self.scale(), most - length + self.scale())
             }
-            Place::Fraction { length, on_least: false, on_greatest: false } if length <= self.scale() => {
+            Reading::Fraction { length, on_least: false, on_greatest: false } if length <= self.scale() => {
                 (self.scale() - length, self.scale() - length)
             }
             _ => return None,
@@ -183,13 +185,13 @@ impl Side<'_> {
     }
 
     /// The test for ending here, where the digits that are left out are zeros.
-    fn ending(&self, place: Place) -> Option<Op> {
-        let place = match place {
-            Place::Whole { .. } if !self.multiples.needs_point => self.after_point(place)?,
-            Place::Fraction { length: 1.., .. } => place,
+    fn ending(&self, reading: Reading) -> Option<Op> {
+        let reading = match reading {
+            Reading::Whole { .. } if !self.multiples.needs_point => self.after_point(reading)?,
+            Reading::Fraction { length: 1.., .. } => reading,
             _ => return None,
         };
-        let Place::Fraction { length, on_least, .. } = place else { return None };
+        let Reading::Fraction { length, on_least, .. } = reading else { return None };
         let zeros = self.scale().saturating_sub(length);
         if on_least && self.least.iter().rev().take(zeros as usize).any(|&digit| digit != 0) {
             return None;

@@ -2,25 +2,30 @@
 
 use maskwright_ir::Bounds;
 
+use super::{Algebra, Array, KeyRule, Keys, Notation, Object, Property, Term, TermId, Types, Union};
 use crate::Diagnostic;
 use crate::json::{Value, View};
-use crate::json_schema::algebra::{
-    Algebra, Array, KeyRule, Keys, Notation, Object, Property, Term, TermId, Types, Union,
-};
-use crate::json_text::number::NumberSet;
+use crate::json_text::number::{Decimal, NumberSet};
 
 impl<'a> Algebra<'a> {
-    pub(super) fn constant(&mut self, value: Value<'a>) -> TermId {
+    pub fn decimal(&self, value: Value<'a>) -> Result<Decimal, Diagnostic> {
+        self.documents.expect(value, value.as_number().is_some(), "a number")?;
+        self.budget.spend(100)?;
+        Decimal::parse(value.source()).map_err(|error| self.documents.place(error, value.id()))
+    }
+
+    /// The term of one listed value. Its items and members become terms only when somebody looks inside.
+    pub fn constant(&mut self, value: Value<'a>) -> TermId {
         self.push(Term::Constant(value.id()), Some(value.id()))
     }
 
-    pub(super) fn enumeration(&mut self, values: Value<'a>) -> Result<TermId, Diagnostic> {
-        self.expect(values, values.is_array(), "an array")?;
+    pub fn enumeration(&mut self, values: Value<'a>) -> Result<TermId, Diagnostic> {
+        self.documents.expect(values, values.is_array(), "an array")?;
         let union = self.constants(values.items())?;
         Ok(self.known(union, Some(values.id())))
     }
 
-    pub fn constants(&mut self, values: impl IntoIterator<Item = Value<'a>>) -> Result<Union<'a>, Diagnostic> {
+    pub(super) fn constants(&mut self, values: impl IntoIterator<Item = Value<'a>>) -> Result<Union<'a>, Diagnostic> {
         let (mut union, mut numbers) = (Union::of(Types::NONE), Vec::new());
         for value in values {
             self.budget.spend(16 + 40 * value.count())?;
