@@ -4,6 +4,7 @@
 //! [`Tables::emit`] lays a module out as words. A [`Machine`] reads bytes under them, and a [`Matcher`] reads the
 //! tokens of a [`Vocabulary`] and gives masks.
 
+pub mod bits;
 pub mod budget;
 pub mod effect;
 mod emit;
@@ -11,13 +12,15 @@ pub mod layout;
 mod machine;
 mod mask;
 mod matcher;
+mod memo;
 mod seen;
 pub mod tables;
+mod trie;
 mod validate;
 mod vocabulary;
 
 pub use machine::{Machine, Thread};
-pub use mask::{bits, warm_up};
+pub use mask::warm_up;
 pub use matcher::Matcher;
 pub use tables::Tables;
 pub use validate::Invalid;

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use maskwright_ir::Bounds;
 
 use crate::budget::{self, TokenLimit, TooFewTokens};
-use crate::mask::{self, Cache, bits};
+use crate::memo::Cache;
 use crate::{Machine, Tables, Unspellable, Vocabulary};
+use crate::{bits, mask};
 
 /// A machine that takes tokens and gives masks.
 #[derive(Clone, Debug)]
@@ -24,7 +25,7 @@ pub struct Matcher {
 impl Matcher {
     /// A matcher at the empty text.
     pub fn new(tables: Arc<Tables>, vocabulary: Arc<Vocabulary>) -> Result<Self, Unspellable> {
-        let cache = Cache::of(&tables, &vocabulary)?;
+        let cache = mask::cache_of(&tables, &vocabulary)?;
         Ok(Self {
             machine: Machine::new(Arc::clone(&tables)),
             tables,
@@ -103,7 +104,7 @@ impl Matcher {
         if self.is_finished() {
             mask.fill(0);
         } else {
-            Cache::renew(&mut self.cache, &self.tables, &self.vocabulary);
+            mask::renew_cache(&mut self.cache, &self.tables, &self.vocabulary);
             mask::fill(&mut self.machine, &self.tables, &self.vocabulary, &self.cache, mask);
             if let Some(limit) = &mut self.limit {
                 limit.narrow(&mut self.machine, &self.vocabulary, mask);

@@ -6,7 +6,7 @@ use maskwright_ir::{Bounds, ByteSet, LengthSet};
 
 use crate::effect::{self, Operation};
 use crate::layout::{BYTE_SET_WORDS, body, call, edge, header, lengths, state};
-use crate::mask::CacheSlots;
+use crate::memo::CacheSlots;
 
 /// A compiled grammar as flat words: see [`layout`](crate::layout).
 pub struct Tables {

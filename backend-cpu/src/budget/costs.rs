@@ -30,7 +30,7 @@ impl Costs {
 
     /// The costs of `tables` under `vocabulary`. The grammar keeps them for the next request.
     pub fn of(tables: &Tables, vocabulary: &Vocabulary) -> Arc<Self> {
-        tables.caches.costs(vocabulary, || Self::new(tables, vocabulary))
+        tables.caches.slot(&vocabulary.memo).derived.get_or_make(|| Self::new(tables, vocabulary))
     }
 
     fn new(tables: &Tables, vocabulary: &Vocabulary) -> Self {

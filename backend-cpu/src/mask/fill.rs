@@ -3,15 +3,16 @@
 use maskwright_ir::Bounds;
 use smallvec::SmallVec;
 
-use super::bits;
-use super::cache::Cache;
-use super::position::Position;
+use super::position::{Part, Position};
 use super::repeats;
-use super::split::TokenSet;
-use super::splitter::{Part, Splitter};
+use super::splitter::Splitter;
+use super::walk::Splits;
+use crate::bits;
 use crate::layout::END;
+use crate::memo::Cache;
+use crate::memo::TokenSet;
 use crate::seen::Seen;
-use crate::vocabulary::trie::Node;
+use crate::trie::Node;
 use crate::{Machine, Tables, Thread, Vocabulary};
 
 /// The interpreter tries this many unsure tokens one by one. With more, it takes their next byte for them all.
@@ -99,7 +100,7 @@ impl<'a> Filler<'a, '_> {
     #[inline(never)]
     fn remove_repeats(&mut self, thread: &Thread, node: Node<'a>, depth: u32) {
         let from = Position { node, state: self.tables.state(thread.state), bounds: thread.bounds };
-        let (item, vocabulary) = (self.machine.item(thread), self.splitter.vocabulary);
+        let (item, vocabulary) = (self.machine.item(thread), self.splitter.vocabulary());
         for repeat in repeats::find(from, item, &self.machine.trail(thread)) {
             let left = |token| &vocabulary.spelling(token)[depth as usize..];
             let tokens = || repeat.tokens_here().iter().chain(repeat.tokens_below()).copied();
@@ -161,7 +162,7 @@ impl<'a> Filler<'a, '_> {
             return;
         }
         for token in tokens() {
-            let left = &self.splitter.vocabulary.spelling(token)[depth as usize..];
+            let left = &self.splitter.vocabulary().spelling(token)[depth as usize..];
             if !bits::contains(self.mask, token) && self.machine.allows(left) {
                 bits::insert(self.mask, token);
             }

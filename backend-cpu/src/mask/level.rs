@@ -4,7 +4,7 @@ use maskwright_ir::Bounds;
 
 use super::position::Position;
 use crate::tables::{Edge, State};
-use crate::vocabulary::trie::{Children, Node};
+use crate::trie::{Children, Node};
 
 /// One level of a descent into the trie.
 #[derive(Clone, Copy)]

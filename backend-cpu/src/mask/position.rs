@@ -1,12 +1,24 @@
-//! A place in a trie and a place in a rule, side by side.
+//! A node of a trie and a state of a rule, side by side.
 
 use maskwright_ir::Bounds;
 
 use crate::tables::{Call, State};
-use crate::vocabulary::trie::Node;
+use crate::trie::Node;
 
 /// Walking this few tokens is quicker than keeping their split.
 const FEW_TOKENS: usize = 24;
+
+/// The part of a node's tokens that a walk is about.
+#[derive(Clone, Copy)]
+pub(super) enum Part<'a> {
+    All,
+    /// Those for which this filtered call is made.
+    Called(Call<'a>),
+    /// See [`Scope::InItem`](crate::memo::Scope::InItem).
+    InItem,
+    /// See [`Scope::ShortOfFinish`](crate::memo::Scope::ShortOfFinish).
+    ShortOfFinish,
+}
 
 /// The tokens below `node`, about to be read from `state`.
 #[derive(Clone, Copy)]

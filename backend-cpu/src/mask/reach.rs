@@ -2,11 +2,11 @@
 
 use maskwright_ir::{Bounds, ByteSet};
 
-use super::bits;
 use crate::Vocabulary;
+use crate::bits;
 use crate::tables::{Edge, State};
+use crate::trie::Node;
 use crate::vocabulary::classes::{ClassIndex, Classes, LONGEST_COUNTED};
-use crate::vocabulary::trie::Node;
 
 /// A walk is quick where no edge is as wide as this, or fewer characters are free, or for fewer steps.
 const NARROWEST_RANGE: u8 = 12;

@@ -13,7 +13,7 @@ use super::position::Position;
 use crate::effect::{self, END_MARK, Operation};
 use crate::machine::Trail;
 use crate::tables::Edge;
-use crate::vocabulary::trie::Node;
+use crate::trie::Node;
 
 /// What an edge does with the item that is under way.
 #[derive(Clone, Copy)]

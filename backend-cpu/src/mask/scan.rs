@@ -7,11 +7,11 @@ use foldhash::HashMap;
 use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
+use super::outcome::Outcome;
 use super::position::Position;
 use super::repeats::Role;
-use super::walk::Outcome;
 use crate::tables::State;
-use crate::vocabulary::trie::Node;
+use crate::trie::Node;
 
 /// One way to have read a prefix.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,14 +23,14 @@ struct Reading {
 }
 
 /// All the readings of a prefix, sorted.
-type Place = SmallVec<[Reading; 1]>;
+type Subset = SmallVec<[Reading; 1]>;
 
-/// Places are numbered as they are met. In this one nothing is read.
+/// Subsets are numbered as they are met. In this one nothing is read.
 const DEAD: u16 = 0;
 const FIRST: u16 = 1;
 /// In the table of moves: one not yet made, or one that must be looked at each time.
 const NOTABLE: u16 = u16::MAX;
-const MOST_PLACES: usize = 8192;
+const MOST_SUBSETS: usize = 8192;
 
 /// Tells a walk when it has fallen behind what a scan would have done by then.
 pub(super) struct Pace {
@@ -75,25 +75,25 @@ pub(super) struct Scan<'a, 's> {
     pub handed_back: Vec<(Position<'a>, bool)>,
 }
 
-struct Places<'a> {
+struct Subsets<'a> {
     /// Any state of the tables, to find the others by.
     origin: State<'a>,
-    places: Vec<Place>,
-    numbers: HashMap<Place, u16>,
+    readings: Vec<Subset>,
+    numbers: HashMap<Subset, u16>,
     moves: Vec<[u16; 256]>,
 }
 
-impl Places<'_> {
-    fn number(&mut self, mut place: Place) -> u16 {
-        if place.is_empty() {
+impl Subsets<'_> {
+    fn number(&mut self, mut subset: Subset) -> u16 {
+        if subset.is_empty() {
             return DEAD;
         }
-        place.sort_unstable();
-        place.dedup_by_key(|reading| (reading.state, reading.bounds));
-        *self.numbers.entry(place).or_insert_with_key(|place| {
-            self.places.push(place.clone());
+        subset.sort_unstable();
+        subset.dedup_by_key(|reading| (reading.state, reading.bounds));
+        *self.numbers.entry(subset).or_insert_with_key(|subset| {
+            self.readings.push(subset.clone());
             self.moves.push([NOTABLE; 256]);
-            self.places.len() as u16 - 1
+            self.readings.len() as u16 - 1
         })
     }
 }
@@ -103,36 +103,36 @@ impl<'a> Scan<'a, '_> {
     pub fn run(&mut self, from: Position<'a>, unsure: bool, mask_words: usize) {
         let first = [Reading { state: from.state.address, bounds: from.bounds, unsure }].into();
         let moves = vec![[DEAD; 256], [NOTABLE; 256]];
-        let mut places =
-            Places { origin: from.state, places: vec![Place::new(), first], numbers: HashMap::default(), moves };
+        let mut subsets =
+            Subsets { origin: from.state, readings: vec![Subset::new(), first], numbers: HashMap::default(), moves };
 
         // The first slot is that of `from`, and then come its descendants.
         let descendants = from.node.descendants();
         let slot = |index: u32| index.saturating_sub(descendants.first - 1) as usize;
-        let mut place_at = vec![FIRST; descendants.parents.len() + 1];
+        let mut subset_at = vec![FIRST; descendants.parents.len() + 1];
         for (at, (&parent, &byte)) in descendants.parents.iter().zip(descendants.bytes).enumerate() {
-            let place = place_at[slot(parent)];
-            place_at[at + 1] = match places.moves[usize::from(place)][usize::from(byte)] {
+            let subset = subset_at[slot(parent)];
+            subset_at[at + 1] = match subsets.moves[usize::from(subset)][usize::from(byte)] {
                 NOTABLE => {
                     let node = |index| Node { index, ..from.node };
-                    self.look_at(&mut places, place, node(parent), byte, node(descendants.first + at as u32))
+                    self.look_at(&mut subsets, subset, node(parent), byte, node(descendants.first + at as u32))
                 }
                 next => next,
             };
         }
 
         for unsure in [false, true] {
-            let counts = |place: &Place| place.iter().all(|reading| reading.unsure) == unsure;
-            let counts: Vec<u32> = places
-                .places
+            let counts = |subset: &Subset| subset.iter().all(|reading| reading.unsure) == unsure;
+            let counts: Vec<u32> = subsets
+                .readings
                 .iter()
                 .zip(DEAD..)
-                .map(|(place, number)| (number > FIRST && counts(place)).into())
+                .map(|(subset, number)| (number > FIRST && counts(subset)).into())
                 .collect();
             if counts.contains(&1) {
                 let mask = self.outcome.tokens(unsure).fresh.get_or_insert_with(|| vec![0; mask_words].into());
                 for (&token, &end) in from.node.tokens_below().iter().zip(descendants.token_ends) {
-                    mask[token as usize / 32] |= counts[usize::from(place_at[slot(end)])] << (token % 32);
+                    mask[token as usize / 32] |= counts[usize::from(subset_at[slot(end)])] << (token % 32);
                 }
             }
         }
@@ -140,10 +140,10 @@ impl<'a> Scan<'a, '_> {
 
     /// Moves from `parent` to `child`, and keeps the move unless it did something besides.
     #[inline(never)]
-    fn look_at(&mut self, places: &mut Places<'a>, number: u16, parent: Node<'a>, byte: u8, child: Node<'a>) -> u16 {
-        let (mut next, mut is_plain) = (Place::new(), true);
-        for &Reading { state, bounds, unsure } in &places.places[usize::from(number)] {
-            let state = places.origin.other(state);
+    fn look_at(&mut self, subsets: &mut Subsets<'a>, number: u16, parent: Node<'a>, byte: u8, child: Node<'a>) -> u16 {
+        let (mut next, mut is_plain) = (Subset::new(), true);
+        for &Reading { state, bounds, unsure } in &subsets.readings[usize::from(number)] {
+            let state = subsets.origin.other(state);
             if number == FIRST && !self.first.contains(byte) {
                 continue;
             }
@@ -164,7 +164,7 @@ impl<'a> Scan<'a, '_> {
                 } else if self.stops_at_finish && state.accepts() {
                     self.exit(child, unsure);
                     is_plain = false;
-                } else if state.call_count() > 0 || places.places.len() == MOST_PLACES {
+                } else if state.call_count() > 0 || subsets.readings.len() == MOST_SUBSETS {
                     self.hand_back(Position { node: child, state, bounds }, unsure);
                     is_plain = false;
                 } else {
@@ -172,9 +172,9 @@ impl<'a> Scan<'a, '_> {
                 }
             }
         }
-        let next = places.number(next);
+        let next = subsets.number(next);
         if is_plain {
-            places.moves[usize::from(number)][usize::from(byte)] = next;
+            subsets.moves[usize::from(number)][usize::from(byte)] = next;
         }
         next
     }

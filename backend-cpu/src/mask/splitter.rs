@@ -6,15 +6,16 @@ use std::sync::Arc;
 use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
-use super::bits;
-use super::cache::{Cache, Key, Scope, Stored};
-use super::memo::LeafKey;
-use super::position::Position;
-use super::split::{Bitmap, Exit, Split, TokenSet};
-use super::walk::{Gathered, Outcome, Walk};
+use super::outcome::{Gathered, Outcome};
+use super::position::{Part, Position};
+use super::walk::{Splits, Walk};
 use crate::Vocabulary;
+use crate::bits;
+use crate::memo::LeafKey;
+use crate::memo::{Bitmap, Exit, Split, TokenSet};
+use crate::memo::{Cache, Key, Scope, Stored};
 use crate::tables::Call;
-use crate::vocabulary::trie::{Node, Suffix};
+use crate::trie::{Node, Suffix};
 
 /// A shared split is made once and applied often, so it turns to a bitmap sooner than a grammar's own.
 const LONGEST_SHARED_LIST: usize = 192;
@@ -24,23 +25,11 @@ const LARGEST_MERGED_EXIT: usize = 1024;
 /// Walks nest no deeper, to spare the thread's stack.
 const DEEPEST_NESTING: u32 = 40;
 
-/// The part of a node's tokens that a walk is about.
-#[derive(Clone, Copy)]
-pub(super) enum Part<'a> {
-    All,
-    /// Those for which this filtered call is made.
-    Called(Call<'a>),
-    /// See [`Scope::InItem`].
-    InItem,
-    /// See [`Scope::ShortOfFinish`].
-    ShortOfFinish,
-}
-
 pub(super) struct Splitter<'a> {
-    pub vocabulary: &'a Vocabulary,
+    vocabulary: &'a Vocabulary,
     cache: &'a Cache,
     /// How many walks wait for the current one.
-    pub nesting: Cell<u32>,
+    nesting: Cell<u32>,
     new_entries: Cell<usize>,
     new_bytes: Cell<usize>,
 }
@@ -49,36 +38,6 @@ impl<'a> Splitter<'a> {
     #[inline]
     pub fn new(vocabulary: &'a Vocabulary, cache: &'a Cache) -> Self {
         Self { vocabulary, cache, nesting: Cell::new(0), new_entries: Cell::new(0), new_bytes: Cell::new(0) }
-    }
-
-    #[inline]
-    pub fn split(&self, mut from: Position<'a>, part: Part<'a>) -> &'a Split {
-        if from.bounds != Bounds::ANY {
-            from.bounds = from.state.body().clamp(from.bounds, from.node.height());
-        }
-        let scope = match part {
-            Part::All => Scope::All,
-            Part::InItem => Scope::InItem,
-            Part::Called(call) => Scope::Beginning(call.first_address()),
-            Part::ShortOfFinish => Scope::ShortOfFinish,
-        };
-        let mut key = Key { node: from.node.id(), state: from.state.address, bounds: from.bounds, scope };
-        if let Some(call) = from.covered_call()
-            && from.state.call_count() == 1
-            && self.leaves_finishers_to(call, from)
-        {
-            (key.state, key.scope) = (call.edge().target_address(), Scope::Covered(call.callee().address));
-        }
-        self.cache.get(&key).unwrap_or_else(|| self.make(key, from, part))
-    }
-
-    /// Whether a walk may wait for another. If not, the interpreter takes over its tokens.
-    ///
-    /// One mask of a very ambiguous grammar can need several splits for every node of the trie. Trying each token is
-    /// far cheaper than that.
-    pub fn may_nest(&self) -> bool {
-        let most_new_splits = 1024 + self.vocabulary.size() / 8;
-        self.nesting.get() < DEEPEST_NESTING && self.new_entries.get() <= most_new_splits
     }
 
     /// Whether the tokens that would finish the covered leaf all go into `call`, and into no byte edge.
@@ -93,10 +52,12 @@ impl<'a> Splitter<'a> {
     #[inline(never)]
     fn make(&self, key: Key, from: Position<'a>, part: Part<'a>) -> &'a Split {
         let body = from.state.body();
+        self.nesting.update(|nesting| nesting + 1);
         let stored = match body.fingerprint() {
             Some(fingerprint) => Stored::Shared(self.shared_split(fingerprint, from, part)),
             None => Stored::Own(self.own_split(from, part)),
         };
+        self.nesting.update(|nesting| nesting - 1);
         self.new_entries.update(|entries| entries + 1);
         self.cache.insert(key, stored)
     }
@@ -206,6 +167,43 @@ impl<'a> Splitter<'a> {
             let trie = self.vocabulary.memo.leftovers(suffixes, |token| self.vocabulary.spelling(token));
             Exit::new(Node::root(&trie), unsure)
         })
+    }
+}
+
+impl<'a> Splits<'a> for Splitter<'a> {
+    #[inline]
+    fn vocabulary(&self) -> &'a Vocabulary {
+        self.vocabulary
+    }
+
+    #[inline]
+    fn split(&self, mut from: Position<'a>, part: Part<'a>) -> &'a Split {
+        if from.bounds != Bounds::ANY {
+            from.bounds = from.state.body().clamp(from.bounds, from.node.height());
+        }
+        let scope = match part {
+            Part::All => Scope::All,
+            Part::InItem => Scope::InItem,
+            Part::Called(call) => Scope::Beginning(call.first_address()),
+            Part::ShortOfFinish => Scope::ShortOfFinish,
+        };
+        let mut key = Key { node: from.node.id(), state: from.state.address, bounds: from.bounds, scope };
+        if let Some(call) = from.covered_call()
+            && from.state.call_count() == 1
+            && self.leaves_finishers_to(call, from)
+        {
+            (key.state, key.scope) = (call.edge().target_address(), Scope::Covered(call.callee().address));
+        }
+        self.cache.get(&key).unwrap_or_else(|| self.make(key, from, part))
+    }
+
+    /// Whether a walk may wait for another. If not, the interpreter takes over its tokens.
+    ///
+    /// One mask of a very ambiguous grammar can need several splits for every node of the trie. Trying each token is
+    /// far cheaper than that.
+    fn may_nest(&self) -> bool {
+        let most_new_splits = 1024 + self.vocabulary.size() / 8;
+        self.nesting.get() < DEEPEST_NESTING && self.new_entries.get() <= most_new_splits
     }
 }
 

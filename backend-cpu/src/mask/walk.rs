@@ -6,76 +6,27 @@ use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
 use super::level::Level;
-use super::position::Position;
+use super::outcome::Outcome;
+use super::position::{Part, Position};
 use super::reach::Reach;
 use super::repeats::Role;
 use super::scan::{Pace, Scan};
-use super::split::{Bitmap, Split, TokenSet};
-use super::splitter::{Part, Splitter};
+use crate::Vocabulary;
+use crate::memo::Split;
 use crate::seen::Seen;
 use crate::tables::{Call, Edge};
-use crate::vocabulary::trie::Node;
+use crate::trie::Node;
 
-/// A [`TokenSet`] in the making.
-#[derive(Default)]
-pub(super) struct Gathered<'a> {
-    pub fresh: Option<Box<[u32]>>,
-    pub bitmaps: SmallVec<[&'a Arc<Bitmap>; 8]>,
-    pub list: SmallVec<[u32; 256]>,
+/// Where a walk gets the splits of the rules that it calls, which may take other walks.
+pub(super) trait Splits<'a> {
+    fn vocabulary(&self) -> &'a Vocabulary;
+    fn split(&self, from: Position<'a>, part: Part<'a>) -> &'a Split;
+    /// Whether a walk may wait for another.
+    fn may_nest(&self) -> bool;
 }
 
-impl<'a> Gathered<'a> {
-    pub fn is_empty(&self) -> bool {
-        self.fresh.is_none() && self.bitmaps.is_empty() && self.list.is_empty()
-    }
-
-    #[inline(always)]
-    pub fn add_tokens(&mut self, tokens: &[u32]) {
-        match *tokens {
-            [] => {}
-            [only] => self.list.push(only),
-            _ => self.list.extend_from_slice(tokens),
-        }
-    }
-
-    #[inline]
-    fn add_set(&mut self, set: &'a TokenSet) {
-        if let Some(bitmap) = &set.bitmap {
-            self.bitmaps.push(bitmap);
-        }
-        self.add_tokens(&set.list);
-    }
-}
-
-/// A [`Split`] in the making.
-#[derive(Default)]
-pub(super) struct Outcome<'a> {
-    pub accepted: Gathered<'a>,
-    pub unsure: Gathered<'a>,
-    /// Each with whether it is unsure.
-    pub exits: SmallVec<[(Node<'a>, bool); 16]>,
-    pub trusts_claims: bool,
-}
-
-impl<'a> Outcome<'a> {
-    #[inline]
-    pub fn tokens(&mut self, unsure: bool) -> &mut Gathered<'a> {
-        if unsure { &mut self.unsure } else { &mut self.accepted }
-    }
-
-    /// Takes the tokens of `split` and returns its exits, all of them unsure if the way there was.
-    #[inline]
-    fn include(&mut self, split: &'a Split, unsure: bool) -> impl Iterator<Item = (Node<'a>, bool)> + use<'a> {
-        self.tokens(unsure).add_set(&split.accepted);
-        if let Some(set) = &split.unsure {
-            self.unsure.add_set(set);
-        }
-        split.exits.iter().map(move |exit| (exit.node(), unsure || exit.unsure))
-    }
-}
-
-pub(super) struct Walk<'a, 'w> {
-    splitter: &'w Splitter<'a>,
+pub(super) struct Walk<'a, 'w, S> {
+    splitter: &'w S,
     outcome: &'w mut Outcome<'a>,
     /// Tokens leave the rule only with one of these bytes.
     follow: ByteSet,
@@ -92,26 +43,19 @@ pub(super) struct Walk<'a, 'w> {
     seen: Seen<(u64, u32, Bounds, bool)>,
 }
 
-impl<'a, 'w> Walk<'a, 'w> {
+impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
     /// Adds to `outcome` what the rule does with `part` of the tokens at `from`.
-    pub fn run(
-        splitter: &'w Splitter<'a>,
-        from: Position<'a>,
-        part: Part<'a>,
-        follow: ByteSet,
-        outcome: &'w mut Outcome<'a>,
-    ) {
+    pub fn run(splitter: &'w S, from: Position<'a>, part: Part<'a>, follow: ByteSet, outcome: &'w mut Outcome<'a>) {
         let stops_at_finish = matches!(part, Part::ShortOfFinish);
         let first = if let Part::Called(call) = part { Some(call.first()) } else { None };
         let mut reach = None;
-        if from.node.id() == splitter.vocabulary.root().id() && !from.has_few_tokens() {
+        if from.node.id() == splitter.vocabulary().root().id() && !from.has_few_tokens() {
             reach = Reach::of(from.state, from.bounds, follow, stops_at_finish);
             if let Some(reach) = &reach {
-                outcome.accepted.fresh = Some(reach.tokens(first.unwrap_or(ByteSet::ALL), splitter.vocabulary));
+                outcome.accepted.fresh = Some(reach.tokens(first.unwrap_or(ByteSet::ALL), splitter.vocabulary()));
             }
         }
 
-        splitter.nesting.update(|nesting| nesting + 1);
         let earlier_exits = outcome.exits.len();
         let mut walk = Self {
             splitter,
@@ -132,7 +76,6 @@ impl<'a, 'w> Walk<'a, 'w> {
         while let Some((position, unsure)) = walk.pending.pop().or_else(|| walk.leave_item()) {
             walk.visit(position, unsure);
         }
-        splitter.nesting.update(|nesting| nesting - 1);
 
         let exits = &mut walk.outcome.exits;
         if earlier_exits == 0 && exits.len() > 1 {
@@ -187,7 +130,7 @@ impl<'a, 'w> Walk<'a, 'w> {
 
     /// Follows byte edges from `from`, for the bytes of `first`, down to the states that call.
     fn read_bytes(&mut self, from: Position<'a>, first: Option<ByteSet>, from_is_unsure: bool) {
-        let vocabulary = self.splitter.vocabulary;
+        let vocabulary = self.splitter.vocabulary();
         let reach = self.reach.filter(|_| Arc::ptr_eq(from.node.trie, vocabulary.root().trie));
         let mut pace = Pace::below(from.node);
         let mut level = Level::new(from, from_is_unsure);
@@ -240,7 +183,7 @@ impl<'a, 'w> Walk<'a, 'w> {
             past_item: &mut self.past_item,
             handed_back: Vec::new(),
         };
-        scan.run(from, unsure, self.splitter.vocabulary.mask_words());
+        scan.run(from, unsure, self.splitter.vocabulary().mask_words());
         for (position, unsure) in scan.handed_back {
             if self.is_new(position, unsure) {
                 self.pending.push((position, unsure));

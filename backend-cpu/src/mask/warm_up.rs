@@ -6,24 +6,26 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use foldhash::HashSet;
 use maskwright_ir::Bounds;
 
-use super::cache::Cache;
-use super::position::Position;
-use super::splitter::{Part, Splitter};
+use super::caches::{cache_of, renew_cache};
+use super::position::{Part, Position};
+use super::splitter::Splitter;
+use super::walk::Splits;
+use crate::memo::Cache;
 use crate::tables::{Body, State};
-use crate::vocabulary::trie::Node;
+use crate::trie::Node;
 use crate::{Tables, Unspellable, Vocabulary};
 
 /// Splits the vocabulary at every state, and the leftovers at every return point, on `threads` threads.
 ///
 /// Counts are taken to be far from their bounds. It stops when the vocabulary's memos are half full.
 pub fn warm_up(tables: &Tables, vocabulary: &Vocabulary, threads: NonZeroUsize) -> Result<(), Unspellable> {
-    let mut cache = Cache::of(tables, vocabulary)?;
+    let mut cache = cache_of(tables, vocabulary)?;
     loop {
         warm(tables, vocabulary, &cache, threads);
         if !cache.is_crowded() || vocabulary.memo.is_half_full() {
             return Ok(());
         }
-        Cache::renew(&mut cache, tables, vocabulary);
+        renew_cache(&mut cache, tables, vocabulary);
     }
 }
 

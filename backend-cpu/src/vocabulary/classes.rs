@@ -2,8 +2,8 @@
 
 use maskwright_ir::ByteSet;
 
-use super::trie::{Node, Trie};
-use crate::mask::bits;
+use crate::bits;
+use crate::trie::{Node, Trie};
 
 /// A set of character classes. A character's class follows from its first byte.
 pub(crate) type Classes = u128;

@@ -2,7 +2,6 @@
 
 pub(crate) mod classes;
 mod spelling;
-pub(crate) mod trie;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -12,9 +11,10 @@ use maskwright_ir::special;
 use self::classes::ClassIndex;
 use self::spelling::Alphabet;
 pub use self::spelling::Unspellable;
-use self::trie::{Node, Suffix, Trie};
 use crate::budget::SubtreeBytes;
-use crate::mask::Memo;
+use crate::memo::Memo;
+pub(crate) use crate::trie;
+use crate::trie::{Node, Suffix, Trie};
 
 /// The tokens of a model, with the masks that all its grammars share.
 pub struct Vocabulary {

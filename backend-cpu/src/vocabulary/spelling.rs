@@ -6,10 +6,10 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use maskwright_ir::{ByteSet, special};
 
-use super::trie::{Node, Suffix, Trie};
 use crate::Tables;
 use crate::seen::Seen;
 use crate::tables::State;
+use crate::trie::{Node, Suffix, Trie};
 
 /// The grammar can come to need something that the vocabulary cannot spell.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

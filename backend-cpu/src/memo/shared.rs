@@ -6,16 +6,16 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
-use super::bits;
 use super::cache::Slot;
 use super::discarded::Discarded;
 use super::shared_map::SharedMap;
 use super::split::{Bitmap, Split};
-use crate::vocabulary::trie::{Suffix, Trie};
+use crate::bits;
+use crate::trie::{Suffix, Trie};
 
 /// Names a split of a body without calls, whatever grammar it lies in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct LeafKey {
+pub(crate) struct LeafKey {
     pub node: u64,
     pub leaf: u64,
     /// The distance of the state from its body.
@@ -32,7 +32,7 @@ pub(super) struct LeafKey {
 pub(crate) struct Memo {
     limit: usize,
     /// The bytes of this memo and of the grammars' caches.
-    pub(super) used: Arc<AtomicUsize>,
+    pub(crate) used: Arc<AtomicUsize>,
     /// This memo's part of them.
     own: AtomicUsize,
     /// By fingerprint, a leaf's number and its words.
@@ -42,7 +42,7 @@ pub(crate) struct Memo {
     /// Splits that differ only in their count mostly leave the same leftovers, and then share what comes of them.
     leftovers: SharedMap<Vec<Suffix>, Arc<Trie>>,
     caches: Mutex<Vec<Weak<Slot>>>,
-    pub(super) discarded: Discarded,
+    pub(crate) discarded: Discarded,
 }
 
 /// So many discarded entries are freed for each new one, which lets them shrink far faster than the memos grow.
@@ -67,17 +67,17 @@ impl Memo {
         self.used.load(Ordering::Relaxed)
     }
 
-    pub(super) fn is_half_full(&self) -> bool {
+    pub(crate) fn is_half_full(&self) -> bool {
         self.used_bytes() > self.limit / 2
     }
 
-    pub(super) fn charge(&self, bytes: usize) {
+    pub(crate) fn charge(&self, bytes: usize) {
         self.used.fetch_add(bytes, Ordering::Relaxed);
         self.own.fetch_add(bytes, Ordering::Relaxed);
     }
 
     /// A number that only leaves with the same `content` get.
-    pub(super) fn leaf_number(&self, fingerprint: u32, content: &[u32]) -> u64 {
+    pub(crate) fn leaf_number(&self, fingerprint: u32, content: &[u32]) -> u64 {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let fresh = || NEXT.fetch_add(1, Ordering::Relaxed);
         let (number, known) = self.leaves.get_or_make(fingerprint, |_| {
@@ -87,7 +87,7 @@ impl Memo {
         if *known == *content { number } else { fresh() }
     }
 
-    pub(super) fn split(&self, key: LeafKey, make: impl FnOnce() -> Split) -> Arc<Split> {
+    pub(crate) fn split(&self, key: LeafKey, make: impl FnOnce() -> Split) -> Arc<Split> {
         self.splits.get_or_make(key, |_| {
             let split = make();
             self.charge(2 * size_of::<LeafKey>() + split.own_bytes());
@@ -96,7 +96,7 @@ impl Memo {
     }
 
     /// The union of `bitmaps`, which are sorted and not none. The same few meet in grammar after grammar.
-    pub(super) fn union(&self, bitmaps: &[&Arc<Bitmap>]) -> Arc<Bitmap> {
+    pub(crate) fn union(&self, bitmaps: &[&Arc<Bitmap>]) -> Arc<Bitmap> {
         self.unions.get_or_make(bitmaps.iter().map(|bitmap| bitmap.id).collect(), |_| {
             let mut words = bitmaps[0].words.clone();
             bitmaps[1..].iter().for_each(|other| bits::unite(&mut words, &other.words));
@@ -106,7 +106,7 @@ impl Memo {
     }
 
     /// The trie of `suffixes`, of the tokens that `spelling` spells.
-    pub(super) fn leftovers<'a>(&self, suffixes: Vec<Suffix>, spelling: impl Fn(u32) -> &'a [u8]) -> Arc<Trie> {
+    pub(crate) fn leftovers<'a>(&self, suffixes: Vec<Suffix>, spelling: impl Fn(u32) -> &'a [u8]) -> Arc<Trie> {
         self.leftovers.get_or_make(suffixes, |suffixes| {
             let trie = Trie::new(suffixes.iter().copied(), spelling);
             self.charge(trie.heap_bytes() + suffixes.capacity() * size_of::<Suffix>());
@@ -115,7 +115,7 @@ impl Memo {
     }
 
     /// Lets this memo empty the cache of a grammar.
-    pub(super) fn watch(&self, slot: &Arc<Slot>) {
+    pub(crate) fn watch(&self, slot: &Arc<Slot>) {
         let mut caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner);
         if caches.len() == caches.capacity() {
             caches.retain(|cache| cache.strong_count() > 0);
@@ -126,7 +126,7 @@ impl Memo {
     }
 
     /// Past the limit, forgets everything: what is popular comes back within milliseconds, and a hit keeps no books.
-    pub(super) fn make_up_for(&self, new_entries: usize) {
+    pub(crate) fn make_up_for(&self, new_entries: usize) {
         self.discarded.free(FREED_FOR_EACH_NEW * new_entries);
         if self.used_bytes() > self.limit {
             self.clear();

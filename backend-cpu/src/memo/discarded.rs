@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 type Heap = Box<dyn Iterator<Item = ()> + Send>;
 
 #[derive(Default)]
-pub(super) struct Discarded {
+pub(crate) struct Discarded {
     heaps: Mutex<Vec<Heap>>,
     /// There are usually none, and then a miss takes no lock.
     has_heaps: AtomicBool,

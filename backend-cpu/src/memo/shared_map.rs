@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 
 /// In shards, so that threads seldom meet, and no step waits for the whole map to grow.
-pub(super) struct SharedMap<K, V> {
+pub(crate) struct SharedMap<K, V> {
     shards: [RwLock<HashMap<K, V>>; 32],
     hasher: RandomState,
 }

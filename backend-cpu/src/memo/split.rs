@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use smallvec::SmallVec;
 
-use crate::vocabulary::trie::{Node, Trie};
+use crate::trie::{Node, Trie};
 
 /// Many tokens, as a whole mask.
 #[derive(Debug)]

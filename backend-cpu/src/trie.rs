@@ -132,7 +132,7 @@ impl Trie {
     }
 }
 
-/// A place in a trie. It stands for the tokens below it, each with the bytes that are still to be read.
+/// A node of a trie. It stands for the tokens below it, each with the bytes that are still to be read.
 #[derive(Clone, Copy)]
 pub(crate) struct Node<'a> {
     pub trie: &'a Arc<Trie>,

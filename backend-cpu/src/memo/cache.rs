@@ -1,18 +1,17 @@
 //! The splits of one grammar under one vocabulary. It only grows, so a hit takes no lock and writes nothing.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use maskwright_ir::Bounds;
 
+use super::derived::Derived;
 use super::discarded::Discarded;
 use super::split::Split;
-use crate::budget::Costs;
-use crate::{Tables, Unspellable, Vocabulary};
 
 /// Which of the tokens below a node a split is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Scope {
+pub(crate) enum Scope {
     All,
     /// Those that begin with a byte of the set at this address.
     Beginning(u32),
@@ -25,8 +24,9 @@ pub(super) enum Scope {
     Covered(u32),
 }
 
+/// Names a split within one grammar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Key {
+pub(crate) struct Key {
     pub node: u64,
     pub state: u32,
     pub bounds: Bounds,
@@ -34,11 +34,12 @@ pub(super) struct Key {
 }
 
 #[derive(Debug)]
-pub(super) enum Stored {
+pub(crate) enum Stored {
     Own(Split),
     Shared(Arc<Split>),
 }
 
+/// A bucket of the hash table: a list that threads append to by filling its last, empty cell.
 type Chain = OnceLock<Box<Entry>>;
 
 #[derive(Debug)]
@@ -75,7 +76,7 @@ const CROWDED: usize = 8;
 pub(crate) struct Cache {
     chains: Box<[Chain]>,
     /// For each body, its number in the vocabulary's memo.
-    pub(super) leaf_numbers: Box<[OnceLock<u64>]>,
+    pub(crate) leaf_numbers: Box<[OnceLock<u64>]>,
     entries: AtomicUsize,
     /// Its part of `used`.
     bytes: AtomicUsize,
@@ -84,37 +85,27 @@ pub(crate) struct Cache {
 }
 
 impl Cache {
-    fn new(tables: &Tables, vocabulary: &Vocabulary, chains: usize) -> Self {
+    fn new(bodies: usize, chains: usize, used: &Arc<AtomicUsize>) -> Self {
         let cache = Self {
             chains: std::iter::repeat_with(Chain::new).take(chains).collect(),
-            leaf_numbers: std::iter::repeat_with(OnceLock::new).take(tables.body_count()).collect(),
+            leaf_numbers: std::iter::repeat_with(OnceLock::new).take(bodies).collect(),
             entries: AtomicUsize::new(0),
             bytes: AtomicUsize::new(0),
-            used: Arc::clone(&vocabulary.memo.used),
+            used: Arc::clone(used),
             retired: AtomicBool::new(false),
         };
         cache.record(0, size_of_val(&*cache.chains) + size_of_val(&*cache.leaf_numbers));
         cache
     }
 
-    /// The cache of `tables` under `vocabulary`, if that can spell them.
-    pub fn of(tables: &Tables, vocabulary: &Vocabulary) -> Result<Arc<Self>, Unspellable> {
-        let slot = tables.caches.slot(vocabulary);
-        slot.verdict.get_or_init(|| vocabulary.alphabet.check(tables)).clone()?;
-        Ok(slot.cache(tables, vocabulary))
-    }
-
-    /// Swaps a retired cache for its successor.
+    /// Whether its matchers should go over to its successor.
     #[inline]
-    pub fn renew(cache: &mut Arc<Self>, tables: &Tables, vocabulary: &Vocabulary) {
-        if cache.retired.load(Ordering::Relaxed) {
-            let successor = tables.caches.slot(vocabulary).cache(tables, vocabulary);
-            std::mem::replace(cache, successor).discard(&vocabulary.memo.discarded);
-        }
+    pub fn is_retired(&self) -> bool {
+        self.retired.load(Ordering::Relaxed)
     }
 
     /// Lets go of the cache. The last to do so leaves its entries to be freed by and by.
-    fn discard(self: Arc<Self>, discarded: &Discarded) {
+    pub fn discard(self: Arc<Self>, discarded: &Discarded) {
         self.retire();
         if let Some(mut cache) = Arc::into_inner(self) {
             discarded.add(std::mem::take(&mut cache.chains));
@@ -131,13 +122,13 @@ impl Cache {
     }
 
     #[inline]
-    pub(super) fn get(&self, key: &Key) -> Option<&Split> {
+    pub(crate) fn get(&self, key: &Key) -> Option<&Split> {
         let mut entries = std::iter::successors(self.chain(key).get(), |entry| entry.next.get());
         entries.find(|entry| entry.key == *key).map(|entry| entry.split())
     }
 
     /// Keeps `split`, unless another thread was quicker.
-    pub(super) fn insert(&self, key: Key, split: Stored) -> &Split {
+    pub(crate) fn insert(&self, key: Key, split: Stored) -> &Split {
         let mut chain = self.chain(&key);
         let mut new = Some(split);
         loop {
@@ -153,8 +144,8 @@ impl Cache {
     }
 
     /// Books new entries, and the `bytes` that they point to.
-    pub(super) fn record(&self, entries: usize, bytes: usize) {
-        if !self.retired.load(Ordering::Relaxed) {
+    pub(crate) fn record(&self, entries: usize, bytes: usize) {
+        if !self.is_retired() {
             let bytes = bytes + entries * size_of::<Entry>();
             self.used.fetch_add(bytes, Ordering::Relaxed);
             self.bytes.fetch_add(bytes, Ordering::Relaxed);
@@ -165,7 +156,7 @@ impl Cache {
         }
     }
 
-    pub(super) fn is_crowded(&self) -> bool {
+    pub(crate) fn is_crowded(&self) -> bool {
         self.entries.load(Ordering::Relaxed) > CROWDED * self.chains.len()
     }
 
@@ -184,51 +175,28 @@ impl Drop for Cache {
 
 /// Where a grammar keeps its cache for one vocabulary.
 #[derive(Debug, Default)]
-pub(super) struct Slot {
-    verdict: OnceLock<Result<(), Unspellable>>,
+pub(crate) struct Slot {
     cache: Mutex<Option<Arc<Cache>>>,
-    costs: OnceLock<Arc<Costs>>,
+    /// What holds for the pair however often the cache is emptied, such as its token costs.
+    pub derived: Derived,
 }
 
 impl Slot {
-    fn cache(&self, tables: &Tables, vocabulary: &Vocabulary) -> Arc<Cache> {
+    /// The cache of a grammar with so many `bodies` and `states`. A new one books its bytes in `used`.
+    pub fn cache(&self, bodies: usize, states: usize, used: &Arc<AtomicUsize>) -> Arc<Cache> {
         let mut held = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let chains = match &*held {
-            Some(cache) if !cache.retired.load(Ordering::Relaxed) => return Arc::clone(cache),
+            Some(cache) if !cache.is_retired() => return Arc::clone(cache),
             Some(crowded) => crowded.chains.len() * CROWDED,
-            None => (tables.state_count() / 2).clamp(512, 1 << 16).next_power_of_two(),
+            None => (states / 2).clamp(512, 1 << 16).next_power_of_two(),
         };
-        Arc::clone(held.insert(Arc::new(Cache::new(tables, vocabulary, chains))))
+        Arc::clone(held.insert(Arc::new(Cache::new(bodies, chains, used))))
     }
 
-    pub(super) fn empty(&self, discarded: &Discarded) {
+    pub(crate) fn empty(&self, discarded: &Discarded) {
         let cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner).take();
         if let Some(cache) = cache {
             cache.discard(discarded);
         }
-    }
-}
-
-/// A grammar's slots, each with the counter of its vocabulary's memo, which tells the vocabularies apart.
-#[derive(Debug, Default)]
-pub(crate) struct CacheSlots(Mutex<Vec<(Weak<AtomicUsize>, Arc<Slot>)>>);
-
-impl CacheSlots {
-    /// Where the grammar keeps its costs under `vocabulary`, which `make` gives at the first request.
-    pub fn costs(&self, vocabulary: &Vocabulary, make: impl FnOnce() -> Costs) -> Arc<Costs> {
-        Arc::clone(self.slot(vocabulary).costs.get_or_init(|| Arc::new(make())))
-    }
-
-    fn slot(&self, vocabulary: &Vocabulary) -> Arc<Slot> {
-        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let memo = &vocabulary.memo;
-        if let Some((_, slot)) = slots.iter().find(|(owner, _)| owner.as_ptr() == Arc::as_ptr(&memo.used)) {
-            return Arc::clone(slot);
-        }
-        let slot = Arc::default();
-        memo.watch(&slot);
-        slots.retain(|(owner, _)| owner.strong_count() > 0);
-        slots.push((Arc::downgrade(&memo.used), Arc::clone(&slot)));
-        slot
     }
 }

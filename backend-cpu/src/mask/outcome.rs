@@ -1,0 +1,66 @@
+//! What a walk or a scan has found so far.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::memo::{Bitmap, Split, TokenSet};
+use crate::trie::Node;
+
+/// A [`TokenSet`] in the making.
+#[derive(Default)]
+pub(super) struct Gathered<'a> {
+    pub fresh: Option<Box<[u32]>>,
+    pub bitmaps: SmallVec<[&'a Arc<Bitmap>; 8]>,
+    pub list: SmallVec<[u32; 256]>,
+}
+
+impl<'a> Gathered<'a> {
+    pub fn is_empty(&self) -> bool {
+        self.fresh.is_none() && self.bitmaps.is_empty() && self.list.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn add_tokens(&mut self, tokens: &[u32]) {
+        match *tokens {
+            [] => {}
+            [only] => self.list.push(only),
+            _ => self.list.extend_from_slice(tokens),
+        }
+    }
+
+    #[inline]
+    fn add_set(&mut self, set: &'a TokenSet) {
+        if let Some(bitmap) = &set.bitmap {
+            self.bitmaps.push(bitmap);
+        }
+        self.add_tokens(&set.list);
+    }
+}
+
+/// A [`Split`] in the making.
+#[derive(Default)]
+pub(super) struct Outcome<'a> {
+    pub accepted: Gathered<'a>,
+    pub unsure: Gathered<'a>,
+    /// Each with whether it is unsure.
+    pub exits: SmallVec<[(Node<'a>, bool); 16]>,
+    pub trusts_claims: bool,
+}
+
+impl<'a> Outcome<'a> {
+    #[inline]
+    pub fn tokens(&mut self, unsure: bool) -> &mut Gathered<'a> {
+        if unsure { &mut self.unsure } else { &mut self.accepted }
+    }
+
+    /// Takes the tokens of `split` and returns its exits, all of them unsure if the way there was.
+    #[inline]
+    pub fn include(&mut self, split: &'a Split, unsure: bool) -> impl Iterator<Item = (Node<'a>, bool)> + use<'a> {
+        self.tokens(unsure).add_set(&split.accepted);
+        if let Some(set) = &split.unsure {
+            self.unsure.add_set(set);
+        }
+        split.exits.iter().map(move |exit| (exit.node(), unsure || exit.unsure))
+    }
+}
