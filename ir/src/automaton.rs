@@ -215,6 +215,11 @@ impl AutomatonBuilder {
         self.accepts.len()
     }
 
+    /// How many edges there are so far.
+    pub fn edge_count(&self) -> usize {
+        self.edges.len()
+    }
+
     /// Says whether the rule may finish in `state`.
     pub fn set_accept(&mut self, state: StateId, accept: Accept) {
         self.accepts[state.index()] = accept;

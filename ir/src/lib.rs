@@ -14,13 +14,19 @@ mod leaf;
 mod lengths;
 mod limits;
 mod module;
+#[cfg(feature = "compile")]
+pub mod normal;
 #[cfg(feature = "testing")]
 pub mod random;
 pub mod reference;
 pub mod special;
 mod statistics;
+#[cfg(feature = "compile")]
 pub mod text;
+#[cfg(feature = "compile")]
 mod verify;
+#[cfg(feature = "compile")]
+pub mod walk;
 
 pub use analysis::{Analyzed, first_bytes};
 pub use automaton::{Accept, Automaton, AutomatonBuilder, Edge, Label, Symbol};
@@ -34,4 +40,5 @@ pub use lengths::{Bounds, LengthSet, Lengths};
 pub use limits::{Exceeded, Limits};
 pub use module::{Body, Interner, Module, ModuleBuilder, Rule};
 pub use statistics::Statistics;
+#[cfg(feature = "compile")]
 pub use verify::{Violation, verify, verify_final};

@@ -14,10 +14,8 @@
 //! - no rule reaches itself without reading a byte;
 //! - every rule matches something within its bounds, and every state can finish, unless the module is one empty rule.
 
-use std::collections::HashSet;
-
 use crate::{
-    Accept, Automaton, Body, Budget, Edge, EffectId, Label, Limits, Module, Op, Rule, RuleId, StateId, Symbol,
+    Accept, Automaton, Body, Budget, Edge, EffectId, Label, Limits, Module, Op, Rule, RuleId, StateId, Symbol, walk,
 };
 
 /// A broken invariant.
@@ -87,28 +85,16 @@ fn check_calls(module: &Module) -> Result<(), Violation> {
             let is_plain = |callee: RuleId| !nullable[callee.index()] || label == Label::call(callee);
             require(label.callee().is_none_or(is_plain), "a call that is not plain may match the empty text")?;
         }
-        let mut pending: Vec<RuleId> = left_calls(id).filter_map(|(callee, effect)| effect.map(|_| callee)).collect();
-        let mut seen = HashSet::new();
-        while let Some(callee) = pending.pop() {
-            require(callee != id, "a left-recursive call has an effect")?;
-            pending.extend(left_calls(callee).map(|call| call.0).filter(|&next| seen.insert(next)));
-        }
-        Ok(())
+        let left_callees = |rule| left_calls(RuleId(rule)).map(|(callee, _)| callee.0);
+        let leads_back = |callee: RuleId| walk::breadth_first(nullable.len(), callee.0, left_callees).contains(&id.0);
+        let mut with_effects = left_calls(id).filter_map(|(callee, effect)| effect.map(|_| callee));
+        require(!with_effects.any(leads_back), "a left-recursive call has an effect")
     })
 }
 
 /// The states that a rule can reach without reading a byte.
 fn leading_states(automaton: &Automaton, nullable: &[bool]) -> Vec<StateId> {
-    let (mut states, mut seen) = (vec![StateId::START], HashSet::from([StateId::START]));
-    let reads_nothing =
-        |edge: &&Edge| edge.label.callee().map_or(edge.label == Label::EMPTY, |id| nullable[id.index()]);
-    let mut done = 0;
-    while let Some(&state) = states.get(done) {
-        let targets = automaton.edges(state).iter().filter(reads_nothing).map(|edge| edge.target);
-        states.extend(targets.filter(|&target| seen.insert(target)));
-        done += 1;
-    }
-    states
+    automaton.reached(StateId::START, |label| label.callee().map_or(label == Label::EMPTY, |id| nullable[id.index()]))
 }
 
 fn operations(module: &Module, effect: EffectId) -> Result<&[Op], String> {
@@ -150,7 +136,7 @@ pub fn verify_final(module: &Module) -> Result<(), Violation> {
     }
     each_rule(module, |_, rule| {
         let automaton = rule.automaton();
-        let finishes = finishing_states(automaton, |_| true);
+        let finishes = automaton.finishing(|_| true);
         each_state(automaton, |state| {
             require(finishes[state.index()], "it cannot finish")?;
             check_final_edges(module, automaton.edges(state))
@@ -166,7 +152,8 @@ pub fn verify_final(module: &Module) -> Result<(), Violation> {
         first_edges.iter().filter_map(|edge| edge.label.callee()).all(|id| grounded[id.index()])
     });
     let productive = least_fixed_point(module, |rule, productive| {
-        rule.own_automaton().is_none_or(|own| finishing_states(own, |callee| productive[callee.index()])[0])
+        let passes = |label: Label| label.callee().is_none_or(|callee| productive[callee.index()]);
+        rule.own_automaton().is_none_or(|own| own.finishing(passes)[0])
     });
     each_rule(module, |id, _| {
         require(grounded[id.index()], "it leads into left recursion")?;
@@ -195,23 +182,6 @@ fn check_final_edges(module: &Module, edges: &[Edge]) -> Check {
             require(filter.is_none() || passes(), "a filter leaves nothing")
         }
     })
-}
-
-/// The states that reach an accepting one, through calls that `passes` allows.
-fn finishing_states(automaton: &Automaton, passes: impl Fn(RuleId) -> bool) -> Vec<bool> {
-    let mut sources = vec![Vec::new(); automaton.state_count()];
-    for state in automaton.states() {
-        for edge in automaton.edges(state).iter().filter(|edge| edge.label.callee().is_none_or(&passes)) {
-            sources[edge.target.index()].push(state);
-        }
-    }
-    let mut finishes = vec![false; automaton.state_count()];
-    let mut pending: Vec<StateId> = automaton.states().filter(|&s| automaton.accept(s) != Accept::No).collect();
-    while let Some(state) = pending.pop() {
-        finishes[state.index()] = true;
-        pending.append(&mut sources[state.index()]);
-    }
-    finishes
 }
 
 /// The rules of which `holds` is true, given those of which it is already known to be.

@@ -1,11 +1,6 @@
 //! Small operations on edges and automata that several passes need.
 
-use maskwright_ir::{Accept, Automaton, Body, Edge, Label, Module, RuleId, StateId, Symbol};
-
-use crate::signature::{PackedEdge, hash_edges};
-
-/// What a pass spends on an edge that it adds, so that the limit on work also limits memory.
-pub(crate) const WORK_PER_NEW_EDGE: usize = 16;
+use maskwright_ir::{Automaton, Body, Edge, Label, Module, RuleId, StateId, Symbol};
 
 /// The automata that belong to `module`.
 pub(crate) fn own_automata(module: &mut Module) -> impl Iterator<Item = &mut Automaton> {
@@ -40,13 +35,4 @@ pub(crate) fn shifted(edge: &Edge, base: usize) -> Edge {
 /// An edge that reads nothing.
 pub(crate) fn empty_edge(target: StateId) -> Edge {
     Edge { label: Label::EMPTY, target }
-}
-
-/// A hash of a whole automaton.
-pub(crate) fn hash_automaton(automaton: &Automaton) -> u64 {
-    let shape = automaton.states().fold(0u64, |hash, state| {
-        let accepts = automaton.accept(state) != Accept::No;
-        hash.wrapping_mul(0x0100_0000_01b3) ^ ((automaton.edges(state).len() as u64) << 1 | u64::from(accepts))
-    });
-    hash_edges(shape, automaton.all_edges().iter().map(|edge| PackedEdge::new(edge.label, edge.target)))
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use maskwright_ir::{Automaton, Body, Budget, Exceeded, Leaf, Module, ModuleBuilder, Rule};
 
-use crate::edges::hash_automaton;
 use crate::workspace::Workspace;
 use crate::{nullable, trim};
 
@@ -31,11 +30,6 @@ pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<
 pub(crate) fn without_empty_text(leaf: &Leaf, workspace: &mut Workspace<'_>) -> Result<Arc<Leaf>, Exceeded> {
     let make = |budget: &Budget| final_form(nullable::without_empty_text(leaf.automaton()), budget).map(Leaf::new);
     workspace.budget.cached(("without the empty text", leaf.id()), make, |leaf| leaf.bytes())
-}
-
-/// A hash of the leaf's automaton.
-pub(crate) fn fingerprint(leaf: &Leaf) -> u64 {
-    leaf.fingerprint(hash_automaton)
 }
 
 fn final_form(automaton: Automaton, budget: &Budget) -> Result<Automaton, Exceeded> {

@@ -6,12 +6,13 @@
 //! for the whole group but for the hub that accepts, so a group grows at most by the number of its members.
 
 use foldhash::HashMap;
+use maskwright_ir::normal::WORK_PER_NEW_EDGE;
 use maskwright_ir::{
     Accept, Automaton, AutomatonBuilder, Body, Budget, Edge, Exceeded, Label, Module, Rule, RuleId, StateId,
 };
 
 use crate::call_graph;
-use crate::edges::{WORK_PER_NEW_EDGE, callees, empty_edge, shifted};
+use crate::edges::{callees, empty_edge, shifted};
 use crate::workspace::Workspace;
 
 /// Says whether there was any. If so, the module has empty edges, nullable calls and dead ends again.
@@ -21,7 +22,7 @@ pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<
     if !module.rule_ids().any(calls_own_rule_first) {
         return Ok(false);
     }
-    let mut groups = call_graph::components(module, |automaton| automaton.edges(StateId::START));
+    let mut groups = call_graph::components(module, |automaton| automaton.edges(StateId::START).iter());
     groups.retain(|group| group.len() > 1 || left_callees(module, group[0]).any(|callee| callee == group[0]));
     if groups.is_empty() {
         return Ok(false);

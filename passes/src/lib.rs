@@ -3,17 +3,14 @@
 //! [`optimize`] takes a module as a frontend built it to the form that back ends run. Every pass keeps the language.
 
 mod call_graph;
-mod determinize;
 mod edges;
 mod inline;
 mod leaves;
 mod left_recursion;
 mod merge;
-mod minimize;
+mod normalize;
 mod nullable;
-mod partition;
 mod pipeline;
-mod signature;
 mod tail_calls;
 mod ticks;
 mod trim;

@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
+use maskwright_ir::normal::fingerprint;
 use maskwright_ir::{Accept, Body, Exceeded, Label, Module, Rule, RuleId, StateId};
 
-use crate::edges::{hash_automaton, rename_calls};
+use crate::call_graph;
+use crate::edges::rename_calls;
 use crate::workspace::Workspace;
-use crate::{call_graph, leaves};
 
 pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<(), Exceeded> {
     let order = call_graph::bottom_up(module);
@@ -77,8 +78,8 @@ fn alias_of(rule: &Rule) -> Option<RuleId> {
 
 fn hash(rule: &Rule) -> u64 {
     let body = match &rule.body {
-        Body::Own(automaton) => hash_automaton(automaton),
-        Body::Shared(leaf) => leaves::fingerprint(leaf),
+        Body::Own(automaton) => fingerprint(automaton),
+        Body::Shared(leaf) => leaf.fingerprint(fingerprint),
     };
     FixedState::with_seed(body).hash_one(rule.bounds)
 }

@@ -94,19 +94,9 @@ fn with_bypasses(automaton: &Automaton, nullable: &[bool], bypasses: usize) -> A
 
 /// `automaton` behind a new start, which can read whatever the old one could but does not accept.
 pub(crate) fn without_empty_text(automaton: &Automaton) -> Automaton {
-    let mut first_moves = Vec::new();
-    let mut seen = vec![false; automaton.state_count()];
-    let mut pending = vec![StateId::START];
-    while let Some(state) = pending.pop() {
-        if !std::mem::replace(&mut seen[state.index()], true) {
-            for edge in automaton.edges(state) {
-                match edge.label.symbol {
-                    Symbol::Empty => pending.push(edge.target),
-                    _ => first_moves.push(shifted(edge, 1)),
-                }
-            }
-        }
-    }
+    let is_empty = |label| label == Label::EMPTY;
+    let leading = automaton.reached(StateId::START, is_empty).into_iter().flat_map(|state| automaton.edges(state));
+    let first_moves: Vec<Edge> = leading.filter(|edge| !is_empty(edge.label)).map(|edge| shifted(edge, 1)).collect();
     let edges = automaton.all_edges().len() + first_moves.len();
     let mut result = Automaton::with_capacity(automaton.state_count() + 1, edges);
     result.push_state(Accept::No, first_moves);

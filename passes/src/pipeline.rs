@@ -3,9 +3,7 @@
 use maskwright_ir::{Analyzed, Budget, Exceeded, Module, Violation, verify, verify_final};
 
 use crate::workspace::Workspace;
-use crate::{
-    determinize, inline, leaves, left_recursion, merge, minimize, nullable, tail_calls, ticks, trim, unreachable,
-};
+use crate::{inline, leaves, left_recursion, merge, normalize, nullable, tail_calls, ticks, trim, unreachable};
 
 /// Brings `module` to its final form, and analyses it.
 pub fn optimize(module: Module, budget: &Budget) -> Result<Analyzed, Exceeded> {
@@ -28,7 +26,7 @@ pub fn optimize_observed(
     if pipeline.run("left_recursion", left_recursion::run)? {
         pipeline.remove_empty_moves()?;
     }
-    pipeline.run("minimize", minimize::run)?;
+    pipeline.run("minimize", normalize::minimize)?;
     pipeline.run("tail_calls", tail_calls::run)?;
     // Calls of equal rules become one call, which is cheaper than inlining both.
     pipeline.run("merge", merge::run)?;
@@ -53,7 +51,7 @@ impl Pipeline<'_> {
         self.run("nullable", nullable::run)?;
         // A rule that matched the empty text alone now matches nothing.
         self.run("trim", trim::run)?;
-        self.run("determinize", determinize::run)
+        self.run("determinize", normalize::determinize)
     }
 
     fn run<T>(

@@ -1,7 +1,8 @@
 //! Removes what cannot finish: dead states, calls that match nothing, and counted rules whose bounds cannot be met.
 //!
 //! One search runs backwards from the accepting states of all rules at once. It passes a call when the callee is known
-//! to match something, so it takes linear time however the rules refer to each other.
+//! to match something, so it takes linear time however the rules refer to each other. An edge that waits for two things,
+//! its target and its callee, is more than a walk of a graph can say, so the search is written out.
 
 use maskwright_ir::{
     Accept, Automaton, Body, Budget, ByteSet, Edge, Exceeded, Label, Lengths, Module, Rule, RuleId, StateId, Symbol,

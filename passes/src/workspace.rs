@@ -1,9 +1,7 @@
 //! What the passes share: the budget, and buffers that serve one rule after another.
 
+use maskwright_ir::normal::{Determinizer, Minimizer};
 use maskwright_ir::{Automaton, Budget, Exceeded};
-
-use crate::determinize::Determinizer;
-use crate::minimize::Minimizer;
 
 pub(crate) struct Workspace<'a> {
     pub budget: &'a Budget,

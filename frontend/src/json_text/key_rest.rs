@@ -31,12 +31,11 @@ impl Rest {
                 next[low.into()..=high.into()].fill(edge.target.0 as u8);
             }
         }
-        // The states that `state` reaches, numbered from it.
-        let (mut order, mut rest) = (vec![state], Automaton::with_capacity(key.state_count(), key.all_edges().len()));
-        while let Some(&from) = order.get(rest.state_count()) {
+        let order = key.reached(state, |_| true);
+        let mut rest = Automaton::with_capacity(order.len(), key.all_edges().len());
+        for &from in &order {
             let renumbered = key.edges(from).iter().map(|edge| {
                 let index = order.iter().take_while(|&&known| known != edge.target).count();
-                order.extend((index == order.len()).then_some(edge.target));
                 Edge { label: Label { ticks: false, ..edge.label }, target: StateId::new(index) }
             });
             rest.push_state(key.accept(from), renumbered);

@@ -13,5 +13,5 @@ pub mod number;
 pub use distinct::Distinct;
 pub use format::{format, format_is_narrowed, format_superset};
 pub use key_rest::KeyRest;
-pub use string::{shortest_string, spell, string};
+pub use string::{add_string, shortest_string, spell, string};
 pub use whitespace::whitespace;

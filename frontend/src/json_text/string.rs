@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, LazyLock};
 
-use maskwright_ir::{Accept, Budget, Edge, Exceeded, Label, Leaf, Rule, StateId, Symbol};
+use maskwright_ir::{Accept, Budget, Edge, Exceeded, Label, Leaf, Rule, RuleId, StateId};
 
-use crate::text::{CharSet, Language, Move, Spelling, Utf8Builder};
+use crate::Context;
+use crate::text::{CharSet, Language, Move, Spelling, Utf8Builder, push_range};
 
 /// The characters that have an escape of one letter, each with its letter, in the order of the letters.
 const SHORT_ESCAPES: [(u8, u8); 7] =
@@ -20,6 +21,14 @@ pub fn string(language: &Language, budget: &Budget) -> Result<Rule, Exceeded> {
         return Ok(Rule::shared("string", FREE.clone()).counted(language.length()));
     }
     shortest_string(language, budget)
+}
+
+/// Adds a rule for the texts of [`string`], which calls other rules where one leaf would be huge.
+pub fn add_string(language: &Language, context: &mut Context<'_>) -> Result<RuleId, Exceeded> {
+    match language.limits_only_length() {
+        true => Ok(context.module.add(string(language, context.budget)?)),
+        false => language.add::<Shortest>("pattern", context),
+    }
 }
 
 /// The strings of `language`, each in the one spelling that [`spell`] gives.
@@ -47,18 +56,6 @@ fn short_escape(byte: u8) -> Option<u8> {
 
 fn edge(low: u8, high: u8, target: StateId) -> Edge {
     Edge { label: Label::range(low, high), target }
-}
-
-/// Appends an edge for `byte`, or widens the last edge to take it.
-fn push_byte(edges: &mut Vec<Edge>, byte: u8, target: StateId) {
-    match edges.last_mut() {
-        Some(Edge { label: Label { symbol: Symbol::Bytes { high, .. }, .. }, target: before })
-            if *before == target && *high + 1 == byte =>
-        {
-            *high = byte;
-        }
-        _ => edges.push(edge(byte, byte, target)),
-    }
 }
 
 fn read_unescaped(builder: &mut Utf8Builder, from: StateId, moves: &[Move]) {
@@ -89,7 +86,7 @@ impl Spelling for Shortest {
         for high in (0..2).filter(|_| moves.first().is_some_and(|step| step.first < 0x20)) {
             let mut last_digits = Vec::new();
             for (byte, &digit) in (high << 4..).zip(HEX_DIGITS).filter(|&(byte, _)| short_escape(byte).is_none()) {
-                target_of(byte).inspect(|&target| push_byte(&mut last_digits, digit, target));
+                target_of(byte).inspect(|&target| push_range(&mut last_digits, digit, digit, target));
             }
             if !last_digits.is_empty() {
                 third_digits.push(edge(b'0' + high, b'0' + high, builder.state_with(&last_digits)));
@@ -122,7 +119,7 @@ fn free_string() -> Arc<Leaf> {
             choices.iter().flat_map(|&(bytes, next)| bytes.iter().map(move |&b| (b, next))).collect();
         bytes.sort_unstable();
         let mut edges = Vec::new();
-        bytes.into_iter().for_each(|(byte, next)| push_byte(&mut edges, byte, next));
+        bytes.into_iter().for_each(|(byte, next)| push_range(&mut edges, byte, byte, next));
         builder.state_with(&edges)
     };
     const HEX: &[u8] = b"0123456789abcdefABCDEF";

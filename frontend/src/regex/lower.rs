@@ -2,8 +2,8 @@
 
 use maskwright_ir::{Accept, Automaton, AutomatonBuilder, Bounds, Exceeded, Label, Leaf, Rule, RuleId, StateId};
 
-use super::rewrite::{bounds, extract_length, merge_repeats, sequence};
-use super::{Dialect, Flags, Node, NodeId, Tree};
+use super::rewrite::{bounds, extract_length, sequence};
+use super::{Dialect, Flags, Node, NodeId, Tree, simplify};
 use crate::text::Language;
 use crate::{Context, Diagnostic};
 
@@ -16,14 +16,14 @@ pub fn lower(pattern: &str, context: &mut Context<'_>) -> Result<RuleId, Diagnos
     let mut tree = Tree::default();
     let root = tree.parse(pattern, Dialect::Whole, Flags::default(), budget)?;
     if !Sizes::of(&tree).holds_large[root.index()] {
-        return Ok(context.module.add(Language::pattern(pattern, Dialect::Whole, budget)?.utf8(budget)?));
+        return Ok(Language::pattern(pattern, Dialect::Whole, budget)?.add_utf8(context)?);
     }
-    let root = merge_repeats(&mut tree, root);
+    let root = simplify(&mut tree, root, budget)?;
     let root = without_outer_anchors(&mut tree, root);
     let (unbounded, length) = extract_length(&mut tree, root);
     // An assertion sees past the part that it stands in, so such a pattern cannot be taken apart.
     if length != Bounds::ANY || tree.has_assertions(root) {
-        return Ok(context.module.add(Language::of_tree(&tree, unbounded, budget)?.with_length(length).utf8(budget)?));
+        return Ok(Language::of_tree(&tree, unbounded, budget)?.with_length(length).add_utf8(context)?);
     }
     let mut lowering = Lowering { sizes: Sizes::of(&tree), tree, context, pending: Vec::new() };
     let start = lowering.rule(root)?;
@@ -91,8 +91,7 @@ impl Lowering<'_, '_> {
 
     fn rule(&mut self, node: NodeId) -> Result<RuleId, Exceeded> {
         if !self.holds_large(node) {
-            let leaf = self.leaf(node)?;
-            return Ok(self.context.module.add(leaf));
+            return Language::of_tree(&self.tree, node, self.context.budget)?.add_utf8(self.context);
         }
         let id = self.context.module.declare();
         self.pending.push((id, node));

@@ -6,14 +6,16 @@ mod lower;
 mod nfa;
 mod parser;
 mod rewrite;
+mod simplify;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod unicode;
 
 pub use lower::lower;
-pub use nfa::{Nfa, State};
+pub use nfa::{Nfa, Rounds, State};
 pub(crate) use rewrite::{anywhere, extract_length};
+pub(crate) use simplify::simplify;
 pub use tree::{Node, NodeId, SetId, Tree, Width};
 
 /// Whose reading of a pattern holds, where Python and JavaScript differ.

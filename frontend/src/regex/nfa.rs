@@ -1,10 +1,17 @@
 //! Thompson's construction, which keeps the order of preference.
+//!
+//! regex-automata's would not do here. It has no lookaround, reads bytes where this reads sets of characters, recurses as
+//! deep as the pattern nests, and forgets which states are copies that one counted repeat made.
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use maskwright_ir::{Budget, Exceeded};
 
 use super::{Node, NodeId, SetId, Tree};
+
+/// A repeat with fewer optional rounds is not worth comparing its copies.
+const FEWEST_COMPARED_ROUNDS: u32 = 4;
 
 /// A state of an [`Nfa`]. Every number in it is another state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +31,25 @@ pub enum State {
     Match,
 }
 
+/// Which copy a state is, where counted repeats are unrolled.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Rounds {
+    /// The same for all copies of one state that owe no further round.
+    family: u32,
+    /// The rounds used up of the repeats around it, from the outermost. Repeats further in make separate families.
+    used: [u32; 3],
+    depth: usize,
+}
+
+impl Rounds {
+    /// Whether this copy has as many rounds left as `other` in each repeat, and so accepts all that `other` does.
+    ///
+    /// In `(\w{1,20} ?){1,50}`, the first letter of the second word dominates any letter of the third.
+    pub fn dominates(&self, other: &Self) -> bool {
+        self.family == other.family && self.used.iter().zip(other.used).all(|(&mine, theirs)| mine <= theirs)
+    }
+}
+
 /// An automaton with empty edges, in which counted repeats are unrolled.
 #[derive(Clone, Debug)]
 pub struct Nfa {
@@ -33,18 +59,23 @@ pub struct Nfa {
     pub states: Vec<State>,
     /// The bodies of the lookbehinds, inner ones first.
     pub lookbehinds: Vec<u32>,
+    /// An entry for each state, or none if no repeat has copies to compare.
+    pub rounds: Vec<Rounds>,
 }
 
 impl Nfa {
     /// The automaton of `root`.
     pub fn new(tree: &Tree, root: NodeId, budget: &Budget) -> Result<Self, Exceeded> {
-        let mut builder = Builder { tree, budget, states: Vec::new(), pending: Vec::new(), looks: BTreeMap::new() };
+        let (states, pending, looks, rounds, families, cursor) = Default::default();
+        let mut builder = Builder { tree, budget, states, pending, looks, rounds, families, cursor };
         let start = builder.whole(root)?;
         while let Some((at, node, next)) = builder.pending.pop() {
+            builder.cursor = (builder.rounds[at as usize], 0);
             builder.expand(at, node, next)?;
         }
         let lookbehinds = builder.looks.iter().filter(|((_, behind), _)| *behind).map(|(_, &start)| start).collect();
-        Ok(Self { start, states: builder.states, lookbehinds })
+        let rounds = if builder.families.is_empty() { Vec::new() } else { builder.rounds };
+        Ok(Self { start, states: builder.states, lookbehinds, rounds })
     }
 }
 
@@ -56,14 +87,23 @@ struct Builder<'a> {
     pending: Vec<(u32, NodeId, u32)>,
     /// The start of each lookaround's body, by the body and whether it looks behind.
     looks: BTreeMap<(NodeId, bool), u32>,
+    rounds: Vec<Rounds>,
+    /// The family of the state that each family's expansion adds at each position.
+    families: HashMap<(u32, u32), u32>,
+    /// The state being expanded, with the round that is being laid, and the position of the next state that it adds.
+    cursor: (Rounds, u32),
 }
 
 impl Builder<'_> {
     fn add(&mut self, state: State) -> Result<u32, Exceeded> {
-        self.budget.spend(8)?;
+        self.budget.spend(32)?;
         self.budget.check_states(self.states.len())?;
+        let (id, (parent, position)) = (self.states.len() as u32, self.cursor);
+        let family = if parent.depth == 0 { id } else { *self.families.entry((parent.family, position)).or_insert(id) };
+        self.rounds.push(Rounds { family, ..parent });
+        self.cursor.1 += 1;
         self.states.push(state);
-        Ok(self.states.len() as u32 - 1)
+        Ok(id)
     }
 
     /// A state that matches `node` and goes on to `next`.
@@ -99,6 +139,8 @@ impl Builder<'_> {
             }
             Node::Repeat { body, min, max, greedy } => jump(self.repeat(body, min, max, greedy, next)?),
             Node::Look { behind, negated, body } => {
+                // A body serves all copies, so it belongs to none.
+                self.cursor = Default::default();
                 let start = self.looks.get(&(body, behind)).copied().map_or_else(|| self.whole(body), Ok)?;
                 self.looks.insert((body, behind), start);
                 State::Look { behind, negated, body: start, next }
@@ -114,8 +156,22 @@ impl Builder<'_> {
         };
         let (rest, required) = match max {
             Some(max) => {
-                let optional = |rest, _| self.before(body, rest).and_then(|again| self.add(again_or_leave(again)));
-                ((min..max).try_fold(next, optional)?, min)
+                let (outer, position) = self.cursor;
+                let is_compared = max - min >= FEWEST_COMPARED_ROUNDS && outer.depth < outer.used.len();
+                let mut rest = next;
+                // After the last required round no further one is owed, so it is the first copy of the optional ones.
+                for round in (min.saturating_sub(1)..max).rev() {
+                    if is_compared {
+                        self.cursor = (Rounds { depth: outer.depth + 1, ..outer }, position);
+                        self.cursor.0.used[outer.depth] = round;
+                    }
+                    rest = self.before(body, rest)?;
+                    if round >= min {
+                        rest = self.add(again_or_leave(rest))?;
+                    }
+                }
+                self.cursor = (outer, self.cursor.1.max(position + 2));
+                (rest, min.saturating_sub(1))
             }
             None => {
                 let choice = self.add(State::Match)?;

@@ -105,36 +105,3 @@ pub(super) fn bounds(min: u64, max: Option<u64>) -> Option<Bounds> {
     let fit = |count: u64| u32::try_from(count).ok().filter(|&count| count < Bounds::UNLIMITED);
     Some(Bounds { min: fit(min)?, max: max.map_or(Some(Bounds::UNLIMITED), fit)? })
 }
-
-/// Copies the tree with each repeat of a repeat as one, where no count is skipped: `(a{1,40}){1,40}` is `a{1,1600}`.
-pub(super) fn merge_repeats(tree: &mut Tree, root: NodeId) -> NodeId {
-    let mut copies: Vec<NodeId> = Vec::with_capacity(tree.ids().len());
-    for id in tree.ids() {
-        let copy = |child: &NodeId| copies[child.index()];
-        let node = match *tree.node(id) {
-            Node::Concat(ref parts) => Node::Concat(parts.iter().map(copy).collect()),
-            Node::Alternate(ref branches) => Node::Alternate(branches.iter().map(copy).collect()),
-            Node::Look { behind, negated, body } => Node::Look { behind, negated, body: copy(&body) },
-            Node::Repeat { body, min, max, greedy } => {
-                merged(tree, copy(&body), min, max).unwrap_or(Node::Repeat { body: copy(&body), min, max, greedy })
-            }
-            ref leaf => leaf.clone(),
-        };
-        copies.push(tree.push(node));
-    }
-    copies[root.index()]
-}
-
-fn merged(tree: &Tree, inner: NodeId, min: u32, max: Option<u32>) -> Option<Node> {
-    let &Node::Repeat { body, min: inner_min, max: inner_max, .. } = tree.node(inner) else { return None };
-    let times = |count: u32, inner: Option<u32>| match (count, inner) {
-        (0, _) => Some(0),
-        (count, inner) => inner.map(|inner| u64::from(count) * u64::from(inner)),
-    };
-    // The gap between `min` rounds and one more is the widest.
-    let next_fewest = (u64::from(min) + 1) * u64::from(inner_min);
-    let gapless = max == Some(min) || times(min, inner_max).is_none_or(|most| next_fewest <= most + 1);
-    let most = if inner_max == Some(0) { Some(0) } else { max.and_then(|max| times(max, inner_max)) };
-    let Bounds { min, max } = bounds(u64::from(min) * u64::from(inner_min), most).filter(|_| gapless)?;
-    Some(Node::Repeat { body, min, max: most.map(|_| max), greedy: true })
-}

@@ -29,7 +29,7 @@ impl SetId {
 }
 
 /// One construct. Groups leave no trace, and `\b` and the line anchors are written as lookaround.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
     /// The empty text.
     Empty,

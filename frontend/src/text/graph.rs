@@ -3,12 +3,12 @@
 use std::hash::Hash;
 
 use foldhash::HashMap;
-use maskwright_ir::{Accept, Automaton, Bounds, Budget, Edge, Exceeded, Label, StateId};
+use maskwright_ir::{Accept, Automaton, Bounds, Budget, Edge, Exceeded, Label, StateId, normal, walk};
 
 use super::{Alphabet, CharSet};
 
 /// Stands for the state from which nothing is accepted.
-pub(super) const DEAD: u32 = u32::MAX;
+const DEAD: u32 = u32::MAX;
 
 /// Reads one character of `class`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -154,7 +154,7 @@ impl Graph {
         states.iter().any(|&state| self.accepts(state))
     }
 
-    /// Runs both graphs side by side.
+    /// Runs both graphs side by side. A side without a step goes on as [`DEAD`], while the other can still decide.
     pub fn product(&self, other: &Self, operation: Operation, budget: &Budget) -> Result<Self, Exceeded> {
         let holds = |left: bool, right: bool| match operation {
             Operation::Intersect => left && right,
@@ -188,14 +188,39 @@ impl Graph {
         })
     }
 
-    /// The same shape in the IR, each step a tick, for measuring lengths.
-    pub fn skeleton(&self) -> Automaton {
-        let mut skeleton = Automaton::with_capacity(self.state_count(), self.steps.len());
-        let edge = |step: &Step| Edge { label: Label::byte(0).ticking(), target: StateId(step.target) };
+    /// This graph without the steps into states that cannot finish. The states keep their numbers.
+    pub fn trim(self) -> Self {
+        let arrows = self.states().flat_map(|state| self.steps(state).iter().map(move |step| (state, step.target)));
+        let live = walk::reaching(self.state_count(), arrows, self.states().filter(|&state| self.accepts(state)));
+        if !live.contains(&false) {
+            return self;
+        }
+        let mut graph = Self::new(self.alphabet.clone());
+        for state in self.states() {
+            graph
+                .push_state(self.accepts(state), self.steps(state).iter().copied().filter(|s| live[s.target as usize]));
+        }
+        graph
+    }
+
+    /// The same shape in the IR, with the `label` of each class.
+    pub fn automaton(&self, label: impl Fn(u32) -> Label) -> Automaton {
+        let mut automaton = Automaton::with_capacity(self.state_count(), self.steps.len());
+        let edge = |step: &Step| Edge { label: label(step.class), target: StateId(step.target) };
         for state in self.states() {
             let accept = if self.accepts(state) { Accept::Yes } else { Accept::No };
-            skeleton.push_state(accept, self.steps(state).iter().map(edge));
+            automaton.push_state(accept, self.steps(state).iter().map(edge));
         }
-        skeleton
+        automaton
+    }
+
+    /// The graph of an automaton whose [letters](normal::letter) are the classes of `alphabet`.
+    pub fn of_automaton(alphabet: Alphabet, automaton: &Automaton) -> Self {
+        let mut graph = Self::new(alphabet);
+        let step = |edge: &Edge| Step { class: normal::letter_of(edge.label), target: edge.target.0 };
+        for state in automaton.states() {
+            graph.push_state(automaton.accept(state) == Accept::Yes, automaton.edges(state).iter().map(step));
+        }
+        graph
     }
 }

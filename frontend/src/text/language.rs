@@ -4,17 +4,19 @@ use std::any::TypeId;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
-use maskwright_ir::{Accept, Bounds, Budget, Exceeded, Label, Leaf, Lengths, Rule, StateId};
+use maskwright_ir::{Bounds, Budget, Exceeded, Label, Leaf, Lengths, Rule, RuleId, StateId};
 
+use super::determinize::Origin;
 use super::graph::{Graph, Operation};
-use super::{Move, Utf8Builder, lookaround};
-use crate::Diagnostic;
+use super::lookaround;
+use super::spell::{PlainUtf8, Spelling};
 use crate::regex::{self, Dialect, Flags, Nfa, NodeId, Tree};
+use crate::{Context, Diagnostic};
 
 /// The work spent on determinizing before a graph is kept as it is: this much, and more for each step of the graph.
-const PATIENCE: u64 = 4_000_000;
-const PATIENCE_PER_STEP: u64 = 256;
-const MOST_PATIENCE: u64 = 40_000_000;
+const PATIENCE: u64 = 5_000_000;
+const PATIENCE_PER_STEP: u64 = 384;
+const MOST_PATIENCE: u64 = 50_000_000;
 
 /// A regular set of texts: an automaton over code points, and bounds on the length that cost no states.
 ///
@@ -30,24 +32,7 @@ pub struct Language {
 struct Shared {
     graph: Graph,
     hash: u64,
-}
-
-/// A way to write texts as bytes.
-pub(crate) trait Spelling: 'static {
-    /// The byte before and after the text.
-    const QUOTE: Option<u8>;
-    /// Adds edges for sorted, disjoint `moves`. The first byte of each character ticks.
-    fn read(builder: &mut Utf8Builder, from: StateId, moves: &[Move]);
-}
-
-struct PlainUtf8;
-
-impl Spelling for PlainUtf8 {
-    const QUOTE: Option<u8> = None;
-
-    fn read(builder: &mut Utf8Builder, from: StateId, moves: &[Move]) {
-        builder.read(from, moves, true);
-    }
+    is_too_wide: bool,
 }
 
 impl Language {
@@ -65,14 +50,15 @@ impl Language {
 
     /// Exactly these texts.
     pub fn literals<'a>(texts: impl IntoIterator<Item = &'a str>, budget: &Budget) -> Result<Self, Exceeded> {
-        Self::reduce(Graph::trie(texts.into_iter().collect(), budget)?, budget)
+        Self::reduce(Graph::trie(texts.into_iter().collect(), budget)?, &[], budget)
     }
 
     /// The texts that `pattern` accepts: as a whole, or in [`Dialect::Search`] anywhere.
     pub fn pattern(pattern: &str, dialect: Dialect, budget: &Budget) -> Result<Self, Diagnostic> {
         let make = |budget: &Budget| {
             let mut tree = Tree::default();
-            let mut root = tree.parse(pattern, dialect, Flags::default(), budget)?;
+            let root = tree.parse(pattern, dialect, Flags::default(), budget)?;
+            let mut root = regex::simplify(&mut tree, root, budget)?;
             if dialect == Dialect::Search {
                 root = regex::anywhere(&mut tree, root);
             }
@@ -84,24 +70,22 @@ impl Language {
 
     /// The texts that `root` matches as a whole.
     pub fn of_tree(tree: &Tree, root: NodeId, budget: &Budget) -> Result<Self, Exceeded> {
-        Self::reduce(lookaround::fold(&Nfa::new(tree, root, budget)?, tree, budget)?, budget)
+        let (graph, origins) = lookaround::fold(&Nfa::new(tree, root, budget)?, tree, budget)?;
+        Self::reduce(graph, &origins, budget)
     }
 
-    fn reduce(graph: Graph, budget: &Budget) -> Result<Self, Exceeded> {
-        let graph = graph.trim();
-        if graph.is_deterministic() {
-            return Ok(Self::share(graph.minimize(budget)?));
+    fn reduce(graph: Graph, origins: &[Origin], budget: &Budget) -> Result<Self, Exceeded> {
+        let mut graph = graph.trim();
+        if !graph.is_deterministic() {
+            let patience = MOST_PATIENCE.min(PATIENCE + PATIENCE_PER_STEP * graph.steps.len() as u64);
+            graph = budget.attempt(patience, || graph.determinize(origins, budget))?.unwrap_or(graph);
         }
-        let patience = MOST_PATIENCE.min(PATIENCE + PATIENCE_PER_STEP * graph.steps.len() as u64);
-        Ok(Self::share(match graph.determinize(patience, budget)? {
-            Some(deterministic) => deterministic.minimize(budget)?,
-            None => graph,
-        }))
+        Ok(Self::share(graph.minimize(budget)?))
     }
 
     fn share(graph: Graph) -> Self {
         let hash = foldhash::fast::FixedState::default().hash_one(&graph);
-        Self { shared: Arc::new(Shared { graph, hash }), length: Bounds::ANY }
+        Self { shared: Arc::new(Shared { is_too_wide: graph.is_too_wide(), graph, hash }), length: Bounds::ANY }
     }
 
     fn graph(&self) -> &Graph {
@@ -149,7 +133,8 @@ impl Language {
     }
 
     fn lengths(&self, budget: &Budget) -> Result<Arc<Lengths>, Exceeded> {
-        let measure = |budget: &Budget| Lengths::of(&self.graph().skeleton(), budget).map(Arc::new);
+        let skeleton = || self.graph().automaton(|_| Label::byte(0).ticking());
+        let measure = |budget: &Budget| Lengths::of(&skeleton(), budget).map(Arc::new);
         budget.cached(self.without_length(), measure, |lengths| self.bytes() + lengths.bytes())
     }
 
@@ -209,7 +194,7 @@ impl Language {
     pub fn unrolled(&self, budget: &Budget) -> Result<Self, Exceeded> {
         match self.length {
             Bounds::ANY => Ok(self.clone()),
-            length => Self::reduce(self.graph().unroll(length, budget)?, budget),
+            length => Self::reduce(self.graph().unroll(length, budget)?, &[], budget),
         }
     }
 
@@ -221,11 +206,11 @@ impl Language {
         let make = |budget: &Budget| {
             let (left, right) = (self.unrolled(budget)?, other.unrolled(budget)?);
             let deterministic = match operation == Operation::Subtract && !right.graph().is_deterministic() {
-                true => right.graph().determinize(u64::MAX, budget)?,
+                true => Some(right.graph().determinize(&[], budget)?),
                 false => None,
             };
             let right = deterministic.as_ref().unwrap_or(right.graph());
-            Self::reduce(left.graph().product(right, operation, budget)?, budget)
+            Self::reduce(left.graph().product(right, operation, budget)?, &[], budget)
         };
         let bytes = |product: &Self| self.bytes() + other.bytes() + product.bytes();
         budget.cached((self.clone(), other.clone(), operation), make, bytes)
@@ -239,54 +224,23 @@ impl Language {
     /// The automaton in a spelling, without the bounds on the length.
     pub(crate) fn leaf<S: Spelling>(&self, budget: &Budget) -> Result<Arc<Leaf>, Exceeded> {
         let key = (self.without_length(), TypeId::of::<S>());
-        budget.cached(key, |budget| self.spell::<S>(budget), |leaf| self.bytes() + leaf.bytes())
+        let spell = |budget: &Budget| self.graph().spell::<S>(None, budget).map(Leaf::new);
+        budget.cached(key, spell, |leaf| self.bytes() + leaf.bytes())
     }
 
-    fn spell<S: Spelling>(&self, budget: &Budget) -> Result<Arc<Leaf>, Exceeded> {
-        let (graph, mut builder) = (self.graph(), Utf8Builder::default());
-        let first = S::QUOTE.map_or(StateId::START, |quote| builder.automaton.literal(StateId::START, &[quote]));
-        (1..graph.state_count()).for_each(|_| _ = builder.automaton.state());
-        let closing = S::QUOTE.map(|quote| (quote, builder.automaton.state()));
-        let mut runs_of_class = vec![Vec::new(); graph.alphabet.len()];
-        graph.alphabet.runs().for_each(|(first, last, class)| runs_of_class[class as usize].push((first, last)));
+    /// Adds a rule for the texts of [`utf8`](Self::utf8), which calls other rules where one leaf would be huge.
+    pub fn add_utf8(&self, context: &mut Context<'_>) -> Result<RuleId, Exceeded> {
+        self.add::<PlainUtf8>("text", context)
+    }
 
-        let (mut moves, mut overlapping) = (Vec::new(), Vec::new());
-        for state in graph.states() {
-            let from = StateId(first.0 + state);
-            for step in graph.steps(state) {
-                let target = StateId(first.0 + step.target);
-                moves.extend(runs_of_class[step.class as usize].iter().map(|&(first, last)| Move {
-                    first,
-                    last,
-                    target,
-                }));
-            }
-            budget.spend(32 + 16 * moves.len())?;
-            moves.sort_by_key(|step| step.first);
-            // A graph that is not deterministic takes several rounds.
-            while !moves.is_empty() {
-                moves.dedup_by(|next, kept| {
-                    if next.first <= kept.last {
-                        overlapping.push(*next);
-                    } else if next.first == kept.last + 1 && next.target == kept.target {
-                        kept.last = next.last;
-                    } else {
-                        return false;
-                    }
-                    true
-                });
-                S::read(&mut builder, from, &moves);
-                budget.spend(overlapping.len())?;
-                moves.clear();
-                moves.append(&mut overlapping);
-            }
-            if graph.accepts(state) {
-                closing.inspect(|&(quote, end)| builder.automaton.edge(from, Label::byte(quote), end));
-                builder.automaton.set_accept(closing.map_or(from, |(_, end)| end), Accept::Yes);
-            }
-            budget.check_states(builder.automaton.state_count())?;
-        }
-        Ok(Leaf::new(builder.automaton.finish()))
+    /// Adds a rule for these texts in a spelling.
+    pub(crate) fn add<S: Spelling>(&self, name: &'static str, context: &mut Context<'_>) -> Result<RuleId, Exceeded> {
+        let (graph, budget) = (self.graph(), context.budget);
+        let rule = match self.shared.is_too_wide {
+            true => Rule::own(name, graph.spell::<S>(Some(&mut context.module), budget)?),
+            false => Rule::shared(name, self.leaf::<S>(budget)?),
+        };
+        Ok(context.module.add(rule.counted(self.length)))
     }
 }
 

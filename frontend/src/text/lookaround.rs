@@ -3,10 +3,13 @@
 //! A thread that passes a lookahead carries it on as a *condition*: the threads of the lookahead's body, which read the
 //! same characters until one matches or none is left. A lookbehind's body is started at every position, and the threads
 //! of all such bodies are the *context*. Threads in either may carry conditions of their own, so any nesting works.
+//!
+//! In `(?!ab)[ab]+`, the thread that has read `a` is in the loop, on the condition that `b` does not come next.
 
 use foldhash::{HashMap, HashSet};
 use maskwright_ir::{Budget, Exceeded, Interner};
 
+use super::determinize::Origin;
 use super::graph::Graph;
 use super::{Alphabet, CharSet};
 use crate::regex::{Nfa, State, Tree};
@@ -38,8 +41,8 @@ struct Context {
     behind: Vec<u32>,
 }
 
-/// The graph of the texts that `nfa` matches as a whole.
-pub(super) fn fold(nfa: &Nfa, tree: &Tree, budget: &Budget) -> Result<Graph, Exceeded> {
+/// The graph of the texts that `nfa` matches as a whole, and the origin of each state if `nfa` has counted rounds.
+pub(super) fn fold(nfa: &Nfa, tree: &Tree, budget: &Budget) -> Result<(Graph, Vec<Origin>), Exceeded> {
     let sets: Vec<&CharSet> = tree.sets().iter().collect();
     let (alphabet, classes) = Alphabet::new(&sets, budget)?;
     let mut simulation = Simulation {
@@ -50,16 +53,20 @@ pub(super) fn fold(nfa: &Nfa, tree: &Tree, budget: &Budget) -> Result<Graph, Exc
         conditions: Interner::default(),
         contexts: Interner::default(),
         advanced: HashMap::default(),
+        stepped: HashMap::default(),
+        next_contexts: HashMap::default(),
         visited_in: vec![0; nfa.states.len()],
         closures: 0,
     };
     simulation.conditions.intern(Vec::new());
     let start = (Thread { state: nfa.start, conditions: UNCONDITIONAL }, simulation.next_context(None)?);
     let later = simulation.contexts.intern(Context { at_start: false, behind: Vec::new() });
-    let (mut seeds, mut threads) = (Vec::new(), Vec::new());
-    Graph::explore(alphabet, start, budget, |(thread, context), steps| {
+    let (mut seeds, mut threads, mut origins) = (Vec::new(), Vec::new(), Vec::new());
+    let graph = Graph::explore(alphabet, start, budget, |(thread, context), steps| {
+        let surroundings = (thread.conditions, context);
+        origins.extend(nfa.rounds.get(thread.state as usize).map(|&rounds| Origin { rounds, surroundings }));
         seeds.push(thread);
-        simulation.close(&mut seeds, &simulation.contexts.values()[context as usize].clone(), &mut threads)?;
+        simulation.close(&mut seeds, context, &mut threads)?;
         let accepts = simulation.matches_at_end(&threads)?;
         for thread in threads.drain(..) {
             let State::Read { set, next } = nfa.states[thread.state as usize] else { continue };
@@ -73,7 +80,8 @@ pub(super) fn fold(nfa: &Nfa, tree: &Tree, budget: &Budget) -> Result<Graph, Exc
             }
         }
         Ok(accepts)
-    })
+    })?;
+    Ok((graph, origins))
 }
 
 /// Its methods recurse once for each level of nested lookaround, which the parser bounds.
@@ -86,6 +94,9 @@ struct Simulation<'a> {
     contexts: Interner<Context>,
     /// The results of [`advance`](Self::advance).
     advanced: HashMap<(u32, u32, u32), Option<(u32, u32)>>,
+    /// What one condition leaves open after a class and in a context, unless it fails.
+    stepped: HashMap<(Condition, u32, u32), Option<u32>>,
+    next_contexts: HashMap<Option<(u32, u32)>, u32>,
     /// For each state, the last closure that an unconditional thread reached it in.
     visited_in: Vec<u64>,
     closures: u64,
@@ -98,29 +109,37 @@ impl Simulation<'_> {
             return Ok(known);
         }
         let next = self.next_context(Some((context, class)))?;
-        let after = self.contexts.values()[next as usize].clone();
-        let advanced = self.step_conditions(conditions, class, &after)?.map(|conditions| (conditions, next));
+        let advanced = self.step_conditions(conditions, class, next)?.map(|conditions| (conditions, next));
+        self.budget.spend(24)?;
         self.advanced.insert((conditions, context, class), advanced);
         Ok(advanced)
     }
 
     /// The context after a context and a class, or the first one.
     fn next_context(&mut self, previous: Option<(u32, u32)>) -> Result<u32, Exceeded> {
+        if let Some(&known) = self.next_contexts.get(&previous) {
+            return Ok(known);
+        }
         let mut context = Context { at_start: previous.is_none(), behind: Vec::new() };
         for (index, &body) in self.nfa.lookbehinds.iter().enumerate() {
+            // A body asks only about the lookbehinds inside it, which come before it.
+            self.budget.spend(32 + 4 * index)?;
+            let so_far = self.contexts.intern(context.clone());
             let mut seeds = vec![Thread { state: body, conditions: UNCONDITIONAL }];
             if let Some((previous, class)) = previous {
                 let threads = self.contexts.values()[previous as usize].behind[index];
-                seeds.extend(self.step(threads, class, false, &context)?);
+                seeds.extend(self.step(threads, class, false, so_far)?);
             }
-            let threads = self.closure(seeds, &context)?;
+            let threads = self.closure(seeds, so_far)?;
             context.behind.push(self.thread_sets.intern(threads));
         }
-        Ok(self.contexts.intern(context))
+        let next = self.contexts.intern(context);
+        self.next_contexts.insert(previous, next);
+        Ok(next)
     }
 
     /// The threads that survive a character. With `keep_matches`, one that has matched waits for its conditions.
-    fn step(&mut self, threads: u32, class: u32, keep_matches: bool, after: &Context) -> Result<Vec<Thread>, Exceeded> {
+    fn step(&mut self, threads: u32, class: u32, keep_matches: bool, after: u32) -> Result<Vec<Thread>, Exceeded> {
         let mut survivors = Vec::new();
         for thread in self.thread_sets.values()[threads as usize].clone() {
             self.budget.spend(8)?;
@@ -135,11 +154,28 @@ impl Simulation<'_> {
         Ok(survivors)
     }
 
-    fn step_conditions(&mut self, conditions: u32, class: u32, after: &Context) -> Result<Option<u32>, Exceeded> {
+    fn step_conditions(&mut self, conditions: u32, class: u32, after: u32) -> Result<Option<u32>, Exceeded> {
         let mut open = Vec::new();
-        for condition in self.conditions.values()[conditions as usize].clone() {
-            let Condition::Matches { threads, negated } = condition else { return Ok(None) };
-            let seeds = self.step(threads, class, true, after)?;
+        for index in 0..self.conditions.values()[conditions as usize].len() {
+            self.budget.spend(6)?;
+            let key = (self.conditions.values()[conditions as usize][index], class, after);
+            let left = self.stepped.get(&key).copied().map_or_else(|| self.step_condition(key.0, class, after), Ok)?;
+            self.stepped.insert(key, left);
+            let Some(left) = left else { return Ok(None) };
+            open.extend_from_slice(&self.conditions.values()[left as usize]);
+        }
+        Ok(Some(self.number(open)?))
+    }
+
+    /// That none of several threads matches is a condition for each of them. So in `(?!.*(many|banned|words))`, the
+    /// thread of `.*`, whose closure is large, is the same condition everywhere, and is stepped once for each class.
+    fn step_condition(&mut self, condition: Condition, class: u32, after: u32) -> Result<Option<u32>, Exceeded> {
+        self.budget.spend(24)?;
+        let Condition::Matches { threads, negated } = condition else { return Ok(None) };
+        let seeds = self.step(threads, class, true, after)?;
+        let groups = if negated { seeds.into_iter().map(|seed| vec![seed]).collect() } else { vec![seeds] };
+        let mut open = Vec::new();
+        for seeds in groups {
             let threads = self.closure(seeds, after)?;
             if !self.require(threads, negated, &mut open) {
                 return Ok(None);
@@ -186,7 +222,7 @@ impl Simulation<'_> {
         Ok(false)
     }
 
-    fn closure(&mut self, mut seeds: Vec<Thread>, context: &Context) -> Result<Vec<Thread>, Exceeded> {
+    fn closure(&mut self, mut seeds: Vec<Thread>, context: u32) -> Result<Vec<Thread>, Exceeded> {
         self.budget.spend(64)?;
         let mut threads = Vec::new();
         self.close(&mut seeds, context, &mut threads)?;
@@ -195,12 +231,7 @@ impl Simulation<'_> {
     }
 
     /// Moves `pending` along empty edges, and adds the threads that read or match to `closed`.
-    fn close(
-        &mut self,
-        pending: &mut Vec<Thread>,
-        context: &Context,
-        closed: &mut Vec<Thread>,
-    ) -> Result<(), Exceeded> {
+    fn close(&mut self, pending: &mut Vec<Thread>, context: u32, closed: &mut Vec<Thread>) -> Result<(), Exceeded> {
         self.closures += 1;
         let (closure, mut visited) = (self.closures, None);
         while let Some(thread) = pending.pop() {
@@ -216,7 +247,9 @@ impl Simulation<'_> {
             match self.nfa.states[thread.state as usize] {
                 State::Read { .. } | State::Match => closed.push(thread),
                 State::Split { first, second } => pending.extend([moved(second), moved(first)]),
-                State::Start { next } => pending.extend(context.at_start.then_some(moved(next))),
+                State::Start { next } => {
+                    pending.extend(self.contexts.values()[context as usize].at_start.then_some(moved(next)));
+                }
                 State::End { next } => {
                     let open =
                         [&self.conditions.values()[thread.conditions as usize][..], &[Condition::AtEnd]].concat();
@@ -235,12 +268,12 @@ impl Simulation<'_> {
     }
 
     /// The threads that decide a lookaround here.
-    fn look(&mut self, behind: bool, body: u32, context: &Context) -> Result<Vec<Thread>, Exceeded> {
+    fn look(&mut self, behind: bool, body: u32, context: u32) -> Result<Vec<Thread>, Exceeded> {
         if !behind {
             return self.closure(vec![Thread { state: body, conditions: UNCONDITIONAL }], context);
         }
         let index = self.nfa.lookbehinds.iter().take_while(|&&start| start != body).count();
-        let threads = &self.thread_sets.values()[context.behind[index] as usize];
+        let threads = &self.thread_sets.values()[self.contexts.values()[context as usize].behind[index] as usize];
         self.budget.spend(index + threads.len())?;
         Ok(threads.iter().copied().filter(|thread| self.has_matched(thread)).collect())
     }

@@ -63,10 +63,11 @@ fn random_pattern(rng: &mut Rng, depth: u32) -> String {
         return rng.choice(ATOMS).unwrap().to_owned();
     }
     let (left, right) = (random_pattern(rng, depth - 1), random_pattern(rng, depth - 1));
-    match rng.u32(..8) {
+    match rng.u32(..9) {
         0..3 => left + &right,
         3 => format!("({left}|{right})"),
         4 | 5 => format!("({left}){}", rng.choice(["*", "+", "?", "{2}", "{1,3}", "{2,}", "{2,17}"]).unwrap()),
+        8 => format!("({left}|{left}a|{right}{left}|{right}|(?!{left})(?!{right})b)"),
         6 => format!("(?{}{left}){right}", rng.choice(["=", "!"]).unwrap()),
         _ => format!("{left}(?<{}{right})", rng.choice(["=", "!"]).unwrap()),
     }
@@ -87,7 +88,7 @@ fn whole(pattern: &str) -> Language {
 #[test]
 fn random_patterns_mean_what_their_constructs_define() {
     let (mut rng, texts, mut accepted) = (Rng::with_seed(1), short_texts(), 0);
-    for _ in 0..400 {
+    for _ in 0..300 {
         let (pattern, dialect) = (random_pattern(&mut rng, 3), rng.choice([Dialect::Whole, Dialect::Search]).unwrap());
         let language = Language::pattern(&pattern, dialect, &Budget::default()).unwrap();
         for text in &texts {
@@ -158,6 +159,72 @@ fn a_large_count_becomes_a_length() {
         assert_eq!(search(not_the_whole).length(), Bounds::ANY, "{not_the_whole}");
     }
     assert!(whole("(aa)+").with_length(Bounds { min: 3, max: 3 }).is_empty(&Budget::default()).unwrap());
+}
+
+#[test]
+fn dropping_dominated_rounds_keeps_the_language() {
+    let mut rng = Rng::with_seed(4);
+    for _ in 0..150 {
+        let mut pattern = String::new();
+        for _ in 0..rng.u32(1..=3) {
+            let [before, after] =
+                [(); 2].map(|()| rng.choice(["", "a", "[ab]", "b?", "(ab|b)", r"c?\b", "(?!aa)"]).unwrap());
+            let min = rng.u32(..3);
+            pattern = format!("({before}{pattern}{after}){{{min},{}}}", min + rng.u32(3..6));
+        }
+        let language = whole(&pattern);
+        for _ in 0..60 {
+            let text: String =
+                (0..rng.u32(..24)).map(|_| rng.choice(['a', 'a', 'a', 'b', 'b', 'c']).unwrap()).collect();
+            // A random text is seldom a member, but one of its beginnings is near the edge of the language.
+            let longest = (0..=text.len()).rfind(|&end| language.contains(&text[..end])).unwrap_or(0);
+            for text in [&text[..longest], &text[..text.len().min(longest + 1)]] {
+                assert_eq!(language.contains(text), by_definition(&pattern, Dialect::Whole, text), "{pattern} {text}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_limit_on_words_is_deterministic_and_small() {
+    let budget = &Budget::default();
+    let rule = Language::pattern(r"^(\w{1,20} ?){1,500}$", Dialect::Search, budget).unwrap().utf8(budget).unwrap();
+    assert_eq!(rule.automaton().state_count(), 1 + 21 * 500);
+    assert!(budget.spent() < 20_000_000, "{}", budget.spent());
+}
+
+#[test]
+fn banning_words_takes_work_in_proportion_to_the_list() {
+    let mut rng = Rng::with_seed(5);
+    let words: Vec<String> = (0..200).map(|_| (0..7).map(|_| rng.lowercase()).collect()).collect();
+    for (before, between, after) in
+        [("(?!.*(", "|", ")).*"), ("((?!", "|", ").)*"), (r"(?i)(?!.*\b(", "|", r")\b).*"), ("(?!.*", ")(?!.*", ").*")]
+    {
+        let [few, many] = [50, 200].map(|count| {
+            let (pattern, budget) = ([before, &words[..count].join(between), after].concat(), Budget::default());
+            let language = Language::pattern(&pattern, Dialect::Whole, &budget).unwrap();
+            assert!(
+                language.contains(&format!("a {} b", &words[9][1..]))
+                    && !language.contains(&format!("a {} b", words[9]))
+            );
+            budget.spent()
+        });
+        assert!(many < 5 * few && many < 20_000_000, "{before}: {few}, {many}");
+    }
+}
+
+#[test]
+fn many_copies_of_a_wide_class_share_one_leaf() {
+    let budget = &Budget::default();
+    let mut context = crate::Context::new(budget);
+    let start = crate::regex::lower(r"(?i)(\p{L}{1,50} ){1,200}\b.", &mut context).unwrap();
+    let module = context.module.finish(start);
+    assert!(budget.spent() < 20_000_000, "{}", budget.spent());
+    let mut matcher = reference::Matcher::new(&module);
+    for (letters, expected) in [(50, true), (51, false)] {
+        assert_eq!(matcher.matches(format!("Olé {} x", "ж".repeat(letters)).as_bytes()), expected);
+    }
+    assert!(!matcher.matches("a€ x".as_bytes()));
 }
 
 #[test]

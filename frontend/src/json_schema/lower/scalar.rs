@@ -80,8 +80,8 @@ impl Lowerer<'_, '_, '_> {
         let languages =
             union.strings.languages.iter().map(|language| self.capped(language)).collect::<Result<_, _>>()?;
         for language in merged(languages, self.context.budget)? {
-            let rule = json_text::string(&language, self.context.budget);
-            rules.push(self.context.module.add(rule.map_err(|error| documents.place(error.into(), place))?));
+            let rule = json_text::add_string(&language, self.context);
+            rules.push(rule.map_err(|error| documents.place(error.into(), place))?);
         }
         if let Some(numbers) = &union.numbers {
             for &spelling in self.spellings(numbers, union.notation, place)? {

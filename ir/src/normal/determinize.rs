@@ -4,10 +4,9 @@
 //! way each state's edges come out sorted, and any two byte ranges of a state are identical or disjoint.
 
 use foldhash::HashMap;
-use maskwright_ir::{Accept, Automaton, Budget, ByteSet, Edge, Exceeded, Label, Module, StateId, Symbol};
 
-use crate::edges::{WORK_PER_NEW_EDGE, own_automata};
-use crate::workspace::Workspace;
+use super::WORK_PER_NEW_EDGE;
+use crate::{Accept, Automaton, Budget, ByteSet, Edge, Exceeded, Label, StateId, Symbol};
 
 /// The work that any automaton may take before it keeps its forks, and what each of its edges adds to that.
 const ALLOWANCE: usize = 1 << 20;
@@ -15,14 +14,17 @@ const ALLOWANCE_PER_EDGE: usize = 64;
 /// The work that a new set of states stands for, in this pass and in all that follow.
 const WORK_PER_SUBSET: usize = 24;
 
+/// A further member is compared with at most this many of a subset, to see if either dominates.
+const MOST_COMPARED: usize = 32;
+
 const UNNUMBERED: StateId = StateId(u32::MAX);
 
-pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<(), Exceeded> {
-    own_automata(module).try_for_each(|automaton| workspace.determinizer.determinize(automaton, workspace.budget))
-}
+/// Whether the first state accepts all that the second does, so that a subset with both needs only the first.
+type Dominates<'a> = &'a dyn Fn(StateId, StateId) -> bool;
 
+/// Holds the buffers, which serve one automaton after another.
 #[derive(Default)]
-pub(crate) struct Determinizer {
+pub struct Determinizer {
     /// The members of all subsets. New state `s` stands for `members[ends[s - 1]..ends[s]]` and their empty closure.
     members: Vec<StateId>,
     ends: Vec<u32>,
@@ -47,7 +49,7 @@ impl Determinizer {
             let allowance = (ALLOWANCE + ALLOWANCE_PER_EDGE * edges).min(spare.max(8 * edges));
             *automaton = match self.attempt(automaton, allowance, budget)? {
                 Some(deterministic) => deterministic,
-                None => self.construct(automaton, None, budget)?.expect("only merging has an allowance"),
+                None => self.construct(automaton, None, None, budget)?.expect("only merging has an allowance"),
             };
         }
         Ok(())
@@ -60,7 +62,18 @@ impl Determinizer {
         allowance: usize,
         budget: &Budget,
     ) -> Result<Option<Automaton>, Exceeded> {
-        self.construct(automaton, Some(allowance), budget)
+        self.construct(automaton, Some(allowance), None, budget)
+    }
+
+    /// The deterministic form of `automaton`, in which `dominates(a, b)` says that `a` accepts all that `b` does.
+    pub fn with_dominance(
+        &mut self,
+        automaton: &Automaton,
+        dominates: Dominates<'_>,
+        budget: &Budget,
+    ) -> Result<Automaton, Exceeded> {
+        self.construct(automaton, Some(usize::MAX), Some(dominates), budget)?
+            .ok_or(Exceeded::States(budget.limits().states))
     }
 
     /// With an allowance, edges of one label lead to the set of their targets. Without, they stay a fork.
@@ -68,6 +81,7 @@ impl Determinizer {
         &mut self,
         automaton: &Automaton,
         allowance: Option<usize>,
+        dominates: Option<Dominates<'_>>,
         budget: &Budget,
     ) -> Result<Option<Automaton>, Exceeded> {
         self.reset(automaton.state_count());
@@ -89,7 +103,7 @@ impl Determinizer {
             self.pending.extend_from_slice(&self.members[subset]);
             let accept = self.gather_moves(automaton, StateId::new(result.state_count()));
             self.sort_and_split_moves(budget)?;
-            self.number_targets(automaton, allowance.is_some());
+            self.number_targets(automaton, allowance.is_some(), dominates);
             budget.spend(WORK_PER_NEW_EDGE * self.pieces.len())?;
             result.push_state(accept, self.pieces.drain(..));
 
@@ -168,12 +182,12 @@ impl Determinizer {
     }
 
     /// Turns the moves into the new state's edges, in `pieces`.
-    fn number_targets(&mut self, automaton: &Automaton, merges: bool) {
+    fn number_targets(&mut self, automaton: &Automaton, merges: bool, dominates: Option<Dominates<'_>>) {
         let moves = std::mem::take(&mut self.moves);
         for group in moves.chunk_by(|a, b| merges && a.label == b.label) {
             let target = match group {
                 [only] => self.single(automaton, only.target),
-                _ => self.subset(group),
+                _ => self.subset(automaton, group, dominates),
             };
             self.pieces.push(Edge { label: group[0].label, target });
         }
@@ -196,10 +210,25 @@ impl Determinizer {
         *number
     }
 
-    fn subset(&mut self, edges: &[Edge]) -> StateId {
+    /// The number of the set of the targets of `edges`, which are sorted, without those that another dominates.
+    fn subset(&mut self, automaton: &Automaton, edges: &[Edge], dominates: Option<Dominates<'_>>) -> StateId {
         let begin = self.members.len();
-        self.members.extend(edges.iter().map(|edge| edge.target));
+        for &Edge { target, .. } in edges {
+            let kept = &self.members[begin..];
+            if let Some(dominates) = dominates.filter(|_| kept.len() <= MOST_COMPARED) {
+                self.work += kept.len() / 2;
+                if kept.iter().any(|&member| dominates(member, target)) {
+                    continue;
+                }
+                self.members.extract_if(begin.., |member| dominates(target, *member)).for_each(drop);
+            }
+            self.members.push(target);
+        }
         self.work += edges.len();
+        if let [only] = self.members[begin..] {
+            self.members.truncate(begin);
+            return self.single(automaton, only);
+        }
         if let Some(&known) = self.number_of_subset.get(&self.members[begin..]) {
             self.members.truncate(begin);
             return known;

@@ -4,11 +4,12 @@ use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 
 use foldhash::fast::FixedState;
-use maskwright_ir::{Accept, Automaton, Edge, EffectId, FilterId, Label, RuleId, StateId, Symbol};
+
+use crate::{Accept, Automaton, Edge, EffectId, FilterId, Label, RuleId, StateId, Symbol};
 
 /// An [`Edge`] as two numbers, which order as it does and compare and hash without a branch.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct PackedEdge {
+pub(super) struct PackedEdge {
     /// The two ends of a range, or [`Self::CALL`] with the callee and the filter.
     symbol: u64,
     /// The tick, the effect, and in the low half the target.
@@ -65,16 +66,25 @@ impl PackedEdge {
 
 /// A hash of some edges, at one multiplication each.
 #[inline]
-pub(crate) fn hash_edges(seed: u64, edges: impl Iterator<Item = PackedEdge>) -> u64 {
+fn hash_edges(seed: u64, edges: impl Iterator<Item = PackedEdge>) -> u64 {
     let mut hasher = FixedState::default().build_hasher();
     hasher.write_u64(seed);
     edges.for_each(|edge| hasher.write_u128(u128::from(edge.symbol) << 64 | u128::from(edge.rest)));
     hasher.finish()
 }
 
+/// A hash of a whole automaton.
+pub fn fingerprint(automaton: &Automaton) -> u64 {
+    let shape = automaton.states().fold(0u64, |hash, state| {
+        let accepts = automaton.accept(state) != Accept::No;
+        hash.wrapping_mul(0x0100_0000_01b3) ^ ((automaton.edges(state).len() as u64) << 1 | u64::from(accepts))
+    });
+    hash_edges(shape, automaton.all_edges().iter().map(|edge| PackedEdge::new(edge.label, edge.target)))
+}
+
 /// The signature of a state, whose edges lie in a buffer.
 #[derive(Clone, Copy)]
-pub(crate) struct Signature {
+pub(super) struct Signature {
     pub hash: u64,
     pub accept: Accept,
     begin: u32,

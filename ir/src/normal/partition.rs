@@ -3,9 +3,8 @@
 //! A state is *dirty* when one of its targets has changed block. A block with dirty states splits by signature, and
 //! its largest part keeps the block's number, so that a state changes block at most log n times.
 
-use maskwright_ir::{Automaton, Budget, Exceeded, StateId};
-
-use crate::signature::{PackedEdge, Signature};
+use super::signature::{PackedEdge, Signature};
+use crate::{Automaton, Budget, Exceeded, StateId};
 
 /// A run of [`Partition::members`], of which those from `dirty_from` on are dirty.
 #[derive(Clone, Copy)]
@@ -24,7 +23,7 @@ impl Block {
 const END_OF_LIST: u32 = u32::MAX;
 
 #[derive(Default)]
-pub(crate) struct Partition {
+pub(super) struct Partition {
     members: Vec<StateId>,
     position_of: Vec<u32>,
     blocks: Vec<Block>,

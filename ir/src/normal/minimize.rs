@@ -5,24 +5,16 @@
 //! *kernel*, the states that a cycle reaches. All others, such as every state of a trie, take one hash lookup each.
 
 use hashbrown::HashTable;
-use maskwright_ir::{Automaton, Budget, Exceeded, Module, StateId};
 
-use crate::edges::own_automata;
-use crate::partition::Partition;
-use crate::signature::{PackedEdge, Signature};
-use crate::workspace::Workspace;
+use super::partition::Partition;
+use super::signature::{PackedEdge, Signature};
+use crate::{Automaton, Budget, Exceeded, StateId};
 
 const UNNUMBERED: StateId = StateId(u32::MAX);
 
-pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<(), Exceeded> {
-    for automaton in own_automata(module) {
-        *automaton = workspace.minimizer.minimize(automaton, workspace.budget)?;
-    }
-    Ok(())
-}
-
+/// Holds the buffers, which serve one automaton after another.
 #[derive(Default)]
-pub(crate) struct Minimizer {
+pub struct Minimizer {
     /// For each state, how many edges lead to it from states that are not yet in `order`.
     incoming: Vec<u32>,
     order: Vec<StateId>,
@@ -33,7 +25,7 @@ pub(crate) struct Minimizer {
 }
 
 impl Minimizer {
-    /// `automaton` has sorted edges, none of them empty, and no dead state.
+    /// The minimal form of `automaton`, whose edges are sorted, not empty, and lead to states that can finish.
     pub fn minimize(&mut self, automaton: &Automaton, budget: &Budget) -> Result<Automaton, Exceeded> {
         budget.spend(8 * (automaton.state_count() + automaton.all_edges().len()))?;
         self.class_of.clear();
