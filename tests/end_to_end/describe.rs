@@ -72,6 +72,31 @@ fn other_documents_and_the_key_order_are_followed() {
 }
 
 #[test]
+fn the_description_is_of_the_schema_that_the_masks_enforce() {
+    let schema = r#"{"prefixItems": [{"$ref": "a/item.json"}, {"$ref": "b/item.json"}]}"#;
+    let constraint = Constraint::json_schema(schema).document("a/item.json", r#"{"type": "null"}"#);
+    let grammar = constraint.document("b/item.json", r#"{"type": "boolean"}"#).compile().unwrap();
+    let loaded = Grammar::from_bytes(&grammar.to_bytes()).unwrap();
+    assert!(loaded.describe(Detail::Concise).ends_with("[Value, Value1]\nValue = null\nValue1 = boolean"));
+
+    for (schema, expected) in [
+        (
+            r##"{"$ref": "#/$defs/Page%3CUser%3E", "$defs": {"Page<User>": {"type": "null"}}}"##,
+            "PageUser\nPageUser = null",
+        ),
+        (r#"{"type": "string", "nullable": true}"#, "string | null"),
+        (r#"{"type": "string", "enum": ["a", 1]}"#, r#""a""#),
+        (r#"{"$schema": "http://json-schema.org/draft-04/schema#", "type": "integer", "const": 1}"#, "integer"),
+        (
+            r#"{"oneOf": [{"properties": {"k": {"const": 1}}}], "discriminator": {"propertyName": "k"}}"#,
+            "{\n  \"k\": 1\n}",
+        ),
+    ] {
+        assert_eq!(outline(schema), expected);
+    }
+}
+
+#[test]
 fn a_composed_constraint_lists_its_parts() {
     let parts = [Constraint::until("</think>"), Constraint::json_schema(r#"{"type": "null"}"#).repeat(1..=2)];
     let expected = "Answer with these parts, one directly after the other:\n- Write freely, then write \"</think>\".\n\

@@ -116,8 +116,8 @@ fn a_misspelling_gets_its_correction() {
 
 #[test]
 fn a_schema_inside_a_request_is_pointed_out() {
-    let tool = r#"{"name": "roll", "parameters": {"type": "null"}}"#;
-    assert!(lint(tool).contains(&"misspelled #/parameters".into()));
+    let tool = r#"{"items": {"name": "roll", "parameters": {"type": "null"}}}"#;
+    assert!(lint(tool).contains(&"misspelled #/items/parameters".into()));
     assert_eq!(lint(r#"{"type": "null", "parameters": {"type": "null"}}"#), [""; 0]);
 }
 
@@ -126,6 +126,27 @@ fn a_comment_silences_a_lint_below_it() {
     let schema = r#"{"type": "array", "items": {"$comment": "lint: allow no-escape, unbounded",
                      "type": "array", "items": {"type": "string"}}}"#;
     assert_eq!(lint(schema), ["unbounded #"]);
+}
+
+#[test]
+fn lint_reads_what_the_masks_enforce() {
+    let required = |schema| lint(&format!(r#"{{"properties": {{"a": {schema}}}, "required": ["a"]}}"#));
+    assert_eq!(required(r#"{"type": "boolean", "nullable": true}"#), [""; 0]);
+    let hidden = r##"{"$schema": "http://json-schema.org/draft-07/schema#", "items": {"$ref": "#/definitions/a",
+                     "maxLength": 5}, "definitions": {"a": {"type": "string"}}}"##;
+    assert_eq!(lint(hidden), ["unbounded #/definitions/a"]);
+}
+
+#[test]
+fn a_long_chain_that_many_keys_share_is_followed() {
+    let link = |n: usize| format!(r##""d{n}": {{"$ref": "#/$defs/d{}"}}"##, n + 1);
+    let key = |n: usize| format!(r##""k{n}": {{"$ref": "#/$defs/d0"}}"##);
+    let list = |each: &dyn Fn(usize) -> String| (0..2_000).map(each).collect::<Vec<_>>().join(",");
+    let (links, keys, names) = (list(&link), list(&key), list(&|n| format!(r#""k{n}""#)));
+    let schema = format!(
+        r#"{{"properties": {{{keys}}}, "required": [{names}], "$defs": {{{links}, "d2000": {{"enum": [1, 2]}}}}}}"#
+    );
+    assert_eq!(lint(&schema).len(), 2_000);
 }
 
 #[test]

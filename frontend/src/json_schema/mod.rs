@@ -18,6 +18,7 @@ mod table;
 use maskwright_ir::RuleId;
 pub use maskwright_options::{Draft, ExtraKeys, Formats, JsonSchemaOptions, KeyOrder, Whitespace};
 
+pub use self::keywords::SCHEMA_KEYS;
 pub use self::outline::{Outline, Property, Schema};
 use self::resolve::Documents;
 pub use self::table::{Binds, Keyword};

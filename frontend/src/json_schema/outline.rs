@@ -28,6 +28,8 @@ struct Entry {
     holder: Option<(NodeId, Keyword)>,
     /// What its references name. One that names nothing is left out: no mask depends on it, or the compile had failed.
     targets: Vec<NodeId>,
+    /// The key that a `discriminator` requires of it, as a branch of a union.
+    tag: Option<NodeId>,
 }
 
 /// One schema of an [`Outline`].
@@ -64,7 +66,7 @@ impl Outline {
                 continue;
             }
             let scope = resolver.enter(scope, documents.resource_of(schema.id()))?;
-            let mut entry = Entry { node: schema.id(), keywords: Vec::new(), holder, targets: Vec::new() };
+            let mut entry = Entry { node: schema.id(), keywords: Vec::new(), holder, targets: Vec::new(), tag: None };
             // A definition waits for the references to it, since they bring the scope of its dynamic references.
             let mut applied = Vec::new();
             for (keyword, value) in Keywords::of(schema, scope, &documents).iter() {
@@ -83,7 +85,23 @@ impl Outline {
         }
         let mut entries: Vec<Entry> = entries.into_values().collect();
         entries.sort_unstable_by_key(|entry| entry.node);
-        Ok(Self { documents, entries, key_order: if options.strict { KeyOrder::Required } else { options.key_order } })
+        let mut outline = Self { documents, entries, key_order: options.key_order };
+        for (index, tag) in outline.tagged_schemas() {
+            outline.entries[index].tag = Some(tag);
+        }
+        Ok(outline)
+    }
+
+    /// The schemas with a `discriminator` and their branches, each with the name of its tag.
+    fn tagged_schemas(&self) -> Vec<(usize, NodeId)> {
+        let mut tagged = Vec::new();
+        for union in self.schemas() {
+            let Some(tag) = resolve::tag(|keyword| union.get(keyword)) else { continue };
+            let branches = union.children(Keyword::OneOf).chain(union.children(Keyword::AnyOf));
+            let schemas = branches.flat_map(|branch| branch.targets().chain([branch])).chain([union]);
+            tagged.extend(schemas.map(|schema| (schema.index, tag.id())));
+        }
+        tagged
     }
 
     /// The schema that was given.
@@ -221,9 +239,10 @@ impl<'a> Schema<'a> {
     /// The members of `properties`, in the order in which they are generated.
     pub fn properties(self) -> Vec<Property<'a>> {
         let required: HashMap<&str, usize> = self.names(Keyword::Required).zip(0..).collect();
+        let tag = self.entry().tag.and_then(|tag| self.outline.documents.value(tag).as_str());
         let property = |schema: Self| {
             let name = schema.key()?;
-            Some(Property { name, schema, is_required: required.contains_key(name) })
+            Some(Property { name, schema, is_required: required.contains_key(name) || tag == Some(name) })
         };
         let mut properties: Vec<_> = self.children(Keyword::Properties).filter_map(property).collect();
         if self.outline.key_order == KeyOrder::Required {

@@ -193,6 +193,7 @@ keywords! {
     ContentSchema "contentSchema": Draft2019.., Content, Schema, Nothing, STRICT;
 
     Nullable "nullable": Draft4.., Extension, Flag, Values, STRICT;
+    Discriminator "discriminator": Draft4.., Extension, Anything, Values, STRICT;
     Example "example": Draft4.., Extension, Anything, Nothing, STRICT;
 }
 

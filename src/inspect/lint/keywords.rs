@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use maskwright_frontend::json::Value;
-use maskwright_frontend::json_schema::{Keyword, Schema};
+use maskwright_frontend::json_schema::{Keyword, SCHEMA_KEYS, Schema};
 
 use super::{Lint, SchemaLinter};
 
@@ -11,11 +11,14 @@ use super::{Lint, SchemaLinter};
 const MOST_SUSPECTS: usize = 16;
 
 /// Other notations' names, which no count of edits finds.
-const SYNONYMS: [(&str, &str); 5] =
-    [("min", "minimum"), ("max", "maximum"), ("regex", "pattern"), ("choices", "enum"), ("unique", "uniqueItems")];
-
-/// Where the requests of hosted models, which people paste whole, keep their schema.
-const WRAPPERS: [&str; 4] = ["schema", "parameters", "input_schema", "inputSchema"];
+const SYNONYMS: [(&str, &str); 6] = [
+    ("min", "minimum"),
+    ("divisibleBy", "multipleOf"),
+    ("max", "maximum"),
+    ("regex", "pattern"),
+    ("choices", "enum"),
+    ("unique", "uniqueItems"),
+];
 
 const RANGES: [(Keyword, Keyword); 4] = [
     (Keyword::Minimum, Keyword::Maximum),
@@ -27,7 +30,7 @@ const RANGES: [(Keyword, Keyword); 4] = [
 impl<'a> SchemaLinter<'a> {
     pub(super) fn spelling(&mut self, schema: Schema<'a>) {
         for (word, value) in schema.value().members().filter(|(word, _)| !is_keyword(word)) {
-            if WRAPPERS.contains(&word)
+            if SCHEMA_KEYS.contains(&word)
                 && schema.get(Keyword::Type).is_none()
                 && value.members().any(|(inner, _)| is_keyword(inner))
             {

@@ -2,7 +2,9 @@
 
 mod against_validator;
 mod diagnostics;
+mod dialects;
 pub mod distinct_keys;
+mod doubles;
 mod keywords;
 mod options;
 mod random;

@@ -79,7 +79,9 @@ fn caps_bind_only_what_the_schema_leaves_open() {
 fn strict_mode_fixes_the_spelling_and_refuses_what_is_outside_it() {
     let schema = json!({"type": "object", "properties": {"a": {"type": "null"}, "b": {"type": "array", "items": {"type": "null"}}},
         "required": ["b", "a"], "additionalProperties": false});
-    judge(&compile(&schema, Options::new().strict(true)), &["{'b':[],'a':null}"], &["{'a…", "{ …"]);
+    judge(&compile(&schema, Options::new().strict(true)), &["{'a':null,'b':[]}"], &["{'b…", "{ …"]);
+    let by_required = Options::new().strict(true).key_order(KeyOrder::Required);
+    judge(&compile(&schema, by_required), &["{'b':[],'a':null}"], &["{'a…"]);
 
     let refused_at = |pointer: &str, replacement: Value| {
         let mut changed = schema.clone();

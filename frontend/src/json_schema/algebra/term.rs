@@ -98,6 +98,15 @@ impl<'a> Algebra<'a> {
         term
     }
 
+    /// `term`, for a keyword that some validators enforce and others ignore. It binds values of `types` only.
+    ///
+    /// A value must satisfy it, yet no value counts as failing it. So whatever is lowered is valid both ways, also under
+    /// `not`, `if`, `oneOf` and `maxContains`.
+    pub fn unless_negated(&mut self, term: TermId, types: Types, place: NodeId) -> TermId {
+        let note = Note { place, types, message: "" };
+        self.push(Term::Between { lower: term, upper: TermId::ANY, note }, Some(place))
+    }
+
     pub fn not(&mut self, operand: TermId) -> TermId {
         match (operand, self.term(operand)) {
             (TermId::ANY, _) => TermId::NOTHING,

@@ -1,10 +1,10 @@
 //! The keywords that apply other schemas to the same value: references, logic, conditions and dependencies.
 
 use super::{Keyword, Keywords, Reader};
-use crate::Diagnostic;
 use crate::json::Value;
 use crate::json_schema::algebra::{Object, Property, TermId, Types, Union};
-use crate::json_schema::resolve::Scope;
+use crate::json_schema::resolve::{Scope, tag};
+use crate::{Diagnostic, Kind};
 
 impl<'a> Reader<'_, 'a> {
     /// Adds what `keyword` says to `operands`, if it is of this family.
@@ -32,8 +32,12 @@ impl<'a> Reader<'_, 'a> {
                 let (then, otherwise) =
                     (self.subschema(keywords, Keyword::Then)?, self.subschema(keywords, Keyword::Else)?);
                 let failure = self.algebra.not(condition);
-                let branches =
+                let mut branches =
                     vec![self.algebra.all(vec![condition, then]), self.algebra.all(vec![otherwise, failure])];
+                // A value on which validators dispute the condition is in neither branch, but is safe if both take it.
+                if !keywords.is_standard(Keyword::Dependencies) && value.source().contains(r#""dependencies""#) {
+                    branches.push(self.algebra.all(vec![then, otherwise]));
+                }
                 operands.push(self.algebra.any(branches));
             }
             Keyword::Dependencies | Keyword::DependentRequired | Keyword::DependentSchemas => {
@@ -45,6 +49,38 @@ impl<'a> Reader<'_, 'a> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// What a keyword of this family says where the schema's draft no longer has it.
+    pub(super) fn retired(
+        &mut self,
+        keyword: Keyword,
+        value: Value<'a>,
+        keywords: &Keywords<'a>,
+    ) -> Result<Option<TermId>, Diagnostic> {
+        let mut operands = Vec::new();
+        self.apply(keyword, value, keywords, &mut operands)?;
+        if operands.is_empty() {
+            return Ok(None);
+        }
+        if keywords.draft.is_some() {
+            let message = format!("this schema's draft has no `{}`, so no value counts as failing it", keyword.name());
+            self.algebra.warn(
+                Kind::Annotation,
+                value.id(),
+                &(message + " under `not`, `if`, `oneOf` or `maxContains`"),
+            );
+        }
+        let meant = self.algebra.all(operands);
+        Ok(Some(self.algebra.unless_negated(meant, Types::ALL, value.id())))
+    }
+
+    /// OpenAPI's `discriminator`: a reader picks the branch by this key, so it must be there even if it has a default.
+    pub(super) fn discriminator(&mut self, keywords: &Keywords<'a>) -> Option<TermId> {
+        let name = tag(|keyword| keywords.get(keyword))?;
+        let tagged = Object::with(Property { is_required: true, ..Property::new(name.as_str()?, TermId::ANY) });
+        let tagged = self.of_objects(tagged, keywords.schema);
+        Some(self.algebra.unless_negated(tagged, Types::OBJECT, keywords.schema.id()))
     }
 
     /// The objects that have the key `name`.

@@ -7,10 +7,12 @@ mod object;
 mod strict;
 mod string;
 mod unevaluated;
+mod wrapper;
 
 use foldhash::HashMap;
 use maskwright_ir::{Bounds, Budget};
 
+pub use self::wrapper::SCHEMA_KEYS;
 use super::JsonSchemaOptions;
 use super::algebra::{Algebra, Expand, Term, TermId, Types, Union};
 use super::resolve::{Documents, Keywords, Resolver, Scope};
@@ -48,6 +50,7 @@ pub fn read<'a>(
     options: &'a JsonSchemaOptions,
     budget: &'a Budget,
 ) -> Result<(Algebra<'a>, TermId), Diagnostic> {
+    wrapper::refuse_wrapper(documents)?;
     let mut algebra = Algebra::new(documents, options, budget);
     let mut memory = Memory { resolver: Resolver::new(documents, budget), schemas: HashMap::default() };
     let mut reader = Reader { algebra: &mut algebra, memory: &mut memory, documents, budget };
@@ -78,6 +81,7 @@ impl<'a> Reader<'_, 'a> {
         }
         let mut assertions = schema.members().filter(|(name, _)| Keyword::named(name).is_some_and(Keyword::asserts));
         match (assertions.next(), assertions.next()) {
+            _ if self.documents.has_custom_dialects => self.documents.check_dialect(schema)?,
             _ if self.algebra.options.strict => {}
             (None, _) => return Ok(TermId::ANY),
             (Some(("type", names)), None) => return self.types(names).map(|types| self.algebra.of_types(types)),
@@ -127,7 +131,8 @@ impl<'a> Reader<'_, 'a> {
                 Keyword::Enum => operands.push(self.algebra.enumeration(value)?),
                 Keyword::Const => operands.push(self.algebra.constant(value)),
                 Keyword::Format => operands.extend(self.format(value, types)?),
-                _ => self.apply(keyword, value, &keywords, &mut operands)?,
+                _ if keywords.is_standard(keyword) => self.apply(keyword, value, &keywords, &mut operands)?,
+                _ => operands.extend(self.retired(keyword, value, &keywords)?),
             }
         }
         if let Some(own) = self.own_assertions(&keywords, types)? {
@@ -137,6 +142,8 @@ impl<'a> Reader<'_, 'a> {
         } else if types != Types::ALL {
             operands.insert(0, self.algebra.of_types(types));
         }
+        // First, since the tag is what tells the branches of a `oneOf` apart.
+        operands.splice(..0, self.discriminator(&keywords));
         operands.extend(self.unevaluated(&keywords)?);
         let formula = self.algebra.all(operands);
         if !keywords.is_set(Keyword::Nullable) {

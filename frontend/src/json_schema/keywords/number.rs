@@ -43,7 +43,7 @@ impl<'a> Reader<'_, 'a> {
             _ => return Ok(None),
         };
         let least: i128 = if unsigned.is_some() { 0 } else { -1 << (bits - 1) };
-        let (low, high) = (NumberSet::at_least(least.into()), NumberSet::less_than((least + (1 << bits)).into()));
+        let (low, high) = (NumberSet::at_least(least.into()), NumberSet::at_most((least + (1 << bits) - 1).into()));
         let mut union = Union::of(Types::ALL);
         union.set_numbers(low.intersect(&high, self.budget)?);
         Ok(Some(self.algebra.known(union, None)))

@@ -2,8 +2,8 @@
 
 use super::{Keyword, Keywords, Reader};
 use crate::json::Value;
-use crate::json_schema::Formats;
 use crate::json_schema::algebra::{Note, Strings, Term, TermId, Types, Union};
+use crate::json_schema::{Draft, Formats};
 use crate::regex::Dialect;
 use crate::text::Language;
 use crate::{Diagnostic, Kind, json_text};
@@ -32,7 +32,8 @@ impl<'a> Reader<'_, 'a> {
     pub(super) fn format(&mut self, format: Value<'a>, types: Types) -> Result<Option<TermId>, Diagnostic> {
         self.documents.expect(format, format.as_str().is_some(), "a string")?;
         let name = format.as_str().unwrap_or_default();
-        if self.algebra.options.formats == Formats::Annotate {
+        let dialect = self.documents.dialect_of(format.id());
+        if self.algebra.options.formats == Formats::Annotate && !dialect.asserts_formats {
             return Ok(None);
         }
         let Some(language) = json_text::format(name) else {
@@ -45,12 +46,15 @@ impl<'a> Reader<'_, 'a> {
                     &format!("no draft defines the format {name:?}, so it is not enforced"),
                 );
             }
-            return Ok(fitting);
+            return Ok(fitting.map(|fitting| self.algebra.unless_negated(fitting, Types::NUMBER, format.id())));
         };
         if !types.meets(Types::STRING) {
             return Ok(None);
         }
-        let superset = json_text::format_superset(name).filter(|superset| *superset != language);
+        // A validator passes any string in a format that its draft lacks.
+        let is_known = dialect.draft.is_none_or(|draft| draft >= first_draft_of_format(name));
+        let superset = if is_known { json_text::format_superset(name) } else { Some(Language::any()) };
+        let superset = superset.filter(|superset| *superset != language);
         let lower = self.of_strings(language, types)?;
         let Some(superset) = superset else { return Ok(Some(lower)) };
         let upper = self.of_strings(superset, types)?;
@@ -63,5 +67,14 @@ impl<'a> Reader<'_, 'a> {
     fn of_strings(&mut self, language: Language, types: Types) -> Result<TermId, Diagnostic> {
         let strings = Strings::of(language, self.budget)?;
         Ok(self.algebra.known(Union { strings, ..Union::of(types - Types::STRING) }, None))
+    }
+}
+
+fn first_draft_of_format(name: &str) -> Draft {
+    match name {
+        "date-time" | "email" | "hostname" | "ipv4" | "ipv6" | "uri" => Draft::Draft4,
+        "uri-reference" | "uri-template" | "json-pointer" => Draft::Draft6,
+        "duration" | "uuid" => Draft::Draft2019,
+        _ => Draft::Draft7,
     }
 }

@@ -109,7 +109,8 @@ impl<'a> Search<'_, '_, 'a> {
         }
         let scope = keywords.scope;
         self.path.push(keywords.schema.id());
-        for (keyword, value) in keywords.iter() {
+        // What a retired keyword looks at is not evaluated for a validator that ignores it.
+        for (keyword, value) in keywords.iter().filter(|&(keyword, _)| keywords.is_standard(keyword)) {
             match keyword {
                 Keyword::Ref | Keyword::DynamicRef | Keyword::RecursiveRef => {
                     let target = self.reader.memory.resolver.target(keyword, value, scope)?;
@@ -135,7 +136,7 @@ impl<'a> Search<'_, '_, 'a> {
                     let choices = self.cases_of_condition(value, keywords)?;
                     self.combine_optional(&mut cases, choices)?;
                 }
-                Keyword::DependentSchemas | Keyword::Dependencies => {
+                Keyword::DependentSchemas => {
                     for (name, dependent) in value.members().filter(|(_, dependent)| dependent.is_object()) {
                         let present = self.reader.having(name, dependent);
                         let choices = self.cases_when(present, dependent, scope)?;

@@ -79,7 +79,7 @@ pub fn lower<'a>(algebra: &mut Algebra<'a>, root: TermId, context: &mut Context<
         algebra,
         context,
         spacing,
-        key_order: if options.strict { KeyOrder::Required } else { options.key_order },
+        key_order: options.key_order,
         values: HashMap::default(),
         containers: HashMap::default(),
         jobs: Vec::new(),
@@ -210,7 +210,8 @@ impl<'a> Lowerer<'_, 'a, '_> {
         }
         let mut automaton = match (scalar::has_literals(union), &callees[..]) {
             (false, []) => {
-                if depth.is_some() && union.notes.is_empty() && matches!(self.algebra.term(term), Term::Schema(..)) {
+                let is_exact = union.notes.iter().all(|note| note.message.is_empty());
+                if depth.is_some() && is_exact && matches!(self.algebra.term(term), Term::Schema(..)) {
                     self.algebra.warn(Kind::Unsatisfiable, place, "no value satisfies this schema");
                 }
                 return Ok(None);

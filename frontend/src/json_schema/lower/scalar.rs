@@ -104,7 +104,7 @@ impl Lowerer<'_, '_, '_> {
             (Notation::Fraction, true) => &[Spelling::Usual, Spelling::Fraction],
             // In draft 4, `1.0` is not an integer.
             (Notation::Digits, false)
-                if self.algebra.documents.draft_of(place) == Some(Draft::Draft4)
+                if self.algebra.documents.dialect_of(place).draft == Some(Draft::Draft4)
                     && !numbers.intersect(&NumberSet::integers(), self.context.budget)?.is_empty() =>
             {
                 &[Spelling::Unique]

@@ -3,7 +3,7 @@
 use super::{Documents, Scope};
 use crate::json::{NodeId, Value};
 use crate::json_schema::Draft;
-use crate::json_schema::table::{Binds, Keyword};
+use crate::json_schema::table::{Binds, Keyword, Part};
 
 pub struct Keywords<'a> {
     documents: &'a Documents,
@@ -19,7 +19,8 @@ pub struct Keywords<'a> {
 
 impl<'a> Keywords<'a> {
     pub fn of(schema: Value<'a>, scope: Scope, documents: &'a Documents) -> Self {
-        let draft = documents.draft_of(schema.id());
+        let dialect = documents.dialect_of(schema.id());
+        let draft = dialect.draft;
         let mut keywords =
             Self { documents, schema, scope, draft, values: [None; _], families: 0, ignored: Vec::new() };
         let reference_hides_siblings =
@@ -31,6 +32,7 @@ impl<'a> Keywords<'a> {
                 Some(draft) if !keyword.is_in(draft) && !keyword.is_retired_in(draft) => {
                     Some("this schema's draft does not have it")
                 }
+                _ if !dialect.has_vocabulary_of(keyword) => Some("its metaschema does not use that vocabulary"),
                 _ if reference_hides_siblings && keyword != Keyword::Ref => {
                     Some("up to draft 7, keywords beside `$ref` do not count")
                 }
@@ -65,6 +67,12 @@ impl<'a> Keywords<'a> {
         self.get(keyword).and_then(Value::as_bool) == Some(true)
     }
 
+    /// Whether the standard gives `keyword` its meaning here. One that it has retired, or never had, is still enforced,
+    /// but a validator may ignore it.
+    pub fn is_standard(&self, keyword: Keyword) -> bool {
+        keyword.part() != Part::Extension && keyword.is_in(self.draft.unwrap_or(Draft::Draft2020))
+    }
+
     /// The keywords, in document order.
     pub fn iter(&self) -> impl Iterator<Item = (Keyword, Value<'a>)> {
         let members = self.schema.members().filter_map(|(name, value)| Some((Keyword::named(name)?, value)));
@@ -78,4 +86,14 @@ pub fn tuple<'a>(get: impl Fn(Keyword) -> Option<Value<'a>>) -> (Option<Value<'a
         (None, Some(items)) if items.is_array() => (Some(items), Keyword::AdditionalItems),
         (prefix, _) => (prefix, Keyword::Items),
     }
+}
+
+/// The string that names the key which `discriminator` requires.
+///
+/// OpenAPI 3 has it in an object. Swagger 2 has it bare, and many schemas keep that as a mere label, so it counts only
+/// beside a union.
+pub fn tag<'a>(get: impl Fn(Keyword) -> Option<Value<'a>>) -> Option<Value<'a>> {
+    let discriminator = get(Keyword::Discriminator)?;
+    let bare = get(Keyword::OneOf).or(get(Keyword::AnyOf)).map(|_| discriminator);
+    discriminator.get("propertyName").or(bare).filter(|name| name.as_str().is_some())
 }

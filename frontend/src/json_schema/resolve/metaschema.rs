@@ -28,6 +28,15 @@ pub fn draft(uri: &str) -> Option<Draft> {
     locate(uri).map(|(draft, _)| draft)
 }
 
+/// The draft of the vocabulary at `uri`, and its parts, if it is one of the standard's.
+pub fn vocabulary(uri: &str) -> Option<(Draft, Vec<Part>)> {
+    let (draft, file) = locate(uri)?;
+    let name = file.strip_prefix("vocab/")?.replace("format-assertion", "format-annotation");
+    let parts = Keyword::ALL.iter().map(|keyword| keyword.part());
+    let parts: Vec<Part> = parts.filter(|&part| vocabulary_of(part, draft) == name).collect();
+    (!parts.is_empty()).then_some((draft, parts))
+}
+
 /// The text of the metaschema or vocabulary at `uri`.
 pub fn text(uri: &str) -> Option<String> {
     let (draft, file) = locate(uri)?;

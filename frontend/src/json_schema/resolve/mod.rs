@@ -1,28 +1,25 @@
-//! The documents of one schema: their base URIs, anchors and drafts. Nothing is fetched.
+//! The documents of one schema: their base URIs, anchors and dialects. Nothing is fetched.
 
+mod dialect;
 mod keywords;
 mod metaschema;
 mod reference;
+mod shelf;
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
 use foldhash::HashMap;
-pub(super) use keywords::{Keywords, tuple};
+pub(super) use keywords::{Keywords, tag, tuple};
 use maskwright_ir::Budget;
 pub(super) use reference::{Resolver, Scope};
 use url::Url;
 
+use self::dialect::SchemaDialect;
+use self::shelf::{NOWHERE, Shelf, display, join};
 use super::table::Keyword;
 use super::{Draft, JsonSchemaOptions};
 use crate::json::{Json, NodeId, Value};
 use crate::{Diagnostic, Kind, Library, Location};
-
-/// The base of a schema without an absolute `$id`. It lies deep, so that `../` survives being joined to it.
-static NOWHERE: LazyLock<Url> = LazyLock::new(|| {
-    let folders: String = (0..32).map(|depth| format!("{depth}/")).collect();
-    Url::parse(&format!("maskwright:/{folders}")).expect("the URI is well formed")
-});
 
 /// A schema with a base URI of its own.
 struct Resource {
@@ -30,8 +27,9 @@ struct Resource {
     /// The resource around it.
     parent: Option<usize>,
     base: Cow<'static, Url>,
-    /// `None` is 2020-12 with the older spellings understood.
-    draft: Option<Draft>,
+    dialect: SchemaDialect,
+    /// Why its dialect cannot be read. That is an error only once one of its schemas is.
+    refusal: Option<Diagnostic>,
     /// `$recursiveAnchor` has the empty name.
     dynamic_anchors: Vec<(String, NodeId)>,
 }
@@ -48,6 +46,8 @@ pub(super) struct Documents {
     by_uri: HashMap<Url, Result<usize, Diagnostic>>,
     anchors: HashMap<(usize, String), NodeId>,
     has_dynamic_anchors: bool,
+    /// Whether some resource has a dialect that is not plainly a draft.
+    pub has_custom_dialects: bool,
 }
 
 /// What the scan expects of a value.
@@ -68,80 +68,72 @@ impl Documents {
         library: &Library,
         budget: &Budget,
     ) -> Result<Self, Diagnostic> {
-        let mut documents = Self::default();
+        let (mut documents, shelf) = (Self::default(), Shelf::new(library));
         let root = documents.json.read(source, budget)?;
-        let draft = options.draft.or_else(|| declared_draft(documents.json.value(root)));
-        let mut wanted = Vec::new();
-        documents.scan(root, Cow::Borrowed(&NOWHERE), draft, &mut wanted, budget)?;
-
-        let mut given: HashMap<Url, &str> = HashMap::default();
-        if !wanted.is_empty() {
-            given.extend(library.given.iter().filter_map(|(uri, text)| Some((join(&NOWHERE, uri)?, &**text))));
+        let mut first = Resource::new(documents.json.value(root), SchemaDialect::default(), &shelf, budget)?;
+        if options.draft.is_some() {
+            (first.dialect.draft, first.refusal) = (options.draft, None);
         }
-        while let Some((uri, draft)) = wanted.pop() {
+        let mut wanted = Vec::new();
+        documents.scan(first, &mut wanted, &shelf, budget)?;
+        while let Some((uri, inherited)) = wanted.pop() {
             if documents.by_uri.contains_key(&uri) {
                 continue;
             }
-            let name = display(&uri);
-            let text = given.get(&uri).map(|&text| Cow::Borrowed(text));
-            let text = text.or_else(|| metaschema::text(&name).map(Cow::Owned)).map(Ok);
-            let text = text.or_else(|| Some(library.resolve(&name)?.map(|text| Cow::Owned(text.to_string()))));
-            match documents.add(&name, text, budget) {
+            match documents.add(&uri, &shelf, budget) {
                 Ok(root) => {
                     documents.by_uri.insert(uri.clone(), Ok(documents.resources.len()));
-                    let draft = declared_draft(documents.json.value(root)).or(draft);
-                    documents.scan(root, Cow::Owned(uri), draft, &mut wanted, budget)?;
+                    let resource = Resource::new(documents.json.value(root), inherited, &shelf, budget)?;
+                    documents.scan(Resource { base: Cow::Owned(uri), ..resource }, &mut wanted, &shelf, budget)?;
                 }
                 Err(error) if matches!(error.kind, Kind::Limit(_)) => return Err(error),
                 Err(error) => _ = documents.by_uri.insert(uri, Err(error)),
             }
         }
+        let is_custom = |it: &Resource| it.refusal.is_some() || !it.dialect.has_vocabulary_of(Keyword::Type);
+        documents.has_custom_dialects = documents.resources.iter().any(is_custom);
         Ok(documents)
     }
 
-    fn add(
-        &mut self,
-        name: &str,
-        text: Option<Result<Cow<'_, str>, String>>,
-        budget: &Budget,
-    ) -> Result<NodeId, Diagnostic> {
+    fn add(&mut self, uri: &Url, shelf: &Shelf<'_>, budget: &Budget) -> Result<NodeId, Diagnostic> {
         budget.spend(1_000)?;
-        let text = text.unwrap_or_else(|| Err("it was not given".to_owned())).map_err(|cause| {
+        let name = display(uri);
+        let text = shelf.text(uri).map_err(|cause| {
             Diagnostic::new(Kind::Invalid, format!("`$ref` names the document {name:?}, but {cause}"))
                 .with_help("nothing is fetched: pass the document in `documents`")
         })?;
         let root = self.json.read(&text, budget).map_err(|mut error| {
-            error.place.document = Some(name.to_owned());
+            error.place.document = Some(name.clone());
             error
         })?;
-        self.names.push(name.to_owned());
+        self.names.push(name);
         Ok(root)
     }
 
     /// Records the resources and anchors of one document, and adds the documents that it names to `wanted`.
     fn scan(
         &mut self,
-        root: NodeId,
-        base: Cow<'static, Url>,
-        draft: Option<Draft>,
-        wanted: &mut Vec<(Url, Option<Draft>)>,
+        document: Resource,
+        wanted: &mut Vec<(Url, SchemaDialect)>,
+        shelf: &Shelf<'_>,
         budget: &Budget,
     ) -> Result<(), Diagnostic> {
         let Self { json, resources, by_uri, anchors, .. } = self;
+        let root = document.root;
         let mut pending = vec![(json.value(root), Position::Schema, resources.len())];
-        resources.push(Resource { root, parent: None, base, draft, dynamic_anchors: Vec::new() });
+        resources.push(document);
         while let Some((value, position, mut resource)) = pending.pop() {
             let first_child = pending.len();
-            let identifier = (position == Position::Schema).then(|| identifier(value, resources[resource].draft));
+            let identifier =
+                (position == Position::Schema).then(|| identifier(value, resources[resource].dialect.draft));
             if let Some(identifier) = identifier.flatten() {
                 budget.spend(200 + resources[resource].base.as_str().len())?;
                 let (path, anchor) = identifier.split_once('#').unwrap_or((identifier, ""));
                 if let Some(base) = join(&resources[resource].base, path).filter(|_| !path.is_empty()) {
                     if value.id() != root {
-                        let (parent, draft) = (Some(resource), declared_draft(value).or(resources[resource].draft));
-                        let (root, base) = (value.id(), Cow::Borrowed(&*NOWHERE));
+                        let inner = resources[resource].inner(resource, value, shelf, budget)?;
                         resource = resources.len();
-                        resources.push(Resource { root, parent, base, draft, dynamic_anchors: Vec::new() });
+                        resources.push(inner);
                     }
                     by_uri.entry(base.clone()).or_insert(Ok(resource));
                     resources[resource].base = Cow::Owned(base);
@@ -161,7 +153,7 @@ impl Documents {
                 match (key, member.as_str(), position) {
                     ("$ref" | "$dynamicRef", Some(reference), _) if !reference.starts_with('#') => {
                         budget.spend(200 + current.base.as_str().len())?;
-                        wanted.extend(join(&current.base, reference).map(|uri| (uri, current.draft)));
+                        wanted.extend(join(&current.base, reference).map(|uri| (uri, current.dialect)));
                     }
                     ("$anchor" | "$dynamicAnchor", Some(name), Position::Schema) => {
                         anchors.entry((resource, name.to_owned())).or_insert(value.id());
@@ -171,6 +163,14 @@ impl Documents {
                     }
                     ("$recursiveAnchor", ..) if member.as_bool() == Some(true) && value.id() == current.root => {
                         current.dynamic_anchors.push((String::new(), value.id()));
+                    }
+                    // The standard gives it no meaning here, but some validators do.
+                    ("$schema", Some(uri), Position::Schema)
+                        if value.id() != current.root && dialect::is_obsolete(uri) =>
+                    {
+                        let inner = current.inner(resource, value, shelf, budget)?;
+                        resources.push(inner);
+                        continue;
                     }
                     _ => continue,
                 }
@@ -202,9 +202,16 @@ impl Documents {
         index
     }
 
-    /// The draft that `node` is written in, if one was named.
-    pub fn draft_of(&self, node: NodeId) -> Option<Draft> {
-        self.resources[self.resource_of(node)].draft
+    /// The dialect that `node` is written in.
+    pub fn dialect_of(&self, node: NodeId) -> SchemaDialect {
+        self.resources[self.resource_of(node)].dialect
+    }
+
+    /// Refuses `schema` if it is written in a dialect that cannot be read.
+    pub fn check_dialect(&self, schema: Value<'_>) -> Result<(), Diagnostic> {
+        let Resource { root, refusal, .. } = &self.resources[self.resource_of(schema.id())];
+        let place = || self.value(*root).get("$schema").map_or(*root, Value::id);
+        refusal.clone().map_or(Ok(()), |refusal| Err(self.place(refusal, place())))
     }
 
     /// The name of the document that holds `value`, unless that is the first.
@@ -229,6 +236,27 @@ impl Documents {
     pub fn expect(&self, value: Value<'_>, is_well_formed: bool, what: &str) -> Result<(), Diagnostic> {
         let name = || value.key().and_then(Value::as_str).unwrap_or("this");
         if is_well_formed { Ok(()) } else { Err(self.invalid(value, format!("`{}` must be {what}", name()))) }
+    }
+}
+
+impl Resource {
+    /// The resource at `root`, in the dialect that it names, or else in the `inherited` one.
+    fn new(root: Value<'_>, inherited: SchemaDialect, shelf: &Shelf<'_>, budget: &Budget) -> Result<Self, Diagnostic> {
+        let uri = root.get("$schema").and_then(Value::as_str);
+        let (dialect, refusal) = match uri.map_or(Ok(inherited), |uri| SchemaDialect::named(uri, shelf, budget)) {
+            Ok(dialect) => (dialect, None),
+            Err(error) if matches!(error.kind, Kind::Limit(_)) => return Err(error),
+            Err(refusal) => (inherited, Some(refusal)),
+        };
+        let base = Cow::Borrowed(&*NOWHERE);
+        Ok(Self { root: root.id(), parent: None, base, dialect, refusal, dynamic_anchors: Vec::new() })
+    }
+
+    /// The resource at `root`, inside this one, which has the number `index`.
+    fn inner(&self, index: usize, root: Value<'_>, shelf: &Shelf<'_>, budget: &Budget) -> Result<Self, Diagnostic> {
+        let inner = Self::new(root, self.dialect, shelf, budget)?;
+        let refusal = if root.get("$schema").is_some() { inner.refusal } else { self.refusal.clone() };
+        Ok(Self { parent: Some(index), refusal, ..inner })
     }
 }
 
@@ -259,21 +287,4 @@ fn identifier(schema: Value<'_>, draft: Option<Draft>) -> Option<&str> {
     })?;
     let is_hidden_by_reference = draft.is_some_and(|draft| draft <= Draft::Draft7) && schema.get("$ref").is_some();
     (is_root || !is_hidden_by_reference).then_some(identifier)
-}
-
-fn declared_draft(schema: Value<'_>) -> Option<Draft> {
-    metaschema::draft(schema.get("$schema")?.as_str()?)
-}
-
-/// The document that `reference` names from `base`.
-fn join(base: &Url, reference: &str) -> Option<Url> {
-    let mut uri = base.join(reference).ok()?;
-    uri.set_fragment(None);
-    Some(uri)
-}
-
-/// `uri` as the user would write it.
-fn display(uri: &Url) -> String {
-    let relative = (uri.scheme() == NOWHERE.scheme()).then(|| NOWHERE.make_relative(uri)).flatten();
-    relative.map_or_else(|| uri.to_string(), |path| reference::percent_decode(&path).into_owned())
 }

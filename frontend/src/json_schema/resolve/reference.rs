@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use maskwright_ir::{Budget, Interner};
 
-use super::{Documents, join};
+use super::Documents;
+use super::shelf::{join, percent_decode};
 use crate::Diagnostic;
 use crate::json::{NodeId, Value};
 use crate::json_schema::table::Keyword;
@@ -104,8 +105,4 @@ impl<'a> Resolver<'a> {
         }
         self.members.entry(parent.id()).or_insert_with(|| parent.members().collect()).get(&*key).copied()
     }
-}
-
-pub fn percent_decode(text: &str) -> Cow<'_, str> {
-    percent_encoding::percent_decode_str(text).decode_utf8_lossy()
 }

@@ -5,6 +5,7 @@
 
 mod decimal;
 mod digits;
+mod double;
 mod lattice;
 mod remainder;
 mod residues;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use maskwright_ir::{Accept, AutomatonBuilder, Bounds, Budget, Exceeded, Label, Leaf, Op, Rule, RuleId, StateId};
 
 pub use decimal::Decimal;
+use double::FINITE_DIGITS;
 use lattice::{Gap, Lattice};
 use remainder::Multiples;
 pub use set::NumberSet;
@@ -26,10 +28,6 @@ use table::Table;
 
 use crate::{Context, Diagnostic};
 
-/// The digits of the greatest double.
-const WHOLE_DIGITS: u32 = 309;
-/// The digits of the least positive double, written without an exponent.
-const ALL_DIGITS: u32 = 325;
 /// How many members stand in for conditions that no automaton of a fair size can check.
 const SAMPLE: usize = 2_000;
 
@@ -58,9 +56,10 @@ pub fn lower(set: &NumberSet, spelling: Spelling, context: &mut Context<'_>) -> 
     let budget = context.budget;
     if set.is_all() && spelling == Spelling::Usual {
         let rule =
-            Rule::shared("number", unconstrained::ANY_NUMBER.clone()).counted(Bounds { min: 0, max: ALL_DIGITS });
+            Rule::shared("number", unconstrained::ANY_NUMBER.clone()).counted(Bounds { min: 0, max: FINITE_DIGITS });
         return Ok(Lowered { rule: context.module.add(rule), narrowed: None });
     }
+    let set = &*set.safe_as_doubles(budget)?;
     let unrolled = cached(set, spelling, false, budget, |budget| {
         Ok(digits::table(set, spelling, budget)?.map(|t| share(set, &t)))
     })?;
@@ -96,16 +95,19 @@ pub fn lower(set: &NumberSet, spelling: Spelling, context: &mut Context<'_>) -> 
 }
 
 /// The members of `set` as a deterministic leaf without a cycle, and the message of a warning if some were left out.
+///
+/// No two of them are the same double.
 pub fn leaf(set: &NumberSet, spelling: Spelling, budget: &Budget) -> Result<(Arc<Leaf>, Option<String>), Exceeded> {
     let shared = cached(set, spelling, true, budget, |budget| {
-        let (mut table, mut narrowed) = table_or_sample(set, spelling, budget)?;
-        if table.is_cyclic() {
-            let affordable =
-                (40_000 / table.state_count() as u32).max(20 + longest(set, |n| n.digits(n.scale()).len()));
-            if affordable < max_digits(set) {
+        let is_listed = set.cells().next().is_none();
+        let set = if is_listed { set.listed_doubles() } else { set.safe_as_doubles(budget)?.into_owned() };
+        let (mut table, mut narrowed) = table_or_sample(&set, spelling, budget)?;
+        if !is_listed {
+            let affordable = (40_000 / table.state_count() as u32).max(20 + set.needed_digits());
+            if table.is_cyclic() && affordable < set.max_digits() {
                 narrowed.get_or_insert_with(|| format!("these numbers have at most {affordable} digits"));
             }
-            table = table.unrolled(affordable.min(max_digits(set)), budget)?.unwrap_or(table);
+            table = table.faithful(affordable.min(set.max_digits()), budget)?.unwrap_or(table);
         }
         Ok(Some(Shared { leaf: Leaf::new(table.automaton(false)), bounds: Bounds::ANY, narrowed }))
     })?;
@@ -128,20 +130,8 @@ impl Shared {
 /// A counter keeps the digits finite, so that the leaf stays a few states.
 fn share(set: &NumberSet, table: &Table) -> Shared {
     let is_cyclic = table.is_cyclic();
-    let bounds = if is_cyclic { Bounds { min: 0, max: max_digits(set) } } else { Bounds::ANY };
+    let bounds = if is_cyclic { Bounds { min: 0, max: set.max_digits() } } else { Bounds::ANY };
     Shared { leaf: Leaf::new(table.automaton(is_cyclic)), bounds, narrowed: None }
-}
-
-/// Enough digits for any double, and for the numbers that define `set`.
-fn max_digits(set: &NumberSet) -> u32 {
-    let whole =
-        WHOLE_DIGITS.max(1 + longest(set, |number| number.digits(number.scale()).len() - number.scale() as usize));
-    if set.has_only_integers() { whole } else { ALL_DIGITS.max(whole + 2 + longest(set, |n| n.scale() as usize)) }
-}
-
-fn longest(set: &NumberSet, length: impl Fn(&Decimal) -> usize) -> u32 {
-    let moduli = set.cells().flat_map(|(_, lattice)| lattice.moduli());
-    set.cuts.iter().map(|cut| &cut.value).chain(moduli).map(length).max().unwrap_or(0) as u32
 }
 
 /// Whether `modulus` is 1, 0.1, 0.01 and so on.

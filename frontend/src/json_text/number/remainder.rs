@@ -10,7 +10,8 @@ use maskwright_ir::{Accept, AutomatonBuilder, Exceeded, Label, Op, Rule, StateId
 use num_bigint::BigInt;
 use num_integer::Integer;
 
-use super::{Decimal, WHOLE_DIGITS};
+use super::Decimal;
+use super::double::FINITE_DIGITS;
 use crate::Context;
 
 /// How many zeros may follow the digits that the step needs.
@@ -57,7 +58,7 @@ impl Multiples<'_> {
             }
             let digits = |factor: &BigInt| self.step.times(factor).digits(self.step.scale());
             let least = digits(&first);
-            let widest = (least.len() + 10).max((WHOLE_DIGITS + self.step.scale()) as usize);
+            let widest = (least.len() + 10).max((FINITE_DIGITS + self.step.scale()) as usize);
             let last = last.unwrap_or_else(|| (BigInt::from(10).pow(widest as u32) - 1) / self.modulus);
             let start = automaton.literal(StateId::START, sign.as_bytes());
             Side { multiples: self, least, greatest: digits(&last) }.build(start, &mut automaton, context)?;

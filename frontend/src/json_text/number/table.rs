@@ -4,6 +4,8 @@ use std::hash::Hash;
 
 use maskwright_ir::{Accept, Automaton, Budget, Edge, Exceeded, Interner, Label, StateId, Symbol, normal};
 
+use super::double::FAITHFUL_DIGITS;
+
 /// The symbols are the ten digits, then these.
 pub(super) const POINT: u8 = 10;
 pub(super) const MINUS: u8 = 11;
@@ -71,26 +73,42 @@ impl Table {
         self.0.has_cycle(|_| true)
     }
 
-    /// The texts of at most `max_digits` digits, without a cycle.
-    pub fn unrolled(&self, max_digits: u32, budget: &Budget) -> Result<Option<Self>, Exceeded> {
+    /// The texts that are each a double of their own, without a cycle.
+    ///
+    /// They have 15 significant digits, or 16 in an integer below 9e15, with up to `max_zeros` zeros on either side.
+    pub fn faithful(&self, max_zeros: u32, budget: &Budget) -> Result<Option<Self>, Exceeded> {
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        enum Read {
+            Zeros(u32),
+            /// With whether they may still be an integer below 9e15.
+            Digits(u32, bool),
+            All,
+        }
         struct Counting<'a>(&'a Automaton, u32);
         impl Reader for Counting<'_> {
-            type State = (StateId, u32);
+            type State = (StateId, Read);
 
-            fn step(&mut self, (state, digits): (StateId, u32), symbol: u8) -> Step<(StateId, u32)> {
-                let (byte, digits) = (BYTES[usize::from(symbol)], digits + u32::from(symbol < POINT));
+            fn step(&mut self, (state, read): Self::State, symbol: u8) -> Step<Self::State> {
+                let read = match (read, symbol) {
+                    (Read::Zeros(_), POINT | MINUS) => read,
+                    (Read::Zeros(zeros), 0) if zeros < self.1 => Read::Zeros(zeros + 1),
+                    (Read::Zeros(zeros), 1..=9) => Read::Digits(1, zeros == 0 && symbol < 9),
+                    (Read::Digits(count, _), POINT) => Read::Digits(count, false),
+                    (Read::Digits(count, is_small), _) if count < FAITHFUL_DIGITS => Read::Digits(count + 1, is_small),
+                    (Read::Digits(count, _), 0) if count < self.1 => Read::Digits(count + 1, false),
+                    (Read::Digits(FAITHFUL_DIGITS, true), _) => Read::All,
+                    _ => return Step::Refuse,
+                };
+                let byte = BYTES[usize::from(symbol)];
                 let reads = |edge: &&Edge| matches!(edge.label.symbol, Symbol::Bytes { low, high } if (low..=high).contains(&byte));
-                match self.0.edges(state).iter().find(reads) {
-                    Some(edge) if digits <= self.1 => Step::To((edge.target, digits)),
-                    _ => Step::Refuse,
-                }
+                self.0.edges(state).iter().find(reads).map_or(Step::Refuse, |edge| Step::To((edge.target, read)))
             }
 
-            fn accepts(&self, (state, _): (StateId, u32)) -> bool {
+            fn accepts(&self, (state, _): Self::State) -> bool {
                 self.0.accept(state) == Accept::Yes
             }
         }
-        Self::explore(&mut Counting(&self.0, max_digits), (StateId::START, 0), usize::MAX, budget)
+        Self::explore(&mut Counting(&self.0, max_zeros), (StateId::START, Read::Zeros(0)), usize::MAX, budget)
     }
 
     /// The automaton over bytes, in which each digit ticks if `ticks`.

@@ -248,10 +248,10 @@ fn a_leaf_for_unique_items_has_no_cycle() {
 #[test]
 fn any_number_takes_the_exponents_of_a_double() {
     let module = compile(&NumberSet::all(), Spelling::Usual).0;
-    for text in ["-0", "1.7976931348623157e308", "5e-324", "12E+05", "0.5e0", "9e307", "1e99", "25e279"] {
+    for text in ["-0", "1.7976931348623157e308", "5e-324", "12E+05", "0.5e0", "9e307", "1e99", "25e299", "1.8e307"] {
         assert!(matches(&module, text), "{text}");
     }
-    for text in ["01", "1.", ".5", "1e", "1e+", "+1", "1e309", "2e308", "1e1000", "-"] {
+    for text in ["01", "1.", ".5", "1e", "1e+", "+1", "1e309", "2e308", "1.8e308", "1234567890e299", "1e1000", "-"] {
         assert!(!matches(&module, text), "{text}");
     }
 }
