@@ -63,8 +63,8 @@ pub use constraint::{Constraint, ConstraintKind};
 pub use files::{EncodingError, FileError, decode_text, read_text};
 #[cfg(feature = "generate")]
 pub use generate::{
-    Evaluation, GenerateError, Generated, Generation, Generator, GoldenError, GoldenSet, Model, ModelError, Report,
-    Request, Score, Step, Trace, schema_for,
+    Evaluation, GenerateError, Generated, Generation, Generator, GoldenError, GoldenSet, Model, ModelError, Partial,
+    Report, Request, Score, Step, Trace, schema_for,
 };
 pub use grammar::Grammar;
 pub use inspect::check::Mismatch;

@@ -9,7 +9,7 @@ use std::task::{Context, Poll, Waker};
 
 use super::decode::{self, Listener};
 use super::request::{Job, Parse};
-use super::{GenerateError, Generated, Report, Step};
+use super::{GenerateError, Generated, Partial, Report, Step};
 
 type Outcome = Result<(String, Report), GenerateError>;
 
@@ -29,17 +29,42 @@ type Outcome = Result<(String, Report), GenerateError>;
 pub struct Generation<T> {
     mailbox: Arc<Mailbox>,
     parse: Parse<T>,
+    is_json: bool,
 }
 
 impl<T> Generation<T> {
     pub(super) fn spawn(job: Job, parse: Parse<T>) -> Self {
         let mailbox = Arc::new(Mailbox::default());
-        let sender = Sender(mailbox.clone());
+        let (sender, is_json) = (Sender(mailbox.clone()), job.subject.is_json());
         std::thread::spawn(move || {
             let outcome = decode::run(&job, &sender);
             sender.0.lock().outcome = Some(outcome);
         });
-        Self { mailbox, parse }
+        Self { mailbox, parse, is_json }
+    }
+
+    /// What the model has written so far, whichever steps have been taken from this handle. It never waits, so a game
+    /// can ask on every frame. An output that is not under a JSON Schema is one string.
+    ///
+    /// ```no_run
+    /// # fn example(generation: maskwright::Generation<serde_json::Value>, draw: fn(&str, bool)) {
+    /// while !generation.has_ended() {
+    ///     let partial = generation.partial();
+    ///     draw(partial.get("/line").unwrap_or(""), partial.is_final("/line"));
+    /// }
+    /// # }
+    /// ```
+    pub fn partial(&self) -> Partial {
+        let mail = self.mailbox.lock();
+        let is_whole = matches!(&mail.outcome, Some(Ok((_, report))) if !report.cut_off);
+        let text = mail.text.clone();
+        drop(mail);
+        Partial::of_output(&text, self.is_json, is_whole)
+    }
+
+    /// Whether the generation has ended for any reason, so that [`wait`](Self::wait) returns at once.
+    pub fn has_ended(&self) -> bool {
+        self.mailbox.lock().ended
     }
 
     /// The next token, or `None` once the generation has ended for any reason.
@@ -89,6 +114,8 @@ impl<T> fmt::Debug for Generation<T> {
 #[derive(Default)]
 struct Mail {
     steps: VecDeque<Step>,
+    /// The texts of all steps so far.
+    text: String,
     outcome: Option<Outcome>,
     ended: bool,
     abandoned: bool,
@@ -143,7 +170,10 @@ struct Sender(Arc<Mailbox>);
 
 impl Listener for Sender {
     fn send(&self, step: Step) {
-        self.0.deliver(|mail| mail.steps.push_back(step));
+        self.0.deliver(|mail| {
+            mail.text += &step.text;
+            mail.steps.push_back(step);
+        });
     }
 
     fn has_left(&self) -> bool {

@@ -7,6 +7,7 @@ mod generation;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod model;
+mod partial;
 mod report;
 mod request;
 mod sampler;
@@ -22,6 +23,7 @@ pub use self::error::GenerateError;
 pub use self::eval::{Evaluation, GoldenError, GoldenSet, Score};
 pub use self::generation::Generation;
 pub use self::model::{Model, ModelError};
+pub use self::partial::Partial;
 pub use self::report::{Generated, Report, Step, Trace};
 pub use self::request::Request;
 use self::request::Subject;

@@ -5,7 +5,7 @@ use std::future::{Future, IntoFuture};
 use std::pin::Pin;
 
 use super::{GenerateError, Generation, Generator};
-use crate::{Cancellation, Constraint, Detail, Grammar, JsonSchemaOptions};
+use crate::{Cancellation, Constraint, ConstraintKind, Detail, Grammar, JsonSchemaOptions};
 
 pub(super) type Parse<T> = fn(&str) -> Result<T, GenerateError>;
 
@@ -15,6 +15,16 @@ pub(super) enum Subject {
     Schema(String),
     Constraint(Constraint),
     Grammar(Grammar),
+}
+
+impl Subject {
+    pub fn is_json(&self) -> bool {
+        match self {
+            Self::Schema(_) => true,
+            Self::Constraint(constraint) => constraint.kind() == ConstraintKind::JsonSchema,
+            Self::Grammar(grammar) => grammar.constraint().kind() == ConstraintKind::JsonSchema,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -13,10 +13,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 const LONGER: [&str; 6] = ["{\"", "\":", "\",", "name", "level", "ame"];
-const END: u32 = 256 + LONGER.len() as u32;
+pub const END: u32 = 256 + LONGER.len() as u32;
 
 #[derive(Default)]
-struct Log {
+pub struct Log {
     chats: Vec<(String, String)>,
     passes: Vec<Vec<u32>>,
 }
@@ -57,21 +57,21 @@ impl Model for Scripted {
     }
 }
 
-fn scripted(wish: impl FnMut(&str, &[u8]) -> Vec<f32> + Send + 'static) -> (Generator, Arc<Mutex<Log>>) {
+pub fn scripted(wish: impl FnMut(&str, &[u8]) -> Vec<f32> + Send + 'static) -> (Generator, Arc<Mutex<Log>>) {
     let tokens = (0..=u8::MAX).map(|byte| vec![byte]).chain(LONGER.map(Vec::from)).chain([Vec::from("<end>")]);
     let vocabulary = Vocabulary::new(tokens, VocabularyOptions::new().eos([END])).unwrap();
     let log = Arc::<Mutex<Log>>::default();
     (Generator::new(Scripted { vocabulary, wish: Box::new(wish), read: Vec::new(), log: log.clone() }), log)
 }
 
-fn favouring(favourites: impl IntoIterator<Item = u32>) -> Vec<f32> {
+pub fn favouring(favourites: impl IntoIterator<Item = u32>) -> Vec<f32> {
     let mut logits = vec![0.0; END as usize + 1];
     favourites.into_iter().for_each(|token| logits[token as usize] = 30.0);
     logits
 }
 
 /// Wants to repeat the user's message.
-fn echo() -> (Generator, Arc<Mutex<Log>>) {
+pub fn echo() -> (Generator, Arc<Mutex<Log>>) {
     scripted(|user, output| favouring([user.as_bytes().get(output.len()).map_or(END, |&byte| byte.into())]))
 }
 

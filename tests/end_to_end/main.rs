@@ -15,12 +15,16 @@ mod limits;
 mod lint;
 mod masks;
 mod matcher;
+#[cfg(feature = "generate")]
+mod partial;
 mod releases;
 mod saved;
 mod sources;
 mod support;
 #[cfg(feature = "tools")]
 mod templates;
+#[cfg(feature = "generate")]
+mod types;
 #[cfg(feature = "tokenizers")]
 mod vocabularies;
 mod walks;
