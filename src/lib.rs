@@ -78,7 +78,9 @@ pub use inspect::{
     walk::WalkError,
 };
 pub use limits::{Cancellation, Limits};
-pub use maskwright_options::{Declaration, OptionError, Options, UnknownValue, ValueKind, json_schema::*, lark::*};
+pub use maskwright_options::{
+    Declaration, OptionError, Options, UnknownValue, ValueKind, json_schema::*, lark::*, words::*,
+};
 #[cfg(feature = "gpu")]
 pub use matching::gpu;
 pub use matching::logits::{apply_bitmask, apply_bitmask_bf16, apply_bitmask_f16};

@@ -9,6 +9,7 @@ use maskwright::{
 };
 
 use crate::options::{OptionFlags, Purpose};
+use crate::words::WordFlags;
 use crate::{Result, terminal};
 
 /// A flood of warnings would hide the result.
@@ -32,6 +33,12 @@ pub struct ConstraintFlags {
     /// One allowed output; repeat the flag for each
     #[arg(long, value_name = "TEXT", group = "constraint", allow_hyphen_values = true)]
     choice: Vec<String>,
+    /// A document, of which the output is a quote
+    #[arg(long, value_name = "FILE", group = "constraint")]
+    substring: Option<PathBuf>,
+    /// Free text, within `--ban` and `--max-words`
+    #[arg(long = "text", group = "constraint")]
+    is_text: bool,
     /// A file of the kind that its name ends in: .json, .lark, .gbnf, .regex, or .choice with one choice a line
     #[arg(long, value_name = "FILE", group = "constraint")]
     file: Option<PathBuf>,
@@ -46,6 +53,8 @@ pub struct ConstraintFlags {
     schema_flags: OptionFlags<JsonSchemaOptions>,
     #[command(flatten)]
     lark_flags: OptionFlags<LarkOptions>,
+    #[command(flatten)]
+    word_flags: WordFlags,
     #[command(flatten)]
     limit_flags: LimitFlags,
 }
@@ -111,6 +120,8 @@ impl ConstraintFlags {
             Self { lark: Some(path), .. } => read(path, Constraint::lark)?,
             Self { gbnf: Some(path), .. } => read(path, Constraint::gbnf)?,
             Self { file: Some(path), .. } => Constraint::from_file(path)?,
+            Self { substring: Some(path), .. } => self.word_flags.substring(path)?,
+            Self { is_text: true, .. } => self.word_flags.text()?,
             Self { regex: Some(pattern), .. } => Constraint::regex(pattern),
             Self { choice, .. } => Constraint::choice(choice),
         };
@@ -126,6 +137,7 @@ impl ConstraintFlags {
 
     /// A flag that would change nothing is a mistake that the user should hear of.
     fn refuse_idle_flags(&self, kind: Option<ConstraintKind>) -> Result<()> {
+        self.word_flags.refuse_idle(self.substring.is_some(), self.is_text)?;
         let (has_schema_flags, has_lark_flags) =
             (!self.schema_flags.is_empty() || !self.documents.is_empty(), !self.lark_flags.is_empty());
         match kind {

@@ -7,6 +7,7 @@ mod model;
 mod options;
 mod terminal;
 mod vocabulary;
+mod words;
 
 use std::error::Error;
 use std::process::ExitCode;

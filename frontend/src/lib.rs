@@ -17,6 +17,7 @@ pub mod json_text;
 pub mod lark;
 pub mod regex;
 pub mod text;
+pub mod words;
 
 pub use context::Context;
 pub use diagnostic::{Diagnostic, Kind, Location};

@@ -180,7 +180,7 @@ fn without_layout(constraint: &Constraint) -> Constraint {
         Source::Lark { text, .. } => *text = compact_grammar(text, Notation::Lark).into(),
         Source::Gbnf(text) => *text = compact_grammar(text, Notation::Gbnf).into(),
         Source::Composite(Composite { parts, .. }) => parts.iter_mut().for_each(|part| *part = without_layout(part)),
-        Source::Choice(_) | Source::Regex(_) => {}
+        Source::Choice(_) | Source::Regex(_) | Source::Substring { .. } | Source::Text(_) => {}
     }
     Constraint::new(source).with_documents(constraint.documents().clone())
 }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use maskwright_frontend::{Context, Diagnostic, Kind, Library, Resolver, choice, gbnf, json_schema, lark, regex};
+use maskwright_frontend::{
+    Context, Diagnostic, Kind, Library, Resolver, choice, gbnf, json_schema, lark, regex, words,
+};
 use maskwright_ir::{Budget, Exceeded, Module, RuleId};
 
 use super::composite;
@@ -35,6 +37,8 @@ impl<'a> Lowering<'a> {
             Source::JsonSchema { text, options } => json_schema::lower(text, options, &mut self.context),
             Source::Lark { text, options } => lark::lower(text, options, &mut self.context),
             Source::Gbnf(text) => gbnf::lower(text, &mut self.context),
+            Source::Substring { document, unit } => words::substring(document, *unit, &mut self.context),
+            Source::Text(options) => words::text(options, &mut self.context),
             Source::Composite(Composite { form, parts, .. }) => {
                 let parts: Vec<RuleId> = parts.iter().map(|part| self.lower(part)).collect::<Result<_, _>>()?;
                 composite::lower(form, &parts, &mut self.context)

@@ -18,8 +18,8 @@ pub(crate) use self::lower::{Lowering, refusal};
 use self::parts::Parts;
 use crate::constraint::diagnostic::Report;
 use crate::{
-    Cancellation, CompileError, Constraint, Grammar, JsonSchemaOptions, LarkOptions, Limits, Place, Warning,
-    WarningKind, files,
+    Cancellation, CompileError, Constraint, Grammar, JsonSchemaOptions, LarkOptions, Limits, Place, TextOptions, Unit,
+    Warning, WarningKind, files,
 };
 
 /// Compiles constraints under chosen [`Limits`], with a way to cancel and a way to find other documents.
@@ -194,5 +194,15 @@ impl Grammar {
     /// Compiles [`Constraint::gbnf`].
     pub fn gbnf(grammar: impl Into<String>) -> Result<Self, CompileError> {
         Constraint::gbnf(grammar).compile()
+    }
+
+    /// Compiles [`Constraint::substring`].
+    pub fn substring(document: impl AsRef<str>, unit: Unit) -> Result<Self, CompileError> {
+        Constraint::substring(document, unit).compile()
+    }
+
+    /// Compiles [`Constraint::text_with`].
+    pub fn text(options: TextOptions) -> Result<Self, CompileError> {
+        Constraint::text_with(options).compile()
     }
 }

@@ -5,6 +5,7 @@ pub(crate) mod diagnostic;
 #[cfg(feature = "compile")]
 pub(crate) mod layout;
 pub(crate) mod place;
+mod words;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 
 use crate::constraint::compose::Composite;
 use crate::files::{self, FileError};
-use crate::{JsonSchemaOptions, LarkOptions};
+use crate::{JsonSchemaOptions, LarkOptions, TextOptions, Unit};
 
 /// The source and the options of a constraint of any kind: all that decides what a [`Grammar`](crate::Grammar) accepts.
 ///
@@ -45,6 +46,8 @@ pub(crate) enum Source {
     Regex(Arc<str>),
     Lark { text: Arc<str>, options: LarkOptions },
     Gbnf(Arc<str>),
+    Substring { document: Arc<str>, unit: Unit },
+    Text(TextOptions),
     Composite(Composite),
 }
 
@@ -64,6 +67,10 @@ pub enum ConstraintKind {
     Gbnf,
     /// A composition of other constraints, markers and free text.
     Composite,
+    /// The quotes of a document.
+    Substring,
+    /// Free text, with bans and a bound on its words.
+    Text,
 }
 
 impl Constraint {
@@ -169,6 +176,8 @@ impl Constraint {
             Source::Regex(_) => ConstraintKind::Regex,
             Source::Lark { .. } => ConstraintKind::Lark,
             Source::Gbnf(_) => ConstraintKind::Gbnf,
+            Source::Substring { .. } => ConstraintKind::Substring,
+            Source::Text(_) => ConstraintKind::Text,
             Source::Composite(_) => ConstraintKind::Composite,
         }
     }
@@ -183,13 +192,16 @@ impl Constraint {
             Source::JsonSchema { text, .. } | Source::Regex(text) | Source::Lark { text, .. } | Source::Gbnf(text) => {
                 Some(text)
             }
+            Source::Substring { document, .. } => Some(document),
             _ => None,
         }
     }
 
     pub(crate) fn size_in_bytes(&self) -> usize {
         let source = match self.source() {
-            Source::Choice(choices) => choices.iter().map(|choice| size_of::<String>() + choice.len()).sum(),
+            Source::Choice(texts) | Source::Text(TextOptions { bans: texts, .. }) => {
+                texts.iter().map(|text| size_of::<String>() + text.len()).sum()
+            }
             Source::Composite(composite) => composite.parts.iter().map(Self::size_in_bytes).sum(),
             _ => self.text().map_or(0, str::len),
         };

@@ -1,9 +1,9 @@
 //! A constraint's source in a file.
 
 use super::{LoadError, Reader, Writer, damaged, options};
-use crate::Constraint;
 use crate::constraint::Source;
 use crate::constraint::compose::{Composite, Form, MAX_DEPTH};
+use crate::{Constraint, TextOptions};
 
 pub(super) fn write(writer: &mut Writer, constraint: &Constraint) {
     match constraint.source() {
@@ -30,6 +30,16 @@ pub(super) fn write(writer: &mut Writer, constraint: &Constraint) {
             writer.string("gbnf");
             writer.text(text);
         }
+        Source::Substring { document, unit } => {
+            writer.string("substring");
+            writer.text(document);
+            writer.string(&unit.to_string());
+        }
+        Source::Text(options) => {
+            writer.string("text");
+            writer.list(options.bans.iter(), |writer, ban| writer.string(ban));
+            writer.option(options.max_words, Writer::u32);
+        }
         Source::Composite(composite) => {
             writer.string("composite");
             write_form(writer, &composite.form);
@@ -54,6 +64,11 @@ fn read_nested(reader: &mut Reader<'_>, depth: usize) -> Result<Constraint, Load
         "regex" => Source::Regex(reader.text()?),
         "lark" => Source::Lark { text: reader.text()?, options: options::read_lark(reader)? },
         "gbnf" => Source::Gbnf(reader.text()?),
+        "substring" => Source::Substring { document: reader.text()?, unit: reader.name()? },
+        "text" => Source::Text(TextOptions {
+            bans: reader.list(|reader| reader.string().map(str::to_owned))?,
+            max_words: reader.option(Reader::u32)?,
+        }),
         "composite" if depth == MAX_DEPTH => return Err(damaged("its constraint nests too deep")),
         "composite" => {
             let composite = Composite::new(read_form(reader)?, reader.list(|reader| read_nested(reader, depth + 1))?);

@@ -28,3 +28,4 @@ mod types;
 #[cfg(feature = "tokenizers")]
 mod vocabularies;
 mod walks;
+mod words;

@@ -90,6 +90,21 @@ enum mw_status mw_grammar_gbnf(const char *text,
                                const struct mw_options *options,
                                struct mw_grammar **out);
 
+// Compiles the quotes of a document in UTF-8. `unit` is "word" or "character", or null for "word".
+enum mw_status mw_grammar_substring(const char *document,
+                                    size_t length,
+                                    const char *unit,
+                                    const struct mw_options *options,
+                                    struct mw_grammar **out);
+
+// Compiles free text without the words and phrases of `bans`, each a terminated string in UTF-8, and of at most
+// `max_words` words. UINT32_MAX allows any number.
+enum mw_status mw_grammar_text(const char *const *bans,
+                               size_t count,
+                               uint32_t max_words,
+                               const struct mw_options *options,
+                               struct mw_grammar **out);
+
 // Loads what mw_grammar_to_bytes or `maskwright compile` wrote. The bytes need no alignment, and are not kept.
 enum mw_status mw_grammar_from_bytes(const uint8_t *bytes, size_t length, struct mw_grammar **out);
 

@@ -3,11 +3,11 @@
 use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 
-use maskwright::Constraint;
+use maskwright::{Constraint, TextOptions, Unit};
 
 use crate::arguments::{hand_back, items, required, source, string, utf8};
 use crate::options::Options;
-use crate::status::{Failure, Status, c_string, create, guard};
+use crate::status::{Failure, Status, bad_argument, c_string, create, guard};
 
 /// A compiled constraint. It knows no vocabulary.
 pub struct Grammar {
@@ -99,6 +99,42 @@ pub unsafe extern "C" fn mw_grammar_gbnf(
 ) -> Status {
     // SAFETY: the caller promises the bytes.
     compile(options, out, |_| unsafe { source(text, length, "text") }.map(Constraint::gbnf))
+}
+
+/// Compiles the quotes of a document in UTF-8. `unit` is "word" or "character", or null for "word".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_grammar_substring(
+    document: *const c_char,
+    length: usize,
+    unit: *const c_char,
+    options: Option<&Options>,
+    out: Option<&mut MaybeUninit<*mut Grammar>>,
+) -> Status {
+    compile(options, out, |_| {
+        // SAFETY: the caller promises the string.
+        let name = (!unit.is_null()).then(|| unsafe { string(unit, "unit") }).transpose()?;
+        let unit = name.map_or(Ok(Unit::default()), str::parse).map_err(bad_argument)?;
+        // SAFETY: the caller promises the bytes.
+        Ok(Constraint::substring(utf8(unsafe { items(document.cast(), length, "document") }?, "document")?, unit))
+    })
+}
+
+/// Compiles free text without the words and phrases of `bans`, each a terminated string in UTF-8, and of at most
+/// `max_words` words. UINT32_MAX allows any number.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_grammar_text(
+    bans: *const *const c_char,
+    count: usize,
+    max_words: u32,
+    options: Option<&Options>,
+    out: Option<&mut MaybeUninit<*mut Grammar>>,
+) -> Status {
+    compile(options, out, |_| {
+        // SAFETY: the caller promises the pointers and their strings.
+        let bans = unsafe { items(bans, count, "bans")?.iter().map(|&ban| string(ban, "a ban")) };
+        let text = TextOptions::new().ban(bans.collect::<Result<Vec<_>, _>>()?);
+        Ok(Constraint::text_with(if max_words == u32::MAX { text } else { text.max_words(max_words) }))
+    })
 }
 
 /// Loads what mw_grammar_to_bytes or `maskwright compile` wrote. The bytes need no alignment, and are not kept.

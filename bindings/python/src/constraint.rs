@@ -23,11 +23,7 @@ impl<'py> Keywords<'py> {
     }
 
     pub(crate) fn choice(&self, choices: &Bound<'py, PyAny>) -> PyResult<Constraint> {
-        if choices.is_instance_of::<PyString>() {
-            return Err(PyTypeError::new_err("the choices must be a list of strings, not one string"));
-        }
-        let choices: PyResult<Vec<String>> = choices.try_iter()?.map(|choice| choice?.extract()).collect();
-        choices.map(Constraint::choice)
+        texts(choices, "choices").map(Constraint::choice)
     }
 
     pub(crate) fn lark(&self, grammar: String) -> PyResult<Constraint> {
@@ -115,7 +111,14 @@ impl<'py> Keywords<'py> {
     }
 }
 
-/// The JSON text of a schema that is text already, a file's bytes, a pydantic model or adapter, or plain data.
+pub(crate) fn texts(list: &Bound<'_, PyAny>, what: &str) -> PyResult<Vec<String>> {
+    if list.is_instance_of::<PyString>() {
+        return Err(PyTypeError::new_err(format!("the {what} must be a list of strings, not one string")));
+    }
+    list.try_iter()?.map(|text| text?.extract()).collect()
+}
+
+/// The JSON text of a schema that is text already, a file's bytes, plain data, or a type.
 pub(crate) fn schema_text(schema: &Bound<'_, PyAny>) -> PyResult<String> {
     if schema.is_instance_of::<PyString>() {
         return schema.extract();

@@ -3,12 +3,12 @@
 use std::ops::Bound::{Included, Unbounded};
 use std::path::PathBuf;
 
-use maskwright::Constraint;
+use maskwright::{Constraint, TextOptions};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyMapping};
 
 use crate::compose;
-use crate::constraint::Keywords;
+use crate::constraint::{Keywords, texts};
 use crate::errors::{self, compile_error, file_error, load_error};
 use crate::inspect;
 
@@ -18,7 +18,7 @@ pub(crate) struct Grammar(pub(crate) maskwright::Grammar);
 
 #[pymethods]
 impl Grammar {
-    /// The output is JSON that `schema` accepts. The schema is JSON text, a dict or a pydantic model.
+    /// The output is JSON that `schema` accepts. The schema is JSON text, a dict or a type that pydantic takes.
     #[staticmethod]
     #[pyo3(signature = (schema, **options))]
     fn json_schema<'py>(schema: &Bound<'py, PyAny>, options: Option<Bound<'py, PyDict>>) -> PyResult<Self> {
@@ -54,6 +54,28 @@ impl Grammar {
     #[pyo3(signature = (text, **options))]
     fn gbnf(py: Python<'_>, text: String, options: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
         Self::compile(py, &Constraint::gbnf(text), Keywords::new(options))
+    }
+
+    /// The output is a quote from `document`, by whole words or with `unit="character"` cut anywhere.
+    #[staticmethod]
+    #[pyo3(signature = (document, unit="word", **options))]
+    fn substring(py: Python<'_>, document: &str, unit: &str, options: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
+        let unit = unit.parse().map_err(errors::value_error)?;
+        Self::compile(py, &Constraint::substring(document, unit), Keywords::new(options))
+    }
+
+    /// The output is any text of at most `max_words` words, without the words and phrases of `ban` in any letter case.
+    #[staticmethod]
+    #[pyo3(signature = (ban=None, max_words=None, **options))]
+    fn text(
+        py: Python<'_>,
+        ban: Option<&Bound<'_, PyAny>>,
+        max_words: Option<u32>,
+        options: Option<Bound<'_, PyDict>>,
+    ) -> PyResult<Self> {
+        let text = TextOptions::new().ban(ban.map(|ban| texts(ban, "bans")).transpose()?.unwrap_or_default());
+        let text = max_words.into_iter().fold(text, TextOptions::max_words);
+        Self::compile(py, &Constraint::text_with(text), Keywords::new(options))
     }
 
     /// The output is a text of each of `parts` in turn. A part is a grammar, or a string that stands for itself.

@@ -8,8 +8,10 @@ pub mod json_schema;
 pub mod lark;
 mod table;
 mod value;
+pub mod words;
 
 pub use json_schema::*;
 pub use lark::*;
 pub use table::{Declaration, OptionError, Options};
 pub use value::{UnknownValue, Value, ValueKind};
+pub use words::*;

@@ -2,6 +2,7 @@
 
 mod facts;
 mod sketch;
+mod words;
 
 use crate::constraint::Source;
 use crate::constraint::compose::{Composite, Form};
@@ -48,6 +49,8 @@ fn describe(constraint: &Constraint, detail: Detail) -> String {
     match (constraint.source(), detail) {
         (_, Detail::None) => String::new(),
         (Source::JsonSchema { text, options }, _) => schema(constraint, text, options, detail),
+        (Source::Substring { document, .. }, _) => words::quote(document, detail),
+        (Source::Text(options), _) => words::text(options, detail),
         (Source::Choice(_), Detail::Light) => "Answer with one choice from a fixed list, and nothing else.".into(),
         (_, Detail::Light) => "Answer in a fixed format, and with nothing else.".into(),
         (Source::Choice(choices), _) => {

@@ -22,7 +22,7 @@ __version__: str
 _Path: TypeAlias = str | os.PathLike[str]
 _Bytes: TypeAlias = bytes | bytearray | memoryview
 _Ids: TypeAlias = int | Iterable[int]
-# JSON text, a file's bytes, plain data, or a pydantic model or `TypeAdapter`.
+# JSON text, a file's bytes, plain data, a pydantic `TypeAdapter`, or any type that one takes.
 _Schema: TypeAlias = Any
 # A numpy array, a torch tensor on the CPU, or anything else with the buffer protocol.
 _Array: TypeAlias = Any
@@ -91,6 +91,14 @@ class Grammar:
     def lark(text: str, **options: Unpack[_LarkCompileOptions]) -> Grammar: ...
     @staticmethod
     def gbnf(text: str, **options: Unpack[_CompileOptions]) -> Grammar: ...
+    @staticmethod
+    def substring(
+        document: str, unit: Literal["word", "character"] = "word", **options: Unpack[_CompileOptions]
+    ) -> Grammar: ...
+    @staticmethod
+    def text(
+        ban: Iterable[str] | None = None, max_words: int | None = None, **options: Unpack[_CompileOptions]
+    ) -> Grammar: ...
     @staticmethod
     def sequence(parts: Iterable[Grammar | str], **options: Unpack[_CompileOptions]) -> Grammar: ...
     @staticmethod
