@@ -9,6 +9,7 @@ pub mod budget;
 pub mod effect;
 mod emit;
 pub mod layout;
+mod leading_space;
 mod machine;
 mod mask;
 mod matcher;

@@ -131,6 +131,18 @@ impl Matcher {
         accepted
     }
 
+    /// Takes `token` as if it spelled `bytes`, or returns false and stays as it was.
+    pub fn accept_spelled(&mut self, token: u32, bytes: &[u8]) -> bool {
+        let accepted = !bytes.is_empty()
+            && !self.is_finished()
+            && match &mut self.limit {
+                None => self.machine.step_bytes(bytes),
+                Some(limit) => limit.step(&mut self.machine, &self.vocabulary, bytes),
+            };
+        self.tokens.extend(accepted.then_some(token));
+        accepted
+    }
+
     /// Whether the mask has `token`.
     pub fn allows_token(&mut self, token: u32) -> bool {
         self.accept_token(token) && self.rollback(1)

@@ -1,6 +1,7 @@
 //! The tables of one grammar, and typed views of their records.
 
 use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 use maskwright_ir::{Bounds, ByteSet, LengthSet};
 
@@ -13,12 +14,14 @@ pub struct Tables {
     words: Vec<u32>,
     /// Masks live and die with their grammar.
     pub(crate) caches: CacheSlots,
+    /// What [`behind_leading_space`](Self::behind_leading_space) gives.
+    pub(crate) spaced: OnceLock<Arc<Tables>>,
 }
 
 impl Tables {
     /// Takes words that were emitted or validated.
     pub(crate) fn from_trusted(words: Vec<u32>) -> Self {
-        Self { words, caches: CacheSlots::default() }
+        Self { words, caches: CacheSlots::default(), spaced: OnceLock::new() }
     }
 
     /// The words.
@@ -100,7 +103,7 @@ impl<'a> Body<'a> {
         self.words[(self.address + field) as usize]
     }
 
-    fn end(self) -> u32 {
+    pub(crate) fn end(self) -> u32 {
         self.address + self.field(body::LENGTH)
     }
 

@@ -1,92 +1,125 @@
-//! Applies a chat template so that only the template can write a special token.
+//! Builds the prompt that transformers builds, except that only the template can write a special token.
 //!
-//! The tokenizer is told to read special tokens as plain text, and learns an unguessable alias for each. The template
-//! is rendered around placeholders, its special tokens become their aliases, and only then does the user's text go in.
-//! The whole prompt is still encoded in one piece, so ordinary text gets the ids that `transformers` gives it.
+//! The tokenizer is told to read special tokens as plain text, and learns an unguessable alias for each. Those in the
+//! messages are hidden from the template, those in its rendering become their aliases, and then the hidden ones return.
+//! The whole prompt is still encoded in one piece, so ordinary text gets the ids that transformers gives it.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
-use maskwright::ModelError;
-use minijinja::{Environment, ErrorKind, context};
-use serde::Deserialize;
-use serde_json::Value;
+use maskwright::{ChatTemplate, ModelError};
+use serde_json::{Map, Value, json};
 use tokenizers::{AddedToken, Tokenizer};
 
-/// For a base model, which has no template.
-const PLAIN_TEMPLATE: &str = "{{ bos_token }}{% for message in messages %}{{ message.content }}\n\n{% endfor %}";
-
-/// Stops a template that loops without end.
-const TEMPLATE_FUEL: u64 = 1_000_000;
-
-/// The parts of `tokenizer_config.json` that a prompt needs.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct ChatConfig {
-    pub chat_template: Value,
-    bos_token: Value,
-    eos_token: Value,
-}
-
-impl ChatConfig {
-    pub fn eos_token(&self) -> &str {
-        token_text(&self.eos_token)
-    }
-
-    /// Some models list several templates by name.
-    fn template(&self) -> &str {
-        let named = self.chat_template.as_array().and_then(|all| all.iter().find(|one| one["name"] == "default"));
-        named.map_or(&self.chat_template, |named| &named["template"]).as_str().unwrap_or(PLAIN_TEMPLATE)
-    }
-}
-
-fn token_text(token: &Value) -> &str {
-    token.get("content").unwrap_or(token).as_str().unwrap_or_default()
-}
-
 pub(crate) struct Chat {
+    pub template: ChatTemplate,
+    /// `bos_token` and its like.
+    token_variables: Map<String, Value>,
+    /// The caller's, whose text is no more trusted than a message's.
+    variables: Map<String, Value>,
+    /// Some templates refuse a system message, and some drop it.
+    takes_system: bool,
     tokenizer: Tokenizer,
-    nonce: String,
-    /// The rendered template without a system message, and with one.
-    frames: [String; 2],
+    /// The longest first, since one may contain another.
+    specials: Vec<Special>,
     special_by_alias: HashMap<u32, u32>,
 }
 
-impl Chat {
-    pub fn new(mut tokenizer: Tokenizer, config: &ChatConfig) -> Result<Self, ModelError> {
-        let nonce = format!("{:016x}{:016x}", RandomState::new().hash_one(0), RandomState::new().hash_one(1));
-        let (system, user) = (marker(&nonce, "system"), marker(&nonce, "user"));
-        let alone = render(config, &[("user", &user)])?;
-        // Some templates refuse a system message, and some drop it.
-        let with_system = render(config, &[("system", &system), ("user", &user)])
-            .ok()
-            .filter(|frame| frame.contains(&system) && frame.contains(&user))
-            .unwrap_or_else(|| alone.replace(&user, &format!("{system}\n\n{user}")));
-        let mut frames = [alone, with_system];
-        if !frames.iter().all(|frame| frame.contains(&user)) {
-            return Err("the chat template leaves out the user's message".into());
-        }
+struct Special {
+    text: String,
+    alias: String,
+    /// Stands for the text while the template runs.
+    disguise: String,
+}
 
-        let mut specials = Vec::from_iter(tokenizer.get_added_tokens_decoder());
-        specials.retain(|(_, token)| token.special && !token.content.is_empty());
-        // Longest first, since one special token may contain another.
-        specials.sort_by_key(|(id, token)| (std::cmp::Reverse(token.content.len()), *id));
-        let alias = |id: u32| marker(&nonce, &id.to_string());
-        for (id, token) in &specials {
-            frames = frames.map(|frame| frame.replace(&token.content, &alias(*id)));
-        }
-        let aliases = specials.iter().map(|(id, token)| AddedToken { content: alias(*id), special: false, ..*token });
+impl Chat {
+    pub fn new(
+        mut tokenizer: Tokenizer,
+        template: ChatTemplate,
+        token_variables: Map<String, Value>,
+    ) -> Result<Self, ModelError> {
+        // Digits between noncharacters: no filter changes them, and no special token overlaps their ends.
+        let nonce = format!("{}{}", RandomState::new().hash_one(0), RandomState::new().hash_one(1));
+        let marker = |kind: u8, id: u32| format!("\u{FDD0}{nonce}{kind}{id}\u{FDD1}");
+
+        let mut added = Vec::from_iter(tokenizer.get_added_tokens_decoder());
+        added.retain(|(_, token)| token.special && !token.content.is_empty());
+        added.sort_by_key(|(id, token)| (std::cmp::Reverse(token.content.len()), *id));
+        let aliases = added.iter().map(|(id, token)| AddedToken { content: marker(0, *id), special: false, ..*token });
         tokenizer.add_tokens(aliases)?;
         tokenizer.with_padding(None).with_truncation(None)?.set_encode_special_tokens(true);
         let special_by_alias =
-            specials.iter().filter_map(|(id, _)| Some((tokenizer.token_to_id(&alias(*id))?, *id))).collect();
-        Ok(Self { tokenizer, nonce, frames, special_by_alias })
+            added.iter().filter_map(|(id, _)| Some((tokenizer.token_to_id(&marker(0, *id))?, *id))).collect();
+        let specials = added
+            .into_iter()
+            .map(|(id, token)| Special { text: token.content, alias: marker(0, id), disguise: marker(1, id) })
+            .collect();
+
+        let variables = Map::new();
+        let mut chat =
+            Self { template, token_variables, variables, takes_system: true, tokenizer, specials, special_by_alias };
+        chat.probe()?;
+        Ok(chat)
+    }
+
+    pub fn set_variable(&mut self, name: String, value: Value) -> Result<(), ModelError> {
+        self.variables.insert(name, value);
+        self.probe()
+    }
+
+    fn probe(&mut self) -> Result<(), ModelError> {
+        let (system, user) = ("\u{FDD0}1\u{FDD1}", "\u{FDD0}2\u{FDD1}");
+        if !self.render(&[("user", user)], &str::to_owned)?.contains(user) {
+            return Err("the chat template leaves out the user's message".into());
+        }
+        let both = self.render(&[("system", system), ("user", user)], &str::to_owned);
+        self.takes_system = both.is_ok_and(|prompt| prompt.contains(system) && prompt.contains(user));
+        Ok(())
     }
 
     pub fn encode(&self, system: &str, user: &str) -> Result<Vec<u32>, ModelError> {
-        let prompt = self.frames[usize::from(!system.is_empty())]
-            .replace(&marker(&self.nonce, "system"), system)
-            .replace(&marker(&self.nonce, "user"), user);
+        let joined = format!("{system}\n\n{user}");
+        let messages = match system {
+            "" => vec![("user", user)],
+            _ if self.takes_system => vec![("system", system), ("user", user)],
+            _ => vec![("user", &*joined)],
+        };
+        let hide = |text: &str| self.replace_each(text, |special| (&special.text, &special.disguise));
+        let rendering = self.render(&messages, &hide)?;
+
+        // A filter can still join or change text into a special token. Without their brackets, it cannot.
+        let is_bracket = |character: char| {
+            let bounds = |special: &Special| special.text.starts_with(character) || special.text.ends_with(character);
+            character.is_ascii_punctuation() && self.specials.iter().any(bounds)
+        };
+        let harmless = self.render(&messages, &|text| hide(text).replace(is_bracket, "\u{FDD2}"))?;
+        let is_forged =
+            |special: &&Special| rendering.matches(&special.text).count() > harmless.matches(&special.text).count();
+        if let Some(special) = self.specials.iter().find(is_forged) {
+            return Err(
+                format!("the chat template would turn text of the prompt into the token `{}`", special.text).into()
+            );
+        }
+
+        let aliased = self.replace_each(&rendering, |special| (&special.text, &special.alias));
+        self.tokenize(&self.replace_each(&aliased, |special| (&special.disguise, &special.text)))
+    }
+
+    fn replace_each(&self, text: &str, pair: impl Fn(&Special) -> (&String, &String)) -> String {
+        self.specials.iter().map(pair).fold(text.to_owned(), |text, (from, to)| text.replace(from, to))
+    }
+
+    /// Renders `messages`, with `filter` applied to all that the caller wrote.
+    fn render(&self, messages: &[(&str, &str)], filter: &dyn Fn(&str) -> String) -> Result<String, ModelError> {
+        let messages = messages.iter().map(|(role, content)| json!({"role": role, "content": filter(content)}));
+        let mut variables = self.token_variables.clone();
+        variables.extend([("tools".into(), Value::Null), ("documents".into(), Value::Null)]);
+        variables.extend(self.variables.iter().map(|(name, value)| (name.clone(), filtered(value, filter))));
+        variables.extend([("messages".into(), messages.collect()), ("add_generation_prompt".into(), true.into())]);
+        Ok(self.template.render(&variables)?)
+    }
+
+    fn tokenize(&self, prompt: &str) -> Result<Vec<u32>, ModelError> {
         let encoding = self.tokenizer.encode(prompt, false)?;
         let ids = encoding.get_ids().iter().zip(encoding.get_tokens());
         ids.map(|(id, text)| match self.special_by_alias.get(id) {
@@ -101,22 +134,11 @@ impl Chat {
     }
 }
 
-/// Noncharacters delimit it, so that no special token can overlap its ends.
-fn marker(nonce: &str, name: &str) -> String {
-    format!("\u{FDD0}{nonce}{name}\u{FDD1}")
-}
-
-fn render(config: &ChatConfig, messages: &[(&str, &str)]) -> Result<String, minijinja::Error> {
-    let mut environment = Environment::new();
-    environment.set_trim_blocks(true);
-    environment.set_lstrip_blocks(true);
-    environment.set_fuel(Some(TEMPLATE_FUEL));
-    environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
-    environment.add_function("raise_exception", |message: String| {
-        Err::<String, _>(minijinja::Error::new(ErrorKind::InvalidOperation, message))
-    });
-    let messages: Vec<_> = messages.iter().map(|(role, content)| context! { role, content }).collect();
-    let (bos_token, eos_token) = (token_text(&config.bos_token), config.eos_token());
-    environment
-        .render_str(config.template(), context! { messages, bos_token, eos_token, add_generation_prompt => true })
+fn filtered(value: &Value, filter: &dyn Fn(&str) -> String) -> Value {
+    match value {
+        Value::String(text) => filter(text).into(),
+        Value::Array(items) => items.iter().map(|item| filtered(item, filter)).collect(),
+        Value::Object(members) => members.iter().map(|(key, member)| (filter(key), filtered(member, filter))).collect(),
+        other => other.clone(),
+    }
 }

@@ -9,6 +9,7 @@
 //! ```
 
 mod chat;
+mod chat_config;
 mod config;
 mod error;
 mod files;

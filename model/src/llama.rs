@@ -1,13 +1,16 @@
 //! The model: its configuration, tokenizer and key-value cache.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
-use maskwright::{Model, ModelError, Vocabulary, VocabularyOptions};
+use maskwright::{ChatTemplate, Model, ModelError, Vocabulary, VocabularyOptions};
+use serde_json::Value;
 use tokenizers::Tokenizer;
 
-use crate::chat::{Chat, ChatConfig};
-use crate::config::Config;
+use crate::chat::Chat;
+use crate::chat_config::ChatConfig;
+use crate::config::{Config, EndTokens};
 use crate::files::{Files, read_json, read_text};
 use crate::network::Network;
 use crate::{Download, LoadError, weights};
@@ -35,37 +38,41 @@ impl Llama {
         let mut files = Files::open(id_or_folder.as_ref(), Box::new(observer))?;
         let config = Config::read(&files.required("config.json")?)?;
 
-        let chat_path = files.required("tokenizer_config.json")?;
-        let mut chat_config: ChatConfig = read_json(&chat_path)?;
-        let mut template_path = chat_path;
-        if chat_config.chat_template.is_null()
-            && let Some(path) = files.optional("chat_template.jinja")?
-        {
-            chat_config.chat_template = read_text(&path)?.into();
-            template_path = path;
-        }
+        let ChatConfig { template, path: template_path, tokens } = ChatConfig::read(&mut files)?;
+        let generation = files.optional("generation_config.json")?;
+        let generation: Option<EndTokens> = generation.map(|path| read_json(&path)).transpose()?;
 
         let tokenizer_path = files.required("tokenizer.json")?;
         let tokenizer_json = read_text(&tokenizer_path)?;
         let tokenizer: Tokenizer = tokenizer_json.parse().map_err(|error| LoadError::file(&tokenizer_path, error))?;
-        let options =
-            VocabularyOptions::new().eos(end_tokens(&config, &chat_config, &tokenizer)).size(config.vocab_size);
+        // An instruction-tuned model often names the end of a turn in only one of its files.
+        let mut ends: BTreeSet<u32> = generation.iter().chain([&config.end_tokens]).flat_map(EndTokens::ids).collect();
+        ends.extend(tokens.get("eos_token").and_then(|text| tokenizer.token_to_id(text.as_str()?)));
+        let options = VocabularyOptions::new().eos(ends).size(config.vocab_size);
         let vocabulary = Vocabulary::from_tokenizer_json(&tokenizer_json, options)
             .map_err(|error| LoadError::file(&tokenizer_path, error))?;
-        let chat = Chat::new(tokenizer, &chat_config).map_err(|error| LoadError::file(&template_path, error))?;
+        let chat = Chat::new(tokenizer, template, tokens).map_err(|error| LoadError::file(&template_path, error))?;
 
         let network = weights::load(&mut files, &config)?;
         Ok(Self { network, chat, vocabulary, context_length: config.max_position_embeddings })
     }
-}
 
-/// An instruction-tuned model often names the end of a turn only in its tokenizer's configuration.
-fn end_tokens(config: &Config, chat_config: &ChatConfig, tokenizer: &Tokenizer) -> Vec<u32> {
-    let mut tokens = config.end_tokens.ids();
-    tokens.extend(tokenizer.token_to_id(chat_config.eos_token()));
-    tokens.sort_unstable();
-    tokens.dedup();
-    tokens
+    /// Its chat template.
+    pub fn chat_template(&self) -> &ChatTemplate {
+        &self.chat.template
+    }
+
+    /// The texts of the tokens that end an output.
+    pub fn end_tokens(&self) -> Vec<String> {
+        let texts = self.vocabulary.eos().iter().filter_map(|&token| self.vocabulary.token(token));
+        texts.map(|text| String::from_utf8_lossy(text).into_owned()).collect()
+    }
+
+    /// Gives the chat template a further variable, such as `tools`. No text in `value` becomes a special token.
+    pub fn with_template_variable(mut self, name: impl Into<String>, value: Value) -> Result<Self, ModelError> {
+        self.chat.set_variable(name.into(), value)?;
+        Ok(self)
+    }
 }
 
 impl Model for Llama {

@@ -123,7 +123,7 @@ impl Decoder<'_> {
         let follows_a_choice = self.report.forward_passes > 0 && self.unread.len() > 1;
         if follows_a_choice
             && !self.unread.iter().any(|&token| self.vocabulary.is_special(token))
-            && let Some(natural) = self.vocabulary.encode(&self.vocabulary.decode(&self.unread))
+            && let Some(natural) = self.vocabulary.encode(&self.vocabulary.spell(&self.unread))
             && natural.len() <= self.unread.len()
         {
             self.unread = natural;
@@ -178,7 +178,12 @@ impl Decoder<'_> {
     fn emit(&mut self, token: u32, forced: bool, trace: Option<Trace>) {
         self.unread.push(token);
         self.report.tokens += 1;
-        let text = self.output.push(self.vocabulary.token(token).unwrap_or_default()).to_owned();
+        let bytes = if self.report.tokens == 1 {
+            Some(self.vocabulary.first_text(token))
+        } else {
+            self.vocabulary.token(token)
+        };
+        let text = self.output.push(bytes.unwrap_or_default()).to_owned();
         self.listener.send(Step { token, text, forced, trace });
     }
 

@@ -110,6 +110,7 @@ impl Workers {
     /// Computes ahead of time the masks that `grammar` is likely to need, so that its first outputs are as fast as its
     /// later ones. They go to the vocabulary's memo.
     pub fn warm_up(&self, grammar: &Grammar, vocabulary: &Vocabulary) -> Result<(), MatcherError> {
-        backend::warm_up(grammar.tables(), vocabulary.inner(), self.threads).map_err(MatcherError::unspellable)
+        backend::warm_up(vocabulary.tables_for(grammar), vocabulary.index_for(grammar), self.threads)
+            .map_err(MatcherError::unspellable)
     }
 }

@@ -287,3 +287,14 @@ fn a_bad_golden_set_names_its_line() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn the_output_lacks_the_space_that_the_decoder_drops() {
+    let options = VocabularyOptions::new().eos([END]).added_special("<end>", END).drops_leading_space();
+    let vocabulary =
+        Vocabulary::new((0..=u8::MAX).map(|byte| vec![byte]).chain([" yes", " no"].map(Vec::from)), options);
+    let wish = Box::new(|_: &str, _: &[u8]| favouring([257]));
+    let generator =
+        Generator::new(Scripted { vocabulary: vocabulary.unwrap(), wish, read: Vec::new(), log: Arc::default() });
+    assert_eq!(generator.generate_regex("(yes|no) (yes|no)", "Well?").temperature(0.0).wait().unwrap(), "no no");
+}

@@ -4,10 +4,13 @@ mod cache;
 mod cases;
 mod compiler;
 mod composition;
+#[cfg(feature = "tokenizers")]
+mod decoders;
 mod describe;
 mod files;
 #[cfg(feature = "generate")]
 mod generate;
+mod gguf;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod json_schema;

@@ -96,6 +96,6 @@ impl<'a> Emitter<'a> {
     }
 }
 
-fn set_words(set: ByteSet) -> [u32; BYTE_SET_WORDS as usize] {
+pub(crate) fn set_words(set: ByteSet) -> [u32; BYTE_SET_WORDS as usize] {
     std::array::from_fn(|word| (set.0[word / 2] >> (word % 2 * 32)) as u32)
 }

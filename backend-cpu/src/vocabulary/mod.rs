@@ -41,9 +41,24 @@ impl Vocabulary {
         size: usize,
         memo_bytes: usize,
     ) -> Self {
-        let size = size.max(tokens.len());
-        let spellings = Spellings::new(tokens, end_tokens, special_tokens);
-        let whole = (0..tokens.len() as u32).map(|token| Suffix { token, length: spellings.get(token).len() as u32 });
+        Self::index(Spellings::new(tokens, end_tokens, special_tokens), end_tokens, size.max(tokens.len()), memo_bytes)
+    }
+
+    /// These tokens, and behind them an *alias* for each of `names`: a further token that reads as if the one named were
+    /// special. The two vocabularies share no masks.
+    pub fn with_aliases(&self, names: &[(u32, Vec<u8>)], memo_bytes: usize) -> Self {
+        let mut spellings = self.spellings.clone();
+        spellings.offsets.resize(self.size + 1, spellings.bytes.len() as u32);
+        for (token, name) in names {
+            spellings.bytes.extend(special::spell(*token, name));
+            spellings.offsets.push(spellings.bytes.len() as u32);
+        }
+        Self::index(spellings, &self.end_tokens, self.size + names.len(), memo_bytes)
+    }
+
+    fn index(spellings: Spellings, end_tokens: &[u32], size: usize, memo_bytes: usize) -> Self {
+        let whole = (0..spellings.offsets.len() as u32 - 1)
+            .map(|token| Suffix { token, length: spellings.get(token).len() as u32 });
         let trie = Trie::new(whole.filter(|suffix| suffix.length > 0), |token| spellings.get(token));
         Self {
             classes: ClassIndex::new(Node::root(&trie), size.div_ceil(32), |token| spellings.get(token)),
@@ -119,6 +134,7 @@ impl fmt::Debug for Vocabulary {
     }
 }
 
+#[derive(Clone)]
 struct Spellings {
     bytes: Vec<u8>,
     /// Token `t` is spelled `bytes[offsets[t]..offsets[t + 1]]`.

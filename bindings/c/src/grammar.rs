@@ -21,7 +21,7 @@ impl Grammar {
     }
 }
 
-fn compile(
+pub(crate) fn compile(
     options: Option<&Options>,
     out: Option<&mut MaybeUninit<*mut Grammar>>,
     constraint: impl FnOnce(&Options) -> Result<Constraint, Failure>,

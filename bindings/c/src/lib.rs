@@ -3,6 +3,7 @@
 #![allow(clippy::missing_safety_doc, reason = "the top of the header states the rules for all pointers, once")]
 
 mod arguments;
+mod compose;
 mod grammar;
 mod logits;
 mod matcher;

@@ -5,9 +5,9 @@ use std::mem::MaybeUninit;
 
 use maskwright::VocabularyOptions;
 
-use crate::arguments::{items, source};
+use crate::arguments::{hand_back, items, required, source, string};
 use crate::options::Options;
-use crate::status::{Status, create};
+use crate::status::{Status, create, guard};
 
 /// A model's tokens. It remembers masks across grammars, so make one for each model and keep it.
 pub struct Vocabulary(pub(crate) maskwright::Vocabulary);
@@ -62,6 +62,65 @@ pub unsafe extern "C" fn mw_vocabulary_from_tokenizer_json(
         // SAFETY: the caller promises the bytes and the ids.
         let (json, eos) = unsafe { (source(text, length, "text")?, items(eos, eos_count, "eos")?) };
         Ok(Vocabulary(maskwright::Vocabulary::from_tokenizer_json(&json, vocabulary_options(eos, size, options))?))
+    })
+}
+
+/// Reads the tokens of the GGUF file at `path`, and none of its weights. `eos` adds to the tokens at which llama.cpp
+/// stops, and is usually empty.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_vocabulary_from_gguf_file(
+    path: *const c_char,
+    eos: *const u32,
+    eos_count: usize,
+    options: Option<&Options>,
+    out: Option<&mut MaybeUninit<*mut Vocabulary>>,
+) -> Status {
+    create(out, || {
+        // SAFETY: the caller promises the string and the ids.
+        let (path, eos) = unsafe { (string(path, "path")?, items(eos, eos_count, "eos")?) };
+        Ok(Vocabulary(maskwright::Vocabulary::from_gguf_file(path, vocabulary_options(eos, 0, options))?))
+    })
+}
+
+/// Makes a vocabulary of the same tokens and masks, for outputs that are decoded behind other text or piece by piece.
+/// A first token then keeps the leading space that a SentencePiece decoder would drop.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_vocabulary_continuing(
+    vocabulary: Option<&Vocabulary>,
+    out: Option<&mut MaybeUninit<*mut Vocabulary>>,
+) -> Status {
+    create(out, || Ok(Vocabulary(required(vocabulary, "vocabulary")?.0.continuing())))
+}
+
+/// Makes a vocabulary of the same tokens, in which those in `eos` also end an output.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_vocabulary_with_eos(
+    vocabulary: Option<&Vocabulary>,
+    eos: *const u32,
+    eos_count: usize,
+    out: Option<&mut MaybeUninit<*mut Vocabulary>>,
+) -> Status {
+    create(out, || {
+        // SAFETY: the caller promises the ids.
+        let eos = unsafe { items(eos, eos_count, "eos") }?;
+        Ok(Vocabulary(required(vocabulary, "vocabulary")?.0.with_eos(eos.iter().copied())?))
+    })
+}
+
+/// Writes as much of an output's text as fits in `buffer`, with no terminator, and its whole length in `length`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_vocabulary_decode(
+    vocabulary: Option<&Vocabulary>,
+    tokens: *const u32,
+    count: usize,
+    buffer: *mut u8,
+    capacity: usize,
+    length: Option<&mut MaybeUninit<usize>>,
+) -> Status {
+    // SAFETY: the caller promises the ids and the room.
+    guard(|| unsafe {
+        let text = required(vocabulary, "vocabulary")?.0.decode(items(tokens, count, "tokens")?);
+        hand_back(&text, buffer, capacity, length)
     })
 }
 

@@ -21,9 +21,27 @@ static mw_vocabulary *test_vocabularies(void) {
     FAILS(mw_vocabulary_new(tokens, NULL, 5, &end, 1, NULL, 0, 0, NULL, &vocabulary), MW_STATUS_BAD_ARGUMENT, "lengths");
     FAILS(mw_vocabulary_from_bytes((const uint8_t *)"{}", 2, NULL, &vocabulary), MW_STATUS_BAD_FILE, "not a vocabulary");
     FAILS(mw_vocabulary_from_tokenizer_json(TEXT("{}"), &end, 1, 0, NULL, &vocabulary), MW_STATUS_BAD_VOCABULARY, "model");
-    OK(mw_vocabulary_from_tokenizer_json(TEXT("{\"model\": {\"type\": \"BPE\", \"vocab\": {\"a\": 0}, \"merges\": []}}"),
+    OK(mw_vocabulary_from_tokenizer_json(TEXT("{\"model\": {\"type\": \"BPE\", \"vocab\": {\" a\": 0}, \"merges\": []}, "
+                                              "\"decoder\": {\"type\": \"Sequence\", \"decoders\": [{\"type\": \"Fuse\"}, "
+                                              "{\"type\": \"Strip\", \"content\": \" \", \"start\": 1, \"stop\": 0}]}}"),
                                          &end, 1, 40, NULL, &vocabulary));
     assert(mw_vocabulary_bitmask_words(vocabulary) == 2);
+
+    mw_vocabulary *continuing, *ending;
+    const uint32_t output[] = {A, A};
+    uint8_t text[4];
+    size_t length;
+    OK(mw_vocabulary_continuing(vocabulary, &continuing));
+    OK(mw_vocabulary_with_eos(vocabulary, output, 1, &ending));
+    OK(mw_vocabulary_decode(vocabulary, output, 2, text, sizeof text, &length));
+    assert(length == 3 && !memcmp(text, "a a", 3));
+    OK(mw_vocabulary_decode(continuing, output, 2, text, sizeof text, &length));
+    assert(length == 4);
+    OK(mw_vocabulary_decode(ending, output, 2, text, sizeof text, &length));
+    assert(length == 0);
+    mw_vocabulary_free(continuing);
+    mw_vocabulary_free(ending);
+    FAILS(mw_vocabulary_from_gguf_file("absent.gguf", NULL, 0, NULL, &ending), MW_STATUS_BAD_VOCABULARY, "absent.gguf");
     mw_vocabulary_free(vocabulary);
     OK(mw_vocabulary_new(tokens, lengths, 5, &end, 1, &special, 1, 0, NULL, &vocabulary));
     return vocabulary;
@@ -123,10 +141,38 @@ static void test_batches(mw_grammar *grammar, mw_vocabulary *vocabulary, mw_matc
     mw_options_free(options);
 }
 
+static void test_composition(const mw_vocabulary *vocabulary) {
+    enum { COUNT = 7 };
+    mw_grammar *made[COUNT], *refused;
+    const mw_grammar *const *parts = (const mw_grammar *const *)made;
+    const char *marker = "b";
+    OK(mw_grammar_marker("a", NULL, &made[0]));
+    OK(mw_grammar_until("b", NULL, &made[1]));
+    OK(mw_grammar_sequence(parts, 2, NULL, &made[2]));
+    OK(mw_grammar_alternatives(parts, 2, NULL, &made[3]));
+    OK(mw_grammar_repeat(made[0], 1, 2, NULL, &made[4]));
+    OK(mw_grammar_repeat(made[0], 1, UINT32_MAX, NULL, &made[5]));
+    OK(mw_grammar_free_text(&marker, parts, 1, NULL, &made[6]));
+    FAILS(mw_grammar_repeat(NULL, 0, 1, NULL, &refused), MW_STATUS_BAD_ARGUMENT, "part");
+    FAILS(mw_grammar_marker("", NULL, &refused), MW_STATUS_INVALID, "empty");
+
+    const uint32_t draft[] = {A, A, A, B, B};
+    const size_t taken[COUNT] = {1, 4, 4, 4, 2, 3, 4};
+    for (size_t index = 0, accepted; index < COUNT; index++) {
+        mw_matcher *matcher;
+        OK(mw_matcher_new(made[index], vocabulary, 0, &matcher));
+        OK(mw_matcher_validate_tokens(matcher, draft, 5, &accepted));
+        assert(accepted == taken[index]);
+        mw_matcher_free(matcher);
+        mw_grammar_free(made[index]);
+    }
+}
+
 int main(void) {
     assert(strchr(mw_version(), '.') && !*mw_last_error());
     test_compiling();
     mw_vocabulary *vocabulary = test_vocabularies();
+    test_composition(vocabulary);
     mw_grammar *grammar = test_saving();
     mw_matcher *matcher;
     FAILS(mw_matcher_new(grammar, vocabulary, 1, &matcher), MW_STATUS_BAD_ARGUMENT, "max_tokens");

@@ -40,15 +40,18 @@ fn options(eos: Ids, special: Option<Ids>, size: Option<usize>, limits: Option<&
 #[pymethods]
 impl Vocabulary {
     #[new]
-    #[pyo3(signature = (tokens, eos, *, special=None, size=None, limits=None))]
+    #[pyo3(signature = (tokens, eos, *, special=None, added=None, drops_leading_space=false, size=None, limits=None))]
     fn new(
         tokens: &Bound<'_, PyAny>,
         eos: Ids,
         special: Option<Ids>,
+        added: Option<Ids>,
+        drops_leading_space: bool,
         size: Option<usize>,
         limits: Option<&Limits>,
     ) -> PyResult<Self> {
-        let (py, options) = (tokens.py(), options(eos, special, size, limits));
+        let (py, options) = (tokens.py(), options(eos, special, size, limits).added(added.unwrap_or_default().0));
+        let options = if drops_leading_space { options.drops_leading_space() } else { options };
         let tokens: Vec<PyBackedBytes> =
             tokens.try_iter()?.map(|token| Ok(token?.extract()?)).collect::<PyResult<_>>()?;
         py.detach(|| maskwright::Vocabulary::new(&tokens, options)).map(Self).map_err(vocabulary_error)
@@ -100,6 +103,37 @@ impl Vocabulary {
         py.detach(|| maskwright::Vocabulary::from_tiktoken_file(path, options)).map(Self).map_err(vocabulary_error)
     }
 
+    /// Reads the tokens of a GGUF file, and none of its weights. `eos` adds to the tokens at which llama.cpp stops.
+    #[staticmethod]
+    #[pyo3(signature = (path, eos=None, *, special=None, size=None, limits=None))]
+    fn from_gguf_file(
+        py: Python<'_>,
+        path: PathBuf,
+        eos: Option<Ids>,
+        special: Option<Ids>,
+        size: Option<usize>,
+        limits: Option<&Limits>,
+    ) -> PyResult<Self> {
+        let options = options(eos.unwrap_or_default(), special, size, limits);
+        py.detach(|| maskwright::Vocabulary::from_gguf_file(path, options)).map(Self).map_err(vocabulary_error)
+    }
+
+    /// The same tokens, for outputs that are decoded behind other text. A first token then keeps its leading space.
+    fn continuing(&self) -> Self {
+        Self(self.0.continuing())
+    }
+
+    /// The same tokens, of which `tokens` also end an output. It remembers masks of its own.
+    fn with_eos(&self, py: Python<'_>, tokens: Ids) -> PyResult<Self> {
+        py.detach(|| self.0.with_eos(tokens.0)).map(Self).map_err(vocabulary_error)
+    }
+
+    /// Whether a space that begins an output's tokens is no part of its text, as with SentencePiece.
+    #[getter]
+    fn drops_leading_space(&self) -> bool {
+        self.0.drops_leading_space()
+    }
+
     /// The width of the logits.
     #[getter]
     fn size(&self) -> usize {
@@ -134,7 +168,7 @@ impl Vocabulary {
         py.detach(|| self.0.encode(&text)).ok_or_else(|| VocabularyError::new_err("no tokens spell this text"))
     }
 
-    /// The bytes that `tokens` spell, without end tokens.
+    /// The text of an output, from its first token on and without end tokens.
     fn decode(&self, tokens: Vec<u32>) -> Vec<u8> {
         self.0.decode(&tokens)
     }

@@ -94,8 +94,22 @@ def test_forced_text_is_split_as_the_tokenizer_splits_it(name: str, size: int) -
     if name != T5:
         text += ' {"tags": ["日本語", "😀"], "snake_case": -0.5}'
     assert vocabulary.size == size
-    assert mw.Matcher(mw.Grammar.choice([text]), vocabulary).forced_tokens() == encode(text)
-    assert vocabulary.decode(encode(text)) == text.encode()
+    assert mw.Matcher(mw.Grammar.choice([text]), vocabulary.continuing()).forced_tokens() == encode(text)
+    assert vocabulary.continuing().decode(encode(text)) == text.encode()
+    if name in (T5, XLM, "mistral"):
+        assert mw.Matcher(mw.Grammar.choice([text[1:]]), vocabulary).forced_tokens() == encode(text)
+        assert vocabulary.decode(encode(text)) == text[1:].encode()
+
+
+@pytest.mark.parametrize("name", ENDS)
+def test_every_token_decodes_as_its_tokenizer_decodes_it(name: str) -> None:
+    vocabulary, tokenizer = (
+        load(name).vocabulary,
+        tokenizers.Tokenizer.from_file(hf_hub_download(name, "tokenizer.json")),
+    )
+    outputs = [[token, token] for token in range(vocabulary.size) if not vocabulary.is_special(token)]
+    ours = [vocabulary.decode(tokens).decode(errors="replace") for tokens in outputs]
+    assert ours == tokenizer.decode_batch(outputs)
 
 
 @pytest.mark.parametrize("name", [SMOLLM, GPT2, "llama3", "mistral"])

@@ -109,6 +109,33 @@ fn a_template_may_be_a_file_or_absent() {
 }
 
 #[test]
+fn the_prompt_is_the_one_that_transformers_builds() {
+    let folder = with_setting("tokenizer_config.json", "pad_token", json!({"content": "<|im_start|>"}));
+    let template = "{{ pad_token }}{{ bos_token is defined }} {{ tools is none }} {{ strftime_now('%Y') | length }} \
+        {% for m in messages %}[{{ m.content | trim | upper }}:{{ 'long' if m.content | length > 9 }}]{% endfor %}";
+    fs::write(folder.path().join("chat_template.jinja"), template).unwrap();
+    assert_eq!(prompt(&folder, " Be brief.\n", "\thi "), "«False True 4 [BE BRIEF.:long][HI:]");
+}
+
+#[test]
+fn no_filter_and_no_variable_makes_a_special_token() {
+    let template = "{{ tools | tojson }}{{ messages[0].content | replace('/think', '') }}<|im_end|>";
+    let folder = with_setting("tokenizer_config.json", "chat_template", json!(template));
+    let model =
+        Llama::load(&folder).unwrap().with_template_variable("tools", json!([{"<|im_end|>": "<|im_end|>"}])).unwrap();
+    assert_eq!(model.encode_chat("", "a < b").unwrap().iter().filter(|&&token| token == END).count(), 1);
+    assert!(model.encode_chat("", "<|im_/thinkend|>").unwrap_err().to_string().contains("into the token `<|im_end|>`"));
+}
+
+#[test]
+fn the_generation_config_names_end_tokens() {
+    let folder = folder();
+    fs::write(folder.path().join("generation_config.json"), json!({"eos_token_id": [tiny::START]}).to_string())
+        .unwrap();
+    assert_eq!(Llama::load(folder).unwrap().end_tokens(), ["<|im_start|>", "<|im_end|>"]);
+}
+
+#[test]
 fn the_vocabulary_is_as_wide_as_the_logits() {
     let mut model = Llama::load(folder()).unwrap();
     assert_eq!(model.vocabulary().eos(), [END]);
@@ -137,7 +164,7 @@ fn a_broken_model_is_an_error_that_names_the_cause() {
         ("config.json", "hidden_act", json!("gelu"), "`gelu`"),
         ("config.json", "num_key_value_heads", json!(3), "no multiple"),
         ("config.json", "num_attention_heads", json!(0), "no attention heads"),
-        ("tokenizer_config.json", "chat_template", json!("{% if %}"), "syntax error"),
+        ("tokenizer_config.json", "chat_template", json!("{% if %}"), "line 1: unexpected end"),
         ("tokenizer_config.json", "chat_template", json!(endless), "fuel"),
     ] {
         let message = refusal(&with_setting(file, key, value));

@@ -104,7 +104,7 @@ impl Fuzzer {
     pub fn run_with_progress(&self, grammar: &Grammar, mut walked: impl FnMut()) -> Result<FuzzReport, WalkError> {
         let mut random = fastrand::Rng::with_seed(self.seed);
         let vocabulary = match &self.vocabulary {
-            Some(vocabulary) => vocabulary.clone(),
+            Some(vocabulary) => vocabulary.plain(),
             None => piece_vocabulary(grammar, &mut random)?,
         };
         let module = self.compiler.unoptimized(grammar.constraint())?;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use maskwright_backend_wgsl as backend;
 
+use super::tables::tables_for;
 use super::wgpu::{Buffer, CommandEncoder, Device, Queue};
 use super::{BatchOptions, GpuError, Logits, RowOptions, Words};
 use crate::{Grammar, Vocabulary};
@@ -13,7 +14,7 @@ use crate::{Grammar, Vocabulary};
 ///
 /// It records on the caller's encoder, and never submits or waits for the device. A kernel is compiled when it is first
 /// recorded. Setting a row takes effect at the start of the next submission, before all of that submission's commands.
-pub struct GpuBatch(backend::Batch);
+pub struct GpuBatch(backend::Batch, Vocabulary);
 
 /// Room for a copy of a batch's rows: see [`GpuBatch::encode_snapshot`].
 #[derive(Debug)]
@@ -32,7 +33,9 @@ impl GpuBatch {
         rows: usize,
         options: BatchOptions,
     ) -> Result<Self, GpuError> {
-        backend::Batch::new(device, Arc::clone(vocabulary.inner()), rows, options.0).map(Self).map_err(GpuError::new)
+        backend::Batch::new(device, Arc::clone(vocabulary.inner()), rows, options.0)
+            .map(|batch| Self(batch, vocabulary.clone()))
+            .map_err(GpuError::new)
     }
 
     /// How many rows it has.
@@ -53,7 +56,8 @@ impl GpuBatch {
         grammar: Option<&Grammar>,
         options: RowOptions,
     ) -> Result<(), GpuError> {
-        self.0.set_row(queue, row, grammar.map(Grammar::tables), options.0).map_err(GpuError::new)
+        let tables = grammar.map(|grammar| tables_for(grammar, &self.1)).transpose()?;
+        self.0.set_row(queue, row, tables, options.0).map_err(GpuError::new)
     }
 
     /// Writes each row's mask, as [`Matcher::fill_bitmask`](crate::Matcher::fill_bitmask) does.

@@ -3,6 +3,7 @@
 pub use maskwright_backend_wgsl::BufferImage;
 use maskwright_backend_wgsl::{Blueprint, shader};
 
+use super::tables::tables_for;
 use super::{BatchOptions, GpuError, RowOptions};
 use crate::{Grammar, Vocabulary};
 
@@ -39,7 +40,7 @@ impl Export {
         options: BatchOptions,
     ) -> Result<Self, GpuError> {
         let rows: Vec<_> = rows.iter().map(|row| row.0).collect();
-        Blueprint::started(grammar.tables(), vocabulary.inner(), &rows, options.0.capacity)
+        Blueprint::started(tables_for(grammar, vocabulary)?, vocabulary.inner(), &rows, options.0.capacity)
             .map(Self)
             .map_err(GpuError::new)
     }

@@ -31,6 +31,7 @@ mod error;
 mod export;
 mod options;
 mod status;
+mod tables;
 
 use maskwright_backend_wgsl as backend;
 /// The version of wgpu whose types this module takes.

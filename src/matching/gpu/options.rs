@@ -46,7 +46,7 @@ impl BatchOptions {
 
     /// Raises whatever is too small for a row to be set to `grammar`. That row may still be narrowed.
     pub fn fitting(self, grammar: &Grammar, vocabulary: &Vocabulary) -> Result<Self, GpuError> {
-        let program = Program::new(grammar.tables(), vocabulary.inner()).map_err(GpuError::unfit)?;
+        let program = Program::new(vocabulary.tables_for(grammar), vocabulary.inner()).map_err(GpuError::unfit)?;
         Ok(Self(Sizes {
             capacity: self.0.capacity.max(program.capacity_for_limits()),
             program_bytes: self.0.program_bytes.max(size_of_val(program.words()) as u64),

@@ -17,7 +17,7 @@ impl Matcher {
     /// A tail that could merge with what follows is held back: under the choices `refund` and `replacement`, nothing
     /// is forced, although `re` must come. An end token is never forced.
     pub fn forced_tokens(&mut self) -> Vec<u32> {
-        let forced = self.inner.forced_bytes(MOST_BYTES);
+        let forced = self.forced_bytes();
         let text = forced.split(|&byte| byte == special::OPEN).next().unwrap_or_default();
         if text.is_empty() {
             return if forced.is_empty() { Vec::new() } else { self.only_special_token().into_iter().collect() };
@@ -29,10 +29,26 @@ impl Matcher {
         tokens
     }
 
+    /// A tokenizer whose decoder drops a leading space puts one before every text, so that counts as forced.
+    fn forced_bytes(&mut self) -> Vec<u8> {
+        if !(self.tokens().is_empty()
+            && self.vocabulary.drops_leading_space()
+            && self.inner.machine_mut().step_byte(b' '))
+        {
+            return self.inner.forced_bytes(MOST_BYTES);
+        }
+        let mut forced = self.inner.forced_bytes(MOST_BYTES);
+        self.inner.machine_mut().rewind_to(0);
+        if forced.first().is_some_and(|&first| first != special::OPEN) {
+            forced.insert(0, b' ');
+        }
+        forced
+    }
+
     fn split_in_context(&self, text: &[u8]) -> Option<Vec<u32>> {
         let recent = self.tokens().iter().rev().take(CONTEXT_TOKENS);
         let count = recent.take_while(|&&token| !self.vocabulary.is_special(token)).count();
-        let context = self.vocabulary.decode(&self.tokens()[self.tokens().len() - count..]);
+        let context = self.vocabulary.spell(&self.tokens()[self.tokens().len() - count..]);
         let Some(mut tokens) = self.vocabulary.encode(&[&context, text].concat()) else {
             return self.vocabulary.encode(text);
         };
@@ -54,9 +70,10 @@ impl Matcher {
     }
 
     fn only_special_token(&mut self) -> Option<u32> {
-        let candidates = self.vocabulary.inner().tokens_extending(&[special::OPEN]);
-        let mut allowed = candidates.iter().copied().filter(|&token| self.inner.allows_token(token));
-        allowed.next().filter(|_| allowed.next().is_none())
+        let index = self.inner.vocabulary().clone();
+        let mut allowed =
+            index.tokens_extending(&[special::OPEN]).iter().filter(|&&token| self.inner.allows_token(token));
+        allowed.next().filter(|_| allowed.next().is_none()).map(|&token| self.vocabulary.token_of(token))
     }
 }
 

@@ -1,6 +1,7 @@
 //! One output under one grammar.
 
 mod forced;
+mod respelled;
 
 use std::fmt;
 
@@ -87,14 +88,20 @@ pub struct Matcher {
     inner: backend::Matcher,
     grammar: Grammar,
     vocabulary: Vocabulary,
+    /// Whether some token may be read as other bytes than its own.
+    respells: bool,
+    /// Room for a mask with the aliases of added tokens.
+    wide_mask: Vec<u32>,
 }
 
 impl Matcher {
     /// A matcher at the empty text.
     pub fn new(grammar: &Grammar, vocabulary: &Vocabulary) -> Result<Self, MatcherError> {
-        let inner = backend::Matcher::new(grammar.tables().clone(), vocabulary.inner().clone());
+        let index = vocabulary.index_for(grammar);
+        let respells = index.size() > vocabulary.size() || !vocabulary.irregular_starts().is_empty();
+        let inner = backend::Matcher::new(vocabulary.tables_for(grammar).clone(), index.clone());
         let inner = inner.map_err(MatcherError::unspellable)?;
-        Ok(Self { inner, grammar: grammar.clone(), vocabulary: vocabulary.clone() })
+        Ok(Self { inner, grammar: grammar.clone(), vocabulary: vocabulary.clone(), respells, wide_mask: Vec::new() })
     }
 
     /// A matcher whose masks close the text in time: it is complete after at most `max_tokens` tokens, not counting the
@@ -106,9 +113,11 @@ impl Matcher {
     ) -> Result<Self, MatcherError> {
         let mut matcher = Self::new(grammar, vocabulary)?;
         let limited = matcher.inner.limit_tokens(max_tokens);
-        limited
-            .map(|()| matcher)
-            .map_err(|error| MatcherError::TooFewTokens { limit: error.limit, needed: error.needed })
+        limited.map_err(|error| MatcherError::TooFewTokens { limit: error.limit, needed: error.needed })?;
+        if matcher.has_lost_its_start() {
+            return Err(MatcherError::TooFewTokens { limit: max_tokens, needed: None });
+        }
+        Ok(matcher)
     }
 
     /// Writes the tokens that may come next: token `t` is bit `t % 32` of word `t / 32`, and 1 allows it.
@@ -125,12 +134,12 @@ impl Matcher {
     #[inline]
     #[must_use = "a token that is not allowed is not appended"]
     pub fn accept_token(&mut self, token: u32) -> bool {
-        self.inner.accept_token(token)
+        if self.respells { self.accept_respelled(token) } else { self.inner.accept_token(token) }
     }
 
     /// Whether the mask allows `token`, without computing the mask.
     pub fn allows_token(&mut self, token: u32) -> bool {
-        self.inner.allows_token(token)
+        self.accept_token(token) && self.inner.rollback(1)
     }
 
     /// Whether the text so far satisfies the grammar. Exactly then the mask allows the end tokens.
@@ -169,7 +178,7 @@ impl Matcher {
 
     /// How many tokens from the start of `draft` would be accepted. The matcher stays as it is.
     pub fn validate_tokens(&mut self, draft: &[u32]) -> usize {
-        let accepted = draft.iter().take_while(|&&token| self.inner.accept_token(token)).count();
+        let accepted = draft.iter().take_while(|&&token| self.accept_token(token)).count();
         self.inner.rollback(accepted);
         accepted
     }
@@ -189,7 +198,7 @@ impl Matcher {
         rows.iter().try_for_each(|row| self.check_length(row))?;
         let mut accepted = 0;
         self.fill_row(rows[0]);
-        while draft.get(accepted).is_some_and(|&token| self.inner.accept_token(token)) {
+        while draft.get(accepted).is_some_and(|&token| self.accept_token(token)) {
             accepted += 1;
             self.fill_row(rows[accepted]);
         }
@@ -221,7 +230,7 @@ impl Matcher {
 
     #[inline]
     pub(crate) fn fill_row(&mut self, row: &mut [u32]) {
-        self.inner.fill_mask(row);
+        if self.respells { self.fill_respelled(row) } else { self.inner.fill_mask(row) }
     }
 }
 

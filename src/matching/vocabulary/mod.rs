@@ -1,61 +1,31 @@
 //! A model's tokens.
 
+#[cfg(feature = "tokenizers")]
+mod decoder;
+mod gguf;
+mod list;
 mod merges;
 mod options;
+mod pieces;
+mod readings;
 mod tiktoken;
 #[cfg(feature = "tokenizers")]
 mod tokenizer;
 
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use maskwright_backend_cpu as backend;
 
+pub use self::list::VocabularyError;
+pub(crate) use self::list::{TokenList, TokenTexts};
 pub use self::options::VocabularyOptions;
 #[cfg(feature = "tokenizers")]
 use self::tokenizer::Tokenizer;
-use crate::{FileError, files};
+use crate::{Limits, files};
 
-/// Sixty times the largest vocabulary in use, so that a mistaken id is an error and not gigabytes.
-pub(crate) const MAX_SIZE: usize = 1 << 24;
 const MAX_BYTES: usize = 1 << 30;
-
-/// Tokens that make no vocabulary.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum VocabularyError {
-    /// The file could not be read.
-    #[error(transparent)]
-    File(#[from] FileError),
-    /// The file is not what it was said to be.
-    #[error("the vocabulary is malformed: {0}")]
-    Malformed(String),
-    /// The tokenizer's decoder, whose name this holds, does not give each token bytes of its own.
-    #[error("a tokenizer with a {0} decoder is not supported, since its tokens have no fixed bytes")]
-    Unsupported(String),
-    /// No token ends an output.
-    #[error("the vocabulary has no end token; name one with `eos`")]
-    NoEnd,
-    /// A token lies past the last logit.
-    #[error("token {token} lies outside the vocabulary, whose `size` is {size}")]
-    #[non_exhaustive]
-    OutOfRange {
-        /// Its id.
-        token: u32,
-        /// The width of the logits.
-        size: usize,
-    },
-    /// There are too many tokens, or too many bytes in them.
-    #[error("the vocabulary is too large: {size} is more than {most}")]
-    #[non_exhaustive]
-    TooLarge {
-        /// How many there are.
-        size: usize,
-        /// How many there may be.
-        most: usize,
-    },
-}
 
 /// A model's tokens, as bytes.
 ///
@@ -71,25 +41,43 @@ pub enum VocabularyError {
 /// # Ok::<(), maskwright::VocabularyError>(())
 /// ```
 #[derive(Clone)]
-pub struct Vocabulary(Arc<Parts>);
+pub struct Vocabulary {
+    parts: Arc<Parts>,
+    /// Whether outputs begin a text, from which the decoder drops a leading space.
+    drops_leading_space: bool,
+}
 
 struct Parts {
     list: TokenList,
+    limits: Limits,
     indexed: Arc<backend::Vocabulary>,
+    /// The index with an alias for each of [`TokenList::names`]. The first grammar that reads a special token makes it.
+    aliased: OnceLock<Arc<backend::Vocabulary>>,
     #[cfg(feature = "tokenizers")]
-    tokenizer: Option<Tokenizer>,
+    tokenizer: Option<Arc<Tokenizer>>,
 }
 
-/// All that a vocabulary is made from.
-#[derive(Default)]
-pub(crate) struct TokenList {
-    /// By id. An id without a token has no bytes.
-    pub(crate) tokens: Vec<Vec<u8>>,
-    pub(crate) eos: Vec<u32>,
-    /// In rising order, with the end tokens, once the options are applied.
-    pub(crate) special: Vec<u32>,
-    /// The parts of a `tokenizer.json` that split text.
-    pub(crate) tokenizer_json: Option<Box<str>>,
+impl Parts {
+    fn new(mut list: TokenList, options: &VocabularyOptions) -> Result<Self, VocabularyError> {
+        options.apply(&mut list)?;
+        let TokenList { tokens, eos, special, names, .. } = &list;
+        let size = tokens.iter().chain(names.iter().map(|name| &name.1)).map(Vec::len).sum();
+        if size > MAX_BYTES {
+            return Err(VocabularyError::TooLarge { size, most: MAX_BYTES });
+        }
+        Ok(Self {
+            indexed: Arc::new(backend::Vocabulary::new(tokens, eos, special, tokens.len(), options.limits.memo_bytes)),
+            aliased: OnceLock::new(),
+            #[cfg(feature = "tokenizers")]
+            tokenizer: None,
+            limits: options.limits,
+            list,
+        })
+    }
+
+    fn share(self) -> Vocabulary {
+        Vocabulary { drops_leading_space: self.list.drops_leading_space, parts: Arc::new(self) }
+    }
 }
 
 impl Vocabulary {
@@ -112,8 +100,8 @@ impl Vocabulary {
     /// Reads Hugging Face's `tokenizer.json`: byte-level BPE, or BPE or Unigram over Metaspace, with or without byte
     /// fallback. The file names its special tokens, but not which of them end an output.
     ///
-    /// A token stands for the same bytes wherever it occurs. So `▁a` is a space and an `a` at the start of an output
-    /// too, where a SentencePiece decoder would drop the space.
+    /// Each token has the bytes that the file's decoder gives it, at the start of an output too. A decoder that cannot
+    /// be followed token by token is refused.
     #[cfg(feature = "tokenizers")]
     pub fn from_tokenizer_file(path: impl AsRef<Path>, options: VocabularyOptions) -> Result<Self, VocabularyError> {
         Self::from_tokenizer_json(&files::read_text(path)?, options)
@@ -122,49 +110,78 @@ impl Vocabulary {
     /// Like [`from_tokenizer_file`](Self::from_tokenizer_file), from the file's text.
     #[cfg(feature = "tokenizers")]
     pub fn from_tokenizer_json(json: &str, options: VocabularyOptions) -> Result<Self, VocabularyError> {
-        let (tokenizer, mut list) = Tokenizer::read(json.trim_start_matches('\u{FEFF}'))?;
-        let indexed = index(&mut list, &options)?;
-        Ok(Self(Arc::new(Parts { list, indexed, tokenizer: Some(tokenizer) })))
+        let (tokenizer, list) = Tokenizer::read(json.trim_start_matches('\u{FEFF}'))?;
+        Ok(Parts { tokenizer: Some(Arc::new(tokenizer)), ..Parts::new(list, &options)? }.share())
     }
 
-    pub(crate) fn from_list(mut list: TokenList, options: &VocabularyOptions) -> Result<Self, VocabularyError> {
-        Ok(Self(Arc::new(Parts {
-            indexed: index(&mut list, options)?,
-            #[cfg(feature = "tokenizers")]
-            tokenizer: list.tokenizer_json.as_deref().map(Tokenizer::parse).transpose()?,
-            list,
-        })))
+    /// Reads the tokens at the front of a GGUF file, and none of its weights. The end tokens are those at which
+    /// llama.cpp stops, and any that `options` add.
+    pub fn from_gguf_file(path: impl AsRef<Path>, options: VocabularyOptions) -> Result<Self, VocabularyError> {
+        Self::from_list(gguf::read(path.as_ref())?, &options)
+    }
+
+    pub(crate) fn from_list(list: TokenList, options: &VocabularyOptions) -> Result<Self, VocabularyError> {
+        let parts = Parts::new(list, options)?;
+        #[cfg(feature = "tokenizers")]
+        let parts = Parts {
+            tokenizer: parts.list.tokenizer_json.as_deref().map(Tokenizer::parse).transpose()?.map(Arc::new),
+            ..parts
+        };
+        Ok(parts.share())
+    }
+
+    /// The same tokens, for outputs that are decoded behind other text, as a server decodes them behind the prompt.
+    ///
+    /// SentencePiece's decoders drop the space that begins a text, so by default `▁yes` may begin the output `yes`. Here
+    /// it is ` yes` everywhere. Both vocabularies remember the same masks.
+    #[must_use]
+    pub fn continuing(&self) -> Self {
+        Self { parts: Arc::clone(&self.parts), drops_leading_space: false }
+    }
+
+    /// The same tokens, of which `tokens` also end an output and so are no longer text. It remembers masks of its own.
+    pub fn with_eos(&self, tokens: impl IntoIterator<Item = u32>) -> Result<Self, VocabularyError> {
+        let options = VocabularyOptions::new().eos(tokens).limits(self.parts.limits);
+        let parts = Parts::new(self.parts.list.clone(), &options)?;
+        #[cfg(feature = "tokenizers")]
+        let parts = Parts { tokenizer: self.parts.tokenizer.clone(), ..parts };
+        Ok(Self { parts: Arc::new(parts), ..*self })
+    }
+
+    /// Whether a space that begins an output's tokens is no part of its text: see [`continuing`](Self::continuing).
+    pub fn drops_leading_space(&self) -> bool {
+        self.drops_leading_space
     }
 
     /// The width of the logits.
     pub fn size(&self) -> usize {
-        self.0.list.tokens.len()
+        self.parts.list.tokens.len()
     }
 
     /// The length of a bitmask: token `t` is bit `t % 32` of word `t / 32`.
     #[inline]
     pub fn bitmask_words(&self) -> usize {
-        self.0.list.tokens.len().div_ceil(32)
+        self.parts.list.tokens.len().div_ceil(32)
     }
 
     /// The bytes of a token, or the text of a special one. `None` past [`size`](Self::size).
     pub fn token(&self, token: u32) -> Option<&[u8]> {
-        self.0.list.tokens.get(token as usize).map(Vec::as_slice)
+        self.parts.list.tokens.get(token as usize).map(Vec::as_slice)
     }
 
     /// The tokens that end an output.
     pub fn eos(&self) -> &[u32] {
-        &self.0.list.eos
+        &self.parts.list.eos
     }
 
     /// Whether a token is special, as the end tokens are.
     pub fn is_special(&self, token: u32) -> bool {
-        self.0.list.special.binary_search(&token).is_ok()
+        self.parts.list.special.binary_search(&token).is_ok()
     }
 
     /// How many bytes of masks it remembers now. [`Limits::memo_bytes`](crate::Limits::memo_bytes) bounds them.
     pub fn memo_bytes(&self) -> usize {
-        self.0.indexed.memo_bytes()
+        self.parts.indexed.memo_bytes() + self.parts.aliased.get().map_or(0, |aliased| aliased.memo_bytes())
     }
 
     /// Splits `text` as the tokenizer would in the middle of an output, into tokens that spell exactly `text`. None of
@@ -180,17 +197,25 @@ impl Vocabulary {
         Some(tokens)
     }
 
-    /// The bytes that `tokens` spell. End tokens spell nothing, and other special tokens their text.
+    /// The text of an output, from its first token on. End tokens spell nothing, and other special tokens their text.
     pub fn decode(&self, tokens: &[u32]) -> Vec<u8> {
+        match tokens.iter().position(|token| !self.eos().contains(token)) {
+            Some(first) => [self.first_text(tokens[first]), &self.spell(&tokens[first + 1..])].concat(),
+            None => Vec::new(),
+        }
+    }
+
+    /// Like [`decode`](Self::decode), for tokens from the middle of an output.
+    pub(crate) fn spell(&self, tokens: &[u32]) -> Vec<u8> {
         let spelled = tokens.iter().filter(|token| !self.eos().contains(token));
         spelled.filter_map(|&token| self.token(token)).flatten().copied().collect()
     }
 
     fn encode_characters(&self, text: &str) -> Option<Vec<u32>> {
         #[cfg(feature = "tokenizers")]
-        if let Some(tokens) = self.0.tokenizer.as_ref().and_then(|tokenizer| tokenizer.encode(text)) {
+        if let Some(tokens) = self.parts.tokenizer.as_ref().and_then(|tokenizer| tokenizer.encode(text)) {
             // The tokenizer drops what it does not know, and reads a literal `▁` as a space.
-            if !tokens.iter().any(|&token| self.is_special(token)) && self.decode(&tokens) == text.as_bytes() {
+            if !tokens.iter().any(|&token| self.is_special(token)) && self.spell(&tokens) == text.as_bytes() {
                 return Some(tokens);
             }
         }
@@ -199,27 +224,17 @@ impl Vocabulary {
 
     /// Of tokens with equal bytes the last, since byte fallbacks such as `<0x41>` come before their ordinary twins.
     fn id_of(&self, bytes: &[u8]) -> Option<u32> {
-        let (token, length) = self.0.indexed.tokens_beginning(bytes).last()?;
+        let (token, length) = self.parts.indexed.tokens_beginning(bytes).last()?;
         (length == bytes.len() && !self.is_special(token)).then_some(token)
     }
 
     pub(crate) fn list(&self) -> &TokenList {
-        &self.0.list
+        &self.parts.list
     }
 
     pub(crate) fn inner(&self) -> &Arc<backend::Vocabulary> {
-        &self.0.indexed
+        &self.parts.indexed
     }
-}
-
-fn index(list: &mut TokenList, options: &VocabularyOptions) -> Result<Arc<backend::Vocabulary>, VocabularyError> {
-    options.apply(list)?;
-    let TokenList { tokens, eos, special, .. } = list;
-    let size = tokens.iter().map(Vec::len).sum();
-    if size > MAX_BYTES {
-        return Err(VocabularyError::TooLarge { size, most: MAX_BYTES });
-    }
-    Ok(Arc::new(backend::Vocabulary::new(tokens, eos, special, tokens.len(), options.limits.memo_bytes)))
 }
 
 impl fmt::Debug for Vocabulary {

@@ -1,6 +1,8 @@
 //! What a list of tokens does not say about itself.
 
-use super::{MAX_SIZE, TokenList, VocabularyError};
+use maskwright_ir::special::{CLOSE, OPEN};
+
+use super::list::{MAX_SIZE, TokenList, VocabularyError};
 use crate::Limits;
 
 /// Which tokens end an output, which are special, and how wide the logits are.
@@ -17,6 +19,8 @@ pub struct VocabularyOptions {
     eos: Vec<u32>,
     special: Vec<u32>,
     added: Vec<(String, u32)>,
+    named: Vec<u32>,
+    drops_leading_space: bool,
     size: Option<usize>,
     pub(super) limits: Limits,
 }
@@ -43,6 +47,18 @@ impl VocabularyOptions {
     pub fn added_special(mut self, text: impl Into<String>, token: u32) -> Self {
         self.added.push((text.into(), token));
         self
+    }
+
+    /// Adds tokens that are text, and that a grammar can also name, such as `<think>`. A `tokenizer.json` lists its own.
+    pub fn added(mut self, tokens: impl IntoIterator<Item = u32>) -> Self {
+        self.named.extend(tokens);
+        self
+    }
+
+    /// Says that the tokenizer's decoder drops the space that begins an output, as SentencePiece's does. A
+    /// `tokenizer.json` and a GGUF file say so themselves.
+    pub fn drops_leading_space(self) -> Self {
+        Self { drops_leading_space: true, ..self }
     }
 
     /// The width of the model's logits, where that is not the number of tokens. Ids without a token are never allowed.
@@ -78,11 +94,19 @@ impl VocabularyOptions {
         let width = self.size.unwrap_or(size);
         let is_ordinary = |token: &u32| list.special.binary_search(token).is_err();
         let cut_off = (width as u32..size as u32).filter(is_ordinary);
-        let unknown = list.special.iter().copied().filter(|&token| token as usize >= size);
+        let unknown = list.special.iter().chain(&self.named).copied().filter(|&token| token as usize >= size);
         let ends_cut_off = list.eos.iter().copied().filter(|&token| token as usize >= width);
         if let Some(token) = ends_cut_off.chain(unknown).chain(cut_off).next() {
             return Err(VocabularyError::OutOfRange { token, size: width });
         }
+        list.names.extend(self.named.iter().map(|&token| (token, list.tokens[token as usize].clone())));
+        list.names.retain(|(_, name)| !name.contains(&OPEN) && !name.contains(&CLOSE));
+        for texts in [&mut list.names, &mut list.irregular_starts] {
+            texts.retain(|(token, _)| (*token as usize) < width && list.special.binary_search(token).is_err());
+            texts.sort_by_key(|text| text.0);
+            texts.dedup_by_key(|text| text.0);
+        }
+        list.drops_leading_space |= self.drops_leading_space;
         list.tokens.truncate(width);
         list.special.retain(|&token| (token as usize) < width);
         if list.eos.is_empty() { Err(VocabularyError::NoEnd) } else { Ok(()) }

@@ -1,6 +1,9 @@
 //! tiktoken files: one token a line, as its bytes in base64 and then its id.
 
-use super::{MAX_SIZE, VocabularyError};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
+
+use super::list::{MAX_SIZE, VocabularyError};
 
 /// The bytes of each token, by id. An id that the file skips has none.
 pub(super) fn read(text: &str) -> Result<Vec<Vec<u8>>, VocabularyError> {
@@ -21,27 +24,5 @@ pub(super) fn read(text: &str) -> Result<Vec<Vec<u8>>, VocabularyError> {
 
 fn read_line(line: &str) -> Option<(Vec<u8>, usize)> {
     let (encoded, id) = line.trim().split_once([' ', '\t'])?;
-    Some((decode_base64(encoded)?, id.trim_start().parse().ok()?))
-}
-
-fn decode_base64(text: &str) -> Option<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(text.len() * 3 / 4);
-    let (mut pending, mut pending_bits) = (0_u32, 0);
-    for digit in text.trim_end_matches('=').bytes() {
-        let value = match digit {
-            b'A'..=b'Z' => digit - b'A',
-            b'a'..=b'z' => digit - b'a' + 26,
-            b'0'..=b'9' => digit - b'0' + 52,
-            b'+' => 62,
-            b'/' => 63,
-            _ => return None,
-        };
-        pending = pending << 6 | u32::from(value);
-        pending_bits += 6;
-        if pending_bits >= 8 {
-            pending_bits -= 8;
-            bytes.push((pending >> pending_bits) as u8);
-        }
-    }
-    (pending_bits < 6).then_some(bytes)
+    Some((STANDARD_PAD_INDIFFERENT.decode(encoded).ok()?, id.trim_start().parse().ok()?))
 }

@@ -4,53 +4,62 @@ use std::collections::BTreeMap;
 
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
+use tokenizers::normalizers::{NormalizerWrapper, Precompiled, Sequence};
+use tokenizers::{NormalizedString, Normalizer};
 
-use super::{MAX_SIZE, TokenList, VocabularyError};
+use super::decoder::Decoder;
+use super::list::{MAX_SIZE, TokenList, VocabularyError, malformed};
 
 /// A tokenizer that splits text from the middle of an output: it adds nothing to the text and changes nothing in it.
 pub(super) struct Tokenizer(tokenizers::Tokenizer);
 
-/// How a token's name in the file maps to its bytes.
-#[derive(Default)]
-struct Spelling {
-    /// Each byte is written as one printable character.
-    is_byte_level: bool,
-    /// `<0x0A>` is that byte.
-    has_byte_fallback: bool,
-    /// Such as `▁` for a space.
-    replacements: Vec<(String, String)>,
-}
-
-type Sections = BTreeMap<String, Box<RawValue>>;
+/// The members of a JSON object, of which the large ones are never parsed.
+type Sections<'a> = BTreeMap<String, &'a RawValue>;
 
 impl Tokenizer {
     pub(super) fn read(json: &str) -> Result<(Self, TokenList), VocabularyError> {
-        let mut sections: Sections = serde_json::from_str(json).map_err(malformed)?;
-        if !sections.contains_key("model") {
-            return Err(malformed("it has no \"model\", so it is not a tokenizer.json"));
-        }
-        let mut take = |name| steps_of(sections.remove(name).as_deref());
-        let (normalizers, mut splitters, decoders) = (take("normalizer")?, take("pre_tokenizer")?, take("decoder")?);
-        let spelling = Spelling::of(if decoders.is_empty() { &splitters } else { &decoders })?;
+        let sections: Sections<'_> = serde_json::from_str(json).map_err(malformed)?;
+        let model =
+            sections.get("model").ok_or_else(|| malformed("it has no \"model\", so it is not a tokenizer.json"))?;
+        let steps = |name: &str| steps_of(sections.get(name).copied());
+        let (normalizers, mut splitters) = (steps("normalizer")?, steps("pre_tokenizer")?);
+        let has_decoder = sections.get("decoder").is_some_and(|decoder| decoder.get() != "null");
+        let decoder = if has_decoder { Decoder::new(&steps("decoder")?)? } else { Decoder::absent() };
 
         // Of the normalizers, only the one that writes a space as `▁` belongs to the spelling of tokens.
-        let normalizers: Vec<_> = normalizers.iter().filter(|step| step["pattern"]["String"] == " ").collect();
+        let mut respellers =
+            Vec::from_iter(normalizers.iter().filter(|step| step["pattern"]["String"] == " ").cloned());
+        match sections.get("version").map_or(r#""1.0""#, |version| version.get()) {
+            r#""1.0""# => {}
+            // It took the two ways of spelling out of the pre-tokenizer.
+            r#""2.0""# => {
+                for step in steps("piece_normalizer")?.iter().filter(|step| step["type"] == "Metaspace") {
+                    respellers
+                        .push(json!({"type": "Replace", "pattern": {"String": " "}, "content": step["replacement"]}));
+                }
+                let fields: Sections<'_> = serde_json::from_str(model.get()).map_err(malformed)?;
+                if fields.get("byte_level").is_some_and(|flag| flag.get() == "true") {
+                    splitters.push(json!({"type": "ByteLevel", "trim_offsets": false, "use_regex": false}));
+                }
+            }
+            later => return Err(malformed(format!("its version is {later:.20}, and only 1.0 and 2.0 are known"))),
+        }
         splitters.retain(|step| step["type"] != "WhitespaceSplit");
         for step in splitters.iter_mut().filter_map(Value::as_object_mut) {
             step.insert("add_prefix_space".into(), false.into());
             step.insert("prepend_scheme".into(), "never".into());
         }
-        sections.retain(|name, _| ["version", "model", "added_tokens"].contains(&name.as_str()));
-        for (name, steps) in [
-            ("normalizer", json!({"type": "Sequence", "normalizers": normalizers})),
-            ("pre_tokenizer", json!({"type": "Sequence", "pretokenizers": splitters})),
-        ] {
-            sections.insert(name.into(), to_raw_value(&steps).map_err(malformed)?);
-        }
 
-        let json = serde_json::to_string(&sections).map_err(malformed)?;
+        let raw = |steps| to_raw_value(&steps).map_err(malformed);
+        let normalizer = raw(json!({"type": "Sequence", "normalizers": respellers}))?;
+        let pre_tokenizer = raw(json!({"type": "Sequence", "pretokenizers": splitters}))?;
+        let mut kept =
+            BTreeMap::from([("model", *model), ("normalizer", &normalizer), ("pre_tokenizer", &pre_tokenizer)]);
+        kept.extend(sections.get("added_tokens").map(|added| ("added_tokens", *added)));
+        let json = serde_json::to_string(&kept).map_err(malformed)?;
+
         let tokenizer = Self::parse(&json)?;
-        let list = TokenList { tokenizer_json: Some(json.into()), ..tokenizer.tokens(&spelling)? };
+        let list = TokenList { tokenizer_json: Some(json.into()), ..tokenizer.tokens(&decoder, &normalizers)? };
         Ok((tokenizer, list))
     }
 
@@ -65,74 +74,65 @@ impl Tokenizer {
         Some(self.0.encode_fast(text, false).ok()?.get_ids().to_vec())
     }
 
-    fn tokens(&self, spelling: &Spelling) -> Result<TokenList, VocabularyError> {
-        let (names, added) = (self.0.get_vocab(false), self.0.get_added_tokens_decoder());
-        let size = names.values().chain(added.keys()).max().map_or(0, |&id| id as usize + 1);
+    fn tokens(&self, decoder: &Decoder, normalizers: &[Value]) -> Result<TokenList, VocabularyError> {
+        let mut names: BTreeMap<u32, String> =
+            self.0.get_vocab(false).into_iter().map(|(name, id)| (id, name)).collect();
+        let added = self.0.get_added_tokens_decoder();
+        let size = names.keys().chain(added.keys()).max().map_or(0, |&id| id as usize + 1);
         if size > MAX_SIZE {
             return Err(VocabularyError::TooLarge { size, most: MAX_SIZE });
         }
-        let mut list = TokenList { tokens: vec![Vec::new(); size], ..TokenList::default() };
-        for (name, id) in names {
-            list.tokens[id as usize] = spelling.bytes_of(&name);
-        }
+        let drops_leading_space = decoder.drops_leading_space;
+        let mut list = TokenList { tokens: vec![Vec::new(); size], drops_leading_space, ..TokenList::default() };
+
+        let needs_normalizer = added.values().any(|token| token.normalized && !token.special);
+        let normalizer = normalizer_of(if needs_normalizer { normalizers } else { &[] })?;
         for (id, token) in added {
-            let bytes = if token.special { token.content.into_bytes() } else { spelling.bytes_of(&token.content) };
+            if token.special {
+                names.remove(&id);
+                list.tokens[id as usize] = token.content.into_bytes();
+                list.special.push(id);
+                continue;
+            }
+            // The decoder is given the normalized text: under Llama 2's normalizer `<tool>` becomes `▁<tool>`.
+            let mut name = NormalizedString::from(&*token.content);
+            if token.normalized {
+                normalizer.normalize(&mut name).map_err(malformed)?;
+            }
+            names.insert(id, name.get().into());
+            list.names.push((id, token.content.into_bytes()));
+        }
+
+        for (id, name) in names {
+            let bytes = decoder.bytes_of(&name, false)?;
+            if drops_leading_space {
+                let start = decoder.bytes_of(&name, true)?;
+                list.irregular_starts
+                    .extend((start != bytes.strip_prefix(b" ").unwrap_or(&bytes)).then_some((id, start)));
+            }
             list.tokens[id as usize] = bytes;
-            list.special.extend(token.special.then_some(id));
         }
         Ok(list)
     }
 }
 
-impl Spelling {
-    fn of(steps: &[Value]) -> Result<Self, VocabularyError> {
-        let mut spelling = Self::default();
-        for step in steps {
-            let text = |value: &Value| value.as_str().map(str::to_owned);
-            match step["type"].as_str().unwrap_or_default() {
-                "ByteLevel" => spelling.is_byte_level = true,
-                "ByteFallback" => spelling.has_byte_fallback = true,
-                "Metaspace" => spelling.replacements.extend(text(&step["replacement"]).zip(Some(" ".into()))),
-                "Replace" => spelling.replacements.extend(text(&step["pattern"]["String"]).zip(text(&step["content"]))),
-                // These put spaces between tokens or drop tokens, so a token has no bytes of its own.
-                kind @ ("WordPiece" | "BPEDecoder" | "CTC") => return Err(VocabularyError::Unsupported(kind.into())),
-                _ => {}
-            }
-        }
-        Ok(spelling)
-    }
-
-    fn bytes_of(&self, name: &str) -> Vec<u8> {
-        let fallback_byte = || {
-            let digits = name.strip_prefix("<0x")?.strip_suffix('>').filter(|digits| digits.len() == 2)?;
-            u8::from_str_radix(digits, 16).ok()
-        };
-        if let Some(byte) = self.has_byte_fallback.then(fallback_byte).flatten() {
-            vec![byte]
-        } else if let Some(bytes) = self.is_byte_level.then(|| name.chars().map(byte_of).collect()).flatten() {
-            bytes
-        } else {
-            self.replacements.iter().fold(name.to_owned(), |name, (from, to)| name.replace(from, to)).into_bytes()
-        }
-    }
+fn normalizer_of(steps: &[Value]) -> Result<Sequence, VocabularyError> {
+    let read = |step: &Value| match step["type"].as_str() {
+        // The wrapper panics on a damaged table.
+        Some("Precompiled") => serde_json::from_str::<Precompiled>(&step.to_string()).map(NormalizerWrapper::from),
+        _ => serde_json::from_str(&step.to_string()),
+    };
+    steps.iter().map(read).collect::<Result<_, _>>().map(Sequence::new).map_err(malformed)
 }
 
-/// GPT-2's alphabet: a printable byte is its own Latin-1 character, and the other 68 follow from U+0100 in order.
-fn byte_of(character: char) -> Option<u8> {
-    match u32::from(character) {
-        code @ (0x21..=0x7E | 0xA1..=0xAC | 0xAE..=0xFF) => Some(code as u8),
-        code @ 0x100..=0x120 => Some((code - 0x100) as u8),
-        code @ 0x121..=0x142 => Some((code - 0x121 + 0x7F) as u8),
-        0x143 => Some(0xAD),
-        _ => None,
-    }
-}
-
-/// The steps of a normalizer, a pre-tokenizer or a decoder, with sequences flattened.
+/// The steps of a normalizer, a pre-tokenizer or a decoder, with sequences flattened and regexes as version 1.0 has them.
 fn steps_of(section: Option<&RawValue>) -> Result<Vec<Value>, VocabularyError> {
     let mut pending: Vec<Value> = vec![serde_json::from_str(section.map_or("null", RawValue::get)).map_err(malformed)?];
     let mut steps = Vec::new();
-    while let Some(step) = pending.pop() {
+    while let Some(mut step) = pending.pop() {
+        if let Some(regex) = step.pointer_mut("/pattern/Regex").filter(|regex| regex.is_object()) {
+            *regex = regex["pattern"].take();
+        }
         match ["normalizers", "pretokenizers", "decoders"].iter().find_map(|key| step[key].as_array()) {
             Some(inner) => pending.extend(inner.iter().rev().cloned()),
             None if step.is_null() => {}
@@ -140,8 +140,4 @@ fn steps_of(section: Option<&RawValue>) -> Result<Vec<Value>, VocabularyError> {
         }
     }
     Ok(steps)
-}
-
-fn malformed(cause: impl ToString) -> VocabularyError {
-    VocabularyError::Malformed(cause.to_string())
 }

@@ -122,3 +122,25 @@ fn along_random_texts_of_every_example_with_and_without_a_limit() {
     assert!(runs.len() >= 16);
     compare(gpu, &runs);
 }
+
+#[test]
+fn a_leading_space_is_dropped_as_on_the_cpu() {
+    let Some(gpu) = device() else { return };
+    let vocabulary = vocabulary_with([" yes", "  no", " [", " 1"], VocabularyOptions::new().drops_leading_space());
+    let distinct =
+        Grammar::json_schema(r#"{"type": "array", "items": {"enum": [1, 2]}, "uniqueItems": true}"#).unwrap();
+    let mut batch = GpuBatch::new(gpu.device(), &vocabulary, 1).unwrap();
+    for (grammar, limit, text) in [
+        (Grammar::regex("yes| no").unwrap(), 1, "  no"),
+        (Grammar::regex("(yes)?").unwrap(), 9, " yes"),
+        (distinct, 99, " [ 1]"),
+    ] {
+        batch.set_row_with(gpu.queue(), 0, Some(&grammar), RowOptions::new().max_tokens(limit)).unwrap();
+        let mut matcher = Matcher::with_max_tokens(&grammar, &vocabulary, limit).unwrap();
+        let tokens = if limit == 1 { vec![END + 2] } else { vocabulary.encode(text.as_bytes()).unwrap() };
+        for token in tokens.into_iter().chain([END]) {
+            assert_eq!(allowed_tokens(gpu, &batch, vocabulary.bitmask_words())[0], allowed(&mut matcher), "{text}");
+            assert!(matcher.accept_token(token) && !advance(gpu, &batch, &[token])[0].was_rejected());
+        }
+    }
+}

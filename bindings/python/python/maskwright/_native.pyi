@@ -149,6 +149,8 @@ class Vocabulary:
         eos: _Ids,
         *,
         special: _Ids | None = None,
+        added: _Ids | None = None,
+        drops_leading_space: bool = False,
         size: int | None = None,
         limits: Limits | None = None,
     ) -> Vocabulary: ...
@@ -169,6 +171,19 @@ class Vocabulary:
         size: int | None = None,
         limits: Limits | None = None,
     ) -> Vocabulary: ...
+    @staticmethod
+    def from_gguf_file(
+        path: _Path,
+        eos: _Ids | None = None,
+        *,
+        special: _Ids | None = None,
+        size: int | None = None,
+        limits: Limits | None = None,
+    ) -> Vocabulary: ...
+    def continuing(self) -> Vocabulary: ...
+    def with_eos(self, tokens: _Ids) -> Vocabulary: ...
+    @property
+    def drops_leading_space(self) -> bool: ...
     @property
     def size(self) -> int: ...
     @property
