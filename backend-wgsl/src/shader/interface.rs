@@ -61,7 +61,9 @@ impl Shader {
 
     /// Its buffers, in the order of their groups and bindings.
     pub(super) fn buffers(&self) -> impl Iterator<Item = (ResourceBinding, &GlobalVariable)> {
-        self.module.global_variables.iter().filter_map(|(_, variable)| Some((variable.binding?, variable)))
+        let bound = self.module.global_variables.iter().filter_map(|(_, variable)| Some((variable.binding?, variable)));
+        // Two variables may name one buffer, as the logits have a second name for atomic writes.
+        bound.collect::<std::collections::BTreeMap<_, _>>().into_iter()
     }
 
     /// The name and the type of each buffer of one bind group.
