@@ -1,6 +1,8 @@
 //! Which rules call which.
 
-use maskwright_ir::{Automaton, Edge, Module, RuleId, walk};
+use maskwright_ir::{Automaton, Edge, Module, Rule, RuleId, walk};
+
+use crate::edges::callees;
 
 /// The strongly connected components of the graph of those calls that are among `edges_of` a rule, callees first.
 pub(crate) fn components<'a, I: Iterator<Item = &'a Edge>>(
@@ -15,10 +17,30 @@ pub(crate) fn components<'a, I: Iterator<Item = &'a Edge>>(
     components.into_iter().map(|rules| rules.into_iter().map(RuleId).collect()).collect()
 }
 
+/// Which rules are entered otherwise than from their own group, by one of the `edges_of` a member.
+pub(crate) fn entered<'a, I: Iterator<Item = &'a Edge>>(
+    module: &'a Module,
+    groups: &[Vec<RuleId>],
+    edges_of: impl Fn(&'a Automaton) -> I,
+) -> Vec<bool> {
+    let mut calls = vec![0usize; module.rules.len()];
+    calls[module.start.index()] = 1;
+    module.rules.iter().filter_map(Rule::own_automaton).flat_map(callees).for_each(|callee| calls[callee.index()] += 1);
+    let mut group_of = vec![None; module.rules.len()];
+    for (index, group) in groups.iter().enumerate() {
+        group.iter().for_each(|member| group_of[member.index()] = Some(index));
+        let edges = group.iter().flat_map(|&member| edges_of(module.rule(member).automaton()));
+        for callee in edges.filter_map(|edge| edge.label.callee()) {
+            calls[callee.index()] -= usize::from(group_of[callee.index()] == Some(index));
+        }
+    }
+    calls.into_iter().map(|count| count > 0).collect()
+}
+
 /// The rules that the start rule reaches. Each comes after its callees, but for those that are calling it in turn.
 pub(crate) fn bottom_up(module: &Module) -> Vec<RuleId> {
     let edges_of = |id| module.rule(RuleId(id)).own_automaton().map_or(&[][..], Automaton::all_edges);
     // The walk enters the last successor first.
-    let callees = |id| edges_of(id).iter().rev().filter_map(|edge| Some(edge.label.callee()?.0));
-    walk::post_order(module.rules.len(), module.start.0, callees).into_iter().map(RuleId).collect()
+    let successors = |id| edges_of(id).iter().rev().filter_map(|edge| Some(edge.label.callee()?.0));
+    walk::post_order(module.rules.len(), module.start.0, successors).into_iter().map(RuleId).collect()
 }

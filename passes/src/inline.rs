@@ -4,13 +4,11 @@
 //! leaves and rules with registers stay calls. A result is kept only if it has narrower or fewer forks, and all
 //! inlining ends when its allowance does.
 
-use foldhash::{HashMap, HashSet};
-use maskwright_ir::{
-    Accept, Automaton, Body, ByteSet, Edge, Exceeded, Label, Module, Rule, RuleId, StateId, Symbol, first_bytes,
-};
+use foldhash::HashSet;
+use maskwright_ir::{Automaton, Body, ByteSet, Edge, Exceeded, Module, Rule, RuleId, StateId, Symbol, first_bytes};
 
 use crate::call_graph;
-use crate::edges::{empty_edge, shifted};
+use crate::expand::{Call, expand};
 use crate::workspace::Workspace;
 
 /// The edges that inlining may write in any module, and what each edge of the module adds to that.
@@ -97,7 +95,7 @@ impl Inliner {
         if calls.is_empty() || budget.spent() > budget.limits().work / 2 {
             return Ok(None);
         }
-        let Some(expanded) = self.expand(module, caller, calls) else { return Ok(None) };
+        let Some(expanded) = expand(module, caller, calls, self.allowance) else { return Ok(None) };
         let edges = expanded.all_edges().len();
         budget.spend(4 * edges)?;
         let work = MERGING + MERGING_PER_EDGE * edges;
@@ -168,57 +166,4 @@ impl Inliner {
         }
         calls
     }
-
-    /// `caller` with copies of the callees in place of `calls`, if that fits the allowance.
-    fn expand(&self, module: &Module, caller: &Automaton, calls: &[Call]) -> Option<Automaton> {
-        // Calls of one rule that return to one state share a copy.
-        let mut base_of_copy: HashMap<(RuleId, StateId), usize> = HashMap::default();
-        let mut copies = Vec::new();
-        let (mut states, mut edges) = (caller.state_count(), caller.all_edges().len());
-        for call in calls {
-            let callee = module.rule(call.callee).automaton();
-            edges += callee.edges(StateId::START).len();
-            base_of_copy.entry((call.callee, call.edge.target)).or_insert_with(|| {
-                copies.push((callee, call.edge.target));
-                edges += callee.all_edges().len() + 1;
-                states += callee.state_count();
-                states - callee.state_count()
-            });
-        }
-        if edges > self.allowance {
-            return None;
-        }
-
-        let mut expanded = Automaton::with_capacity(states, edges);
-        let (mut calls, mut moves) = (calls.iter().peekable(), Vec::new());
-        for state in caller.states() {
-            for &edge in caller.edges(state) {
-                let Some(call) = calls.next_if(|call| call.state == state && call.edge == edge) else {
-                    moves.push(edge);
-                    continue;
-                };
-                // The call's tick and effect came before the callee's first byte, so its first edges take them over.
-                let base = base_of_copy[&(call.callee, edge.target)];
-                moves.extend(module.rule(call.callee).automaton().edges(StateId::START).iter().map(|first| Edge {
-                    label: Label { symbol: first.label.symbol, ..edge.label },
-                    ..shifted(first, base)
-                }));
-            }
-            expanded.push_state(caller.accept(state), moves.drain(..));
-        }
-        for (callee, return_to) in copies {
-            let base = expanded.state_count();
-            for state in callee.states() {
-                let leave = (callee.accept(state) == Accept::Yes).then(|| empty_edge(return_to));
-                expanded.push_state(Accept::No, callee.edges(state).iter().map(|e| shifted(e, base)).chain(leave));
-            }
-        }
-        Some(expanded)
-    }
-}
-
-struct Call {
-    state: StateId,
-    edge: Edge,
-    callee: RuleId,
 }

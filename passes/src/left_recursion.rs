@@ -12,7 +12,7 @@ use maskwright_ir::{
 };
 
 use crate::call_graph;
-use crate::edges::{callees, empty_edge, shifted};
+use crate::edges::{empty_edge, shifted};
 use crate::workspace::Workspace;
 
 /// Says whether there was any. If so, the module has empty edges, nullable calls and dead ends again.
@@ -27,7 +27,11 @@ pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<
     if groups.is_empty() {
         return Ok(false);
     }
-    let entered = entered_rules(module, &groups);
+    // Only members that are entered need the new automaton. Where a start is returned to, its calls stay calls too.
+    let entered = call_graph::entered(module, &groups, |own| {
+        let is_returned_to = own.all_edges().iter().any(|edge| edge.target == StateId::START);
+        own.edges(StateId::START).iter().filter(move |_| !is_returned_to)
+    });
     for group in &groups {
         rewrite(module, group, &entered, workspace.budget)?;
     }
@@ -36,26 +40,6 @@ pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<
 
 fn left_callees(module: &Module, id: RuleId) -> impl Iterator<Item = RuleId> {
     module.rule(id).automaton().edges(StateId::START).iter().filter_map(|edge| edge.label.callee())
-}
-
-/// Which rules are called in some other way than first thing by their own group. Only those need the new automaton.
-fn entered_rules(module: &Module, groups: &[Vec<RuleId>]) -> Vec<bool> {
-    let mut calls = vec![0usize; module.rules.len()];
-    calls[module.start.index()] = 1;
-    for automaton in module.rules.iter().filter_map(Rule::own_automaton) {
-        callees(automaton).for_each(|callee| calls[callee.index()] += 1);
-    }
-    let mut group_of = vec![None; module.rules.len()];
-    for (index, group) in groups.iter().enumerate() {
-        group.iter().for_each(|member| group_of[member.index()] = Some(index));
-        for &member in group {
-            if module.rule(member).automaton().all_edges().iter().all(|edge| edge.target != StateId::START) {
-                let within = left_callees(module, member).filter(|callee| group_of[callee.index()] == Some(index));
-                within.for_each(|callee| calls[callee.index()] -= 1);
-            }
-        }
-    }
-    calls.into_iter().map(|count| count > 0).collect()
 }
 
 fn rewrite(module: &mut Module, group: &[RuleId], entered: &[bool], budget: &Budget) -> Result<(), Exceeded> {

@@ -3,7 +3,10 @@
 //! [`optimize`] takes a module as a frontend built it to the form that back ends run. Every pass keeps the language.
 
 mod call_graph;
+mod counts;
 mod edges;
+mod expand;
+mod flatten;
 mod inline;
 mod leaves;
 mod left_recursion;

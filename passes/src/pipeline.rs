@@ -3,7 +3,9 @@
 use maskwright_ir::{Analyzed, Budget, Exceeded, Module, Violation, verify, verify_final};
 
 use crate::workspace::Workspace;
-use crate::{inline, leaves, left_recursion, merge, normalize, nullable, tail_calls, ticks, trim, unreachable};
+use crate::{
+    counts, flatten, inline, leaves, left_recursion, merge, normalize, nullable, tail_calls, ticks, trim, unreachable,
+};
 
 /// Brings `module` to its final form, and analyses it.
 pub fn optimize(module: Module, budget: &Budget) -> Result<Analyzed, Exceeded> {
@@ -30,6 +32,9 @@ pub fn optimize_observed(
     pipeline.run("tail_calls", tail_calls::run)?;
     // Calls of equal rules become one call, which is cheaper than inlining both.
     pipeline.run("merge", merge::run)?;
+    // These come before `inline`, which would scatter copies of what they make into one leaf.
+    pipeline.run("counts", counts::run)?;
+    pipeline.run("flatten", flatten::run)?;
     if pipeline.run("inline", inline::run)? {
         pipeline.run("merge", merge::run)?;
     }

@@ -9,7 +9,7 @@ use maskwright_ir::{Accept, Label, Rule, RuleId, StateId};
 
 use self::parser::{Expression, Grammar, Id};
 use crate::regex::{Flags, Node, NodeId, Tree};
-use crate::text::{Language, Move, Utf8Builder};
+use crate::text::{Move, Utf8Builder};
 use crate::{Context, Diagnostic, special_token};
 
 /// The most copies of a group that counted repeats make. Past it, the group becomes a rule.
@@ -69,7 +69,7 @@ impl<'a> Lowering<'a, '_, '_> {
                 }
                 Expression::Class(_) => None,
                 _ if copies > MAX_COPIES => Some(self.rule(name, id)),
-                Expression::Repeat { max, .. } if max.is_none_or(|max| max > 1) => self.leaf(name, id)?,
+                Expression::Repeat { max, .. } if max.is_none_or(|max| max > 1) => self.leaf(id)?,
                 _ => None,
             };
             match (callee, &grammar.expressions[id]) {
@@ -118,19 +118,18 @@ impl<'a> Lowering<'a, '_, '_> {
         Ok(Rule::own(name.to_owned(), bytes.automaton.finish()))
     }
 
-    /// A shared leaf for a small repeat over classes, such as the inside of a string, in which whole tokens then lie.
-    fn leaf(&mut self, name: &str, id: Id) -> Result<Option<RuleId>, Diagnostic> {
+    /// A leaf, counted if need be, for a small repeat over classes, such as the inside of a string, in which whole tokens then lie.
+    fn leaf(&mut self, id: Id) -> Result<Option<RuleId>, Diagnostic> {
         if let Some(&known) = self.leaves.get(&id) {
             return Ok(known);
         }
         let mut pattern = Pattern { grammar: self.grammar, tree: Tree::default(), room: LEAF_SIZE, has_class: false };
         let budget = self.context.budget;
         let leaf = match pattern.of(id).filter(|_| pattern.has_class) {
-            Some(root) => budget.attempt(LEAF_WORK, || Language::of_tree(&pattern.tree, root, budget)?.utf8(budget))?,
+            Some(root) => budget.attempt(LEAF_WORK, || crate::regex::lower_tree(pattern.tree, root, self.context))?,
             None => None,
         };
         budget.spend(20 * (LEAF_SIZE - pattern.room))?;
-        let leaf = leaf.map(|rule| self.context.module.add(Rule { name: name.to_owned().into(), ..rule }));
         self.leaves.insert(id, leaf);
         Ok(leaf)
     }

@@ -16,14 +16,21 @@ pub fn lower(pattern: &str, context: &mut Context<'_>) -> Result<RuleId, Diagnos
     let mut tree = Tree::default();
     let root = tree.parse(pattern, Dialect::Whole, Flags::default(), budget)?;
     if !Sizes::of(&tree).holds_large[root.index()] {
+        // The same as below, but cached.
         return Ok(Language::pattern(pattern, Dialect::Whole, budget)?.add_utf8(context)?);
     }
+    Ok(lower_tree(tree, root, context)?)
+}
+
+/// Lowers the texts that `root` matches as a whole.
+pub(crate) fn lower_tree(mut tree: Tree, root: NodeId, context: &mut Context<'_>) -> Result<RuleId, Exceeded> {
+    let budget = context.budget;
     let root = simplify(&mut tree, root, budget)?;
     let root = without_outer_anchors(&mut tree, root);
     let (unbounded, length) = extract_length(&mut tree, root);
     // An assertion sees past the part that it stands in, so such a pattern cannot be taken apart.
     if length != Bounds::ANY || tree.has_assertions(root) {
-        return Ok(Language::of_tree(&tree, unbounded, budget)?.with_length(length).add_utf8(context)?);
+        return Language::of_tree(&tree, unbounded, budget)?.with_length(length).add_utf8(context);
     }
     let mut lowering = Lowering { sizes: Sizes::of(&tree), tree, context, pending: Vec::new() };
     let start = lowering.rule(root)?;

@@ -13,6 +13,7 @@ mod tree;
 mod unicode;
 
 pub use lower::lower;
+pub(crate) use lower::lower_tree;
 pub use nfa::{Nfa, Rounds, State};
 pub(crate) use rewrite::{anywhere, extract_length};
 pub(crate) use simplify::simplify;

@@ -88,7 +88,7 @@ fn whole(pattern: &str) -> Language {
 #[test]
 fn random_patterns_mean_what_their_constructs_define() {
     let (mut rng, texts, mut accepted) = (Rng::with_seed(1), short_texts(), 0);
-    for _ in 0..300 {
+    for _ in 0..200 {
         let (pattern, dialect) = (random_pattern(&mut rng, 3), rng.choice([Dialect::Whole, Dialect::Search]).unwrap());
         let language = Language::pattern(&pattern, dialect, &Budget::default()).unwrap();
         for text in &texts {

@@ -3,6 +3,7 @@
 mod canonical;
 mod files;
 mod language;
+mod loops;
 mod scale;
 
 use maskwright_ir::{Analyzed, Budget, Module};
