@@ -17,9 +17,9 @@ impl Parser<'_> {
     pub fn escape(&mut self, letter: Option<char>, start: usize, in_class: bool) -> Parsed<Escape> {
         let letter = letter.ok_or_else(|| self.invalid(start, "the pattern ends in a backslash"))?;
         let set = match letter {
-            'd' | 'D' => unicode::digit(self.dialect, self.flags),
-            'w' | 'W' => unicode::word(self.dialect, self.flags),
-            's' | 'S' => unicode::space(self.dialect, self.flags),
+            'd' | 'D' => unicode::digit(self.names, self.flags),
+            'w' | 'W' => unicode::word(self.names, self.flags),
+            's' | 'S' => unicode::space(self.names, self.flags),
             'p' | 'P' => self.property(start)?,
             _ => return self.code_point(letter, start, in_class).map(Escape::Point),
         };

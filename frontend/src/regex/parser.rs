@@ -16,7 +16,7 @@ pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
 pub(super) fn parse(tree: &mut Tree, pattern: &str, dialect: Dialect, flags: Flags, budget: &Budget) -> Parsed<NodeId> {
     budget.check_source(pattern.len())?;
-    Parser { tree, pattern, position: 0, dialect, flags, budget, word_classes: [None; 2] }.run()
+    Parser { tree, pattern, position: 0, dialect, names: dialect, flags, budget, word_classes: [None; 2] }.run()
 }
 
 pub(super) struct Parser<'a> {
@@ -24,6 +24,8 @@ pub(super) struct Parser<'a> {
     pub pattern: &'a str,
     pub position: usize,
     pub dialect: Dialect,
+    /// Whose meaning `\d`, `\w` and `\s` have just now.
+    pub names: Dialect,
     pub flags: Flags,
     pub budget: &'a Budget,
     /// The node of `\w`, without and with the ASCII flag, which all word boundaries share.
@@ -98,7 +100,7 @@ impl<'a> Parser<'a> {
         let (mut group, mut outer) = (Group::default(), Vec::new());
         loop {
             self.skip_comments()?;
-            self.budget.spend(32)?;
+            self.budget.spend(80)?;
             let start = self.position;
             if self.counts()?.is_some() {
                 let help = "put a backslash before it to match it, or a group around what it repeats";
@@ -211,19 +213,37 @@ impl<'a> Parser<'a> {
             '$' => return Ok(self.end_or_final_newline()),
             '.' if self.flags.dot_all => CharSet::all(),
             '.' => unicode::line_break(self.dialect).complement(),
-            '[' => self.class(start)?,
+            '[' => self.in_both_readings(start, |parser| parser.class(start))?,
             '\\' => match self.next() {
                 Some('A') => return Ok(self.tree.push(Node::Start)),
                 Some('Z' | 'z') => return Ok(self.tree.push(Node::End)),
                 Some(letter @ ('b' | 'B')) => return Ok(self.word_boundary(letter == 'B')),
-                letter => match self.escape(letter, start, false)? {
-                    Escape::Point(point) => self.with_case(CharSet::from_ranges(vec![(point, point)]))?,
-                    Escape::Set(set) => set,
-                },
+                letter => self.in_both_readings(start, |parser| match parser.escape(letter, start, false)? {
+                    Escape::Point(point) => parser.with_case(CharSet::from_ranges(vec![(point, point)])),
+                    Escape::Set(set) => Ok(set),
+                })?,
             },
             _ => self.with_case(CharSet::single(character))?,
         };
         Ok(self.tree.class(set))
+    }
+
+    /// The class that begins at `start`, as `read` gives it.
+    ///
+    /// In a regex constraint `\w` is ASCII, but its complement would take `é`, which Python's `\W` does not. So a class
+    /// that negates a name keeps only what Python's reading has too. `[\w\W]` is still every character.
+    fn in_both_readings(&mut self, start: usize, read: impl Fn(&mut Self) -> Parsed<CharSet>) -> Parsed<CharSet> {
+        let position = self.position;
+        let set = read(self)?;
+        let written = &self.pattern[start..self.position];
+        let negating = if written.starts_with("[^") { [r"\d", r"\w", r"\s"] } else { [r"\D", r"\W", r"\S"] };
+        if self.dialect != Dialect::Whole || !negating.iter().any(|name| written.contains(name)) {
+            return Ok(set);
+        }
+        (self.position, self.names) = (position, Dialect::Python);
+        let in_python = read(self)?;
+        self.names = self.dialect;
+        Ok(set.intersect(&in_python))
     }
 
     pub fn with_case(&self, set: CharSet) -> Parsed<CharSet> {
