@@ -1,21 +1,60 @@
 //! Copies callees into their caller, for the passes that choose which.
 
 use foldhash::HashMap;
-use maskwright_ir::{Accept, Automaton, Edge, Label, Module, RuleId, StateId};
+use maskwright_ir::{Accept, Automaton, Edge, Exceeded, Label, Module, RuleId, StateId, Symbol};
 
 use crate::edges::{empty_edge, shifted};
+use crate::workspace::Workspace;
 
-/// An edge of `state` that calls a rule without registers, with no filter.
+/// The work that merging one rule's copies may take, and what each edge adds to that. Alternatives that need more
+/// multiply rather than merge.
+const MERGING: usize = 10_000;
+const MERGING_PER_EDGE: usize = 12;
+
+/// An edge of `state` that calls a rule, with no filter.
 pub(crate) struct Call {
     pub state: StateId,
     pub edge: Edge,
     pub callee: RuleId,
 }
 
-/// `caller` with copies of the callees in place of `calls`, if there are any and that takes at most `room` edges.
-///
-/// `calls` are in the order of their states and edges. The result has empty edges.
-pub(crate) fn expand(module: &Module, caller: &Automaton, calls: &[Call], room: usize) -> Option<Automaton> {
+impl Call {
+    /// Those of `caller`, in order.
+    pub fn all(caller: &Automaton) -> Vec<Self> {
+        let edges = caller.states().flat_map(|state| caller.edges(state).iter().map(move |&edge| (state, edge)));
+        let call = |(state, edge): (StateId, Edge)| match edge.label.symbol {
+            Symbol::Call { rule, filter: None } => Some(Self { state, edge, callee: rule }),
+            _ => None,
+        };
+        edges.filter_map(call).collect()
+    }
+}
+
+/// The minimal form of `caller` with copies of the callees in place of `calls`, if there are any and `allowance` covers
+/// the edges that this writes. The calls are in order, and their callees have no registers.
+pub(crate) fn copy_in(
+    module: &Module,
+    caller: &Automaton,
+    calls: &[Call],
+    allowance: &mut usize,
+    workspace: &mut Workspace<'_>,
+) -> Result<Option<Automaton>, Exceeded> {
+    let budget = workspace.budget;
+    if calls.is_empty() || budget.spent() > budget.limits().work / 2 {
+        return Ok(None);
+    }
+    let Some(expanded) = expand(module, caller, calls, *allowance) else { return Ok(None) };
+    let edges = expanded.all_edges().len();
+    budget.spend(4 * edges)?;
+    let work = MERGING + MERGING_PER_EDGE * edges;
+    let merged = workspace.determinizer.attempt(&expanded, work, budget)?;
+    let written = merged.as_ref().map_or(work / 4, |merged| merged.all_edges().len());
+    *allowance = allowance.saturating_sub(written);
+    merged.map(|merged| workspace.minimizer.minimize(&merged, budget)).transpose()
+}
+
+/// `caller` with the copies joined to it by empty edges, if that takes at most `room` edges.
+fn expand(module: &Module, caller: &Automaton, calls: &[Call], room: usize) -> Option<Automaton> {
     // Calls of one rule that return to one state share a copy.
     let mut base_of_copy: HashMap<(RuleId, StateId), usize> = HashMap::default();
     let mut copies = Vec::new();
@@ -30,7 +69,7 @@ pub(crate) fn expand(module: &Module, caller: &Automaton, calls: &[Call], room: 
             states - callee.state_count()
         });
     }
-    if calls.is_empty() || edges > room {
+    if edges > room {
         return None;
     }
 

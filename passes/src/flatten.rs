@@ -10,7 +10,7 @@ use maskwright_ir::{
 
 use crate::call_graph;
 use crate::edges::callees;
-use crate::expand::{Call, expand};
+use crate::expand::{Call, copy_in};
 use crate::workspace::Workspace;
 
 /// From this many letters, digits and first bytes of wider characters on, a set of bytes makes many tokens.
@@ -21,11 +21,8 @@ const LONG_RANGE: u8 = 8;
 const LARGEST_CALLEE: usize = 4_000;
 /// Those of the largest that is copied only so that no call is left, as an escape beside plain characters is.
 const LARGEST_BYSTANDER: usize = 100;
-/// The edges that this pass may add to a module.
+/// The edges that this pass may write in a module.
 const ALLOWANCE: usize = 100_000;
-/// The work that merging one rule's copies may take, and what each edge adds to that.
-const MERGING: usize = 20_000;
-const MERGING_PER_EDGE: usize = 32;
 /// How many levels of calls one rule takes in.
 const MOST_ROUNDS: usize = 8;
 
@@ -105,36 +102,21 @@ impl Flattener {
         let mut taken_in = HashSet::default();
         for round in 0..MOST_ROUNDS {
             let Some(caller) = module.rule(id).own_automaton() else { break };
-            let mut calls = Vec::new();
-            for state in caller.states() {
-                for &edge in caller.edges(state) {
-                    let Symbol::Call { rule: callee, filter: None } = edge.label.symbol else { continue };
-                    let Facts { is_copyable, finite_size, .. } = self.facts[callee.index()];
-                    workspace.budget.spend(8 + caller.edges(edge.target).len())?;
-                    // A callee with a loop has good masks of its own, unless it can end anywhere and begin again.
-                    let is_repeated =
-                        || caller.edges(edge.target).iter().any(|next| next.label.symbol == edge.label.symbol);
-                    let is_worth_it = match finite_size {
-                        Some(size) => round > 0 && size <= LARGEST_BYSTANDER || self.is_seam(caller, &edge),
-                        None => {
-                            is_copyable && !taken_in.contains(&callee) && is_repeated() && self.is_seam(caller, &edge)
-                        }
-                    };
-                    calls.extend(is_worth_it.then_some(Call { state, edge, callee }));
+            let mut calls = Call::all(caller);
+            workspace.budget.spend(calls.iter().map(|call| 8 + caller.edges(call.edge.target).len()).sum())?;
+            calls.retain(|Call { edge, callee, .. }| {
+                let Facts { is_copyable, finite_size, .. } = self.facts[callee.index()];
+                // A callee with a loop has good masks of its own, unless it can end anywhere and begin again.
+                let is_repeated =
+                    || caller.edges(edge.target).iter().any(|next| next.label.symbol == edge.label.symbol);
+                match finite_size {
+                    Some(size) => round > 0 && size <= LARGEST_BYSTANDER || self.is_seam(caller, edge),
+                    None => is_copyable && !taken_in.contains(callee) && is_repeated() && self.is_seam(caller, edge),
                 }
-            }
-            let room = caller.all_edges().len() + self.allowance;
-            let Some(expanded) = expand(module, caller, &calls, room) else { break };
-            let (budget, edges) = (workspace.budget, expanded.all_edges().len());
-            budget.spend(4 * edges)?;
-            self.allowance = self.allowance.saturating_sub(edges - caller.all_edges().len());
-            let Some(merged) = workspace.determinizer.attempt(&expanded, MERGING + MERGING_PER_EDGE * edges, budget)?
-            else {
-                self.allowance /= 2;
-                break;
-            };
+            });
+            let Some(flatter) = copy_in(module, caller, &calls, &mut self.allowance, workspace)? else { break };
             taken_in.extend(calls.iter().map(|call| call.callee));
-            module.rules[id.index()].body = Body::Own(workspace.minimizer.minimize(&merged, budget)?);
+            module.rules[id.index()].body = Body::Own(flatter);
         }
         Ok(())
     }

@@ -8,16 +8,12 @@ use foldhash::HashSet;
 use maskwright_ir::{Automaton, Body, ByteSet, Edge, Exceeded, Module, Rule, RuleId, StateId, Symbol, first_bytes};
 
 use crate::call_graph;
-use crate::expand::{Call, expand};
+use crate::expand::{Call, copy_in};
 use crate::workspace::Workspace;
 
 /// The edges that inlining may write in any module, and what each edge of the module adds to that.
 const ALLOWANCE: usize = 20_000;
 const ALLOWANCE_PER_EDGE: usize = 3;
-/// The work that merging one rule's copies may take, and what each edge adds to that. Alternatives that need more
-/// multiply rather than merge.
-const MERGING: usize = 10_000;
-const MERGING_PER_EDGE: usize = 12;
 /// How many levels of calls one rule takes in.
 const MOST_ROUNDS: usize = 16;
 /// After two rounds that do not help, more follow only until they have written this many edges.
@@ -66,7 +62,7 @@ impl Inliner {
             let Some(caller) = draft.as_ref().or(module.rule(id).own_automaton()) else { break };
             let mut calls = self.forking_calls(module, caller);
             calls.retain(|call| call.callee != id && !taken_in.contains(&call.callee));
-            let Some(inlined) = self.inline_calls(module, caller, &calls, workspace)? else { break };
+            let Some(inlined) = copy_in(module, caller, &calls, &mut self.allowance, workspace)? else { break };
             taken_in.extend(calls.iter().map(|call| call.callee));
 
             let forks = self.forks(module, &inlined);
@@ -81,28 +77,6 @@ impl Inliner {
             }
         }
         Ok(changed)
-    }
-
-    /// The minimal form of `caller` with `calls` inlined, if there are any and the allowance covers them.
-    fn inline_calls(
-        &mut self,
-        module: &Module,
-        caller: &Automaton,
-        calls: &[Call],
-        workspace: &mut Workspace<'_>,
-    ) -> Result<Option<Automaton>, Exceeded> {
-        let budget = workspace.budget;
-        if calls.is_empty() || budget.spent() > budget.limits().work / 2 {
-            return Ok(None);
-        }
-        let Some(expanded) = expand(module, caller, calls, self.allowance) else { return Ok(None) };
-        let edges = expanded.all_edges().len();
-        budget.spend(4 * edges)?;
-        let work = MERGING + MERGING_PER_EDGE * edges;
-        let merged = workspace.determinizer.attempt(&expanded, work, budget)?;
-        let written = merged.as_ref().map_or(work / 4, |merged| merged.all_edges().len());
-        self.allowance = self.allowance.saturating_sub(written);
-        merged.map(|merged| workspace.minimizer.minimize(&merged, budget)).transpose()
     }
 
     /// The most edges of one state that begin with the same byte, and the number of states in which any two do.

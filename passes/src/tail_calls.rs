@@ -2,30 +2,59 @@
 //!
 //! With left recursion gone, this makes a loop of every linear group of rules, and of `e: e "+" e | n` too.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use maskwright_ir::normal::WORK_PER_NEW_EDGE;
-use maskwright_ir::{Accept, Automaton, Body, Budget, Edge, Exceeded, Label, Module, Rule, RuleId, StateId, Symbol};
+use maskwright_ir::{Accept, Automaton, Body, Budget, Edge, Exceeded, Label, Module, RuleId, StateId, Symbol};
 
 use crate::call_graph;
 use crate::edges::{empty_edge, shifted};
+use crate::expand::{Call, copy_in};
 use crate::workspace::Workspace;
 
 /// The work that one proof of [`absorbs`] may take.
 const PROOF: u64 = 200_000;
 /// The edges that the copies of one group of rules may have together.
 const MOST_COPIED_EDGES: usize = 200_000;
+/// The edges that may be written in the search for calls through other rules, and the levels of calls that it follows.
+const ALLOWANCE: usize = 10_000;
+const MOST_ROUNDS: usize = 4;
 
 pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<(), Exceeded> {
     for id in module.rule_ids() {
-        loop_on_itself(id, &mut module.rules[id.index()], workspace)?;
+        let Some(automaton) = module.rule(id).own_automaton() else { continue };
+        if automaton.all_edges().iter().any(|edge| edge.label == Label::call(id) && may_be_last(automaton, edge))
+            && !module.rule(id).has_registers()
+            && let Some(looping) = loop_on_itself(id, automaton, workspace)?
+        {
+            module.rules[id.index()].body = Body::Own(looping);
+        }
     }
-    let mut groups = call_graph::components(module, |own| own.all_edges().iter().filter(|edge| is_last(own, edge)));
-    groups.retain(|group| group.len() > 1 && !group.iter().any(|&member| module.rule(member).has_registers()));
-    if groups.is_empty() {
+    if groups(module, may_be_last).is_empty() {
         return Ok(());
     }
-    let entered = call_graph::entered(module, &groups, |own| own.all_edges().iter().filter(|edge| is_last(own, edge)));
-    groups.iter().try_for_each(|group| join(module, group, &entered, workspace))
+    let linear = groups(module, is_last);
+    let entered = call_graph::entered(module, &linear, |own| own.all_edges().iter().filter(|edge| is_last(own, edge)));
+    linear.iter().try_for_each(|group| join(module, group, &entered, workspace))?;
+
+    let mut allowance = ALLOWANCE;
+    for group in groups(module, may_be_last) {
+        let members: HashSet<RuleId> = group.iter().copied().collect();
+        for &id in &group {
+            loop_through_group(module, id, &members, &mut allowance, workspace)?;
+        }
+    }
+    Ok(())
+}
+
+/// The groups of several rules without registers that reach each other by the calls that `counts`.
+fn groups(module: &Module, counts: fn(&Automaton, &Edge) -> bool) -> Vec<Vec<RuleId>> {
+    let mut groups = call_graph::components(module, |own| own.all_edges().iter().filter(move |edge| counts(own, edge)));
+    groups.retain(|group| group.len() > 1 && !group.iter().any(|&member| module.rule(member).has_registers()));
+    groups
+}
+
+fn may_be_last(automaton: &Automaton, edge: &Edge) -> bool {
+    edge.label.callee().is_some() && automaton.accept(edge.target) == Accept::Yes
 }
 
 /// Whether the rule can only finish after `edge`. In a minimal automaton, a state without edges accepts.
@@ -33,28 +62,54 @@ fn is_last(automaton: &Automaton, edge: &Edge) -> bool {
     edge.label.callee().is_some() && automaton.edges(edge.target).is_empty()
 }
 
-fn loop_on_itself(id: RuleId, rule: &mut Rule, workspace: &mut Workspace<'_>) -> Result<(), Exceeded> {
-    let Some(automaton) = rule.own_automaton() else { return Ok(()) };
-    let self_calls = automaton.all_edges().iter().filter(|edge| edge.label == Label::call(id));
-    let mut returns: Vec<StateId> = self_calls.map(|edge| edge.target).collect();
-    returns.retain(|&state| automaton.accept(state) == Accept::Yes);
-    if returns.is_empty() || rule.has_registers() {
-        return Ok(());
-    }
-    returns.sort_unstable();
-    returns.dedup();
-    let (budget, mut absorbed) = (workspace.budget, HashSet::default());
-    for state in returns {
-        let is_absorbed = budget.attempt(PROOF, || absorbs(automaton, state, budget))?;
-        absorbed.extend((is_absorbed == Some(true)).then_some(state));
-    }
-    let (Body::Own(automaton), false) = (&mut rule.body, absorbed.is_empty()) else { return Ok(()) };
-    for edge in automaton.all_edges_mut() {
-        if edge.label == Label::call(id) && absorbed.contains(&edge.target) {
+/// `automaton`, which is that of `id`, with jumps for the calls of itself that need not return, if there are any.
+fn loop_on_itself(
+    id: RuleId,
+    automaton: &Automaton,
+    workspace: &mut Workspace<'_>,
+) -> Result<Option<Automaton>, Exceeded> {
+    let (budget, mut is_absorbed) = (workspace.budget, HashMap::default());
+    let mut looping = automaton.clone();
+    for edge in looping.all_edges_mut().iter_mut().filter(|edge| edge.label == Label::call(id)) {
+        if may_be_last(automaton, edge) && !is_absorbed.contains_key(&edge.target) {
+            let proof = budget.attempt(PROOF, || absorbs(automaton, edge.target, budget))?;
+            is_absorbed.insert(edge.target, proof == Some(true));
+        }
+        if is_absorbed.get(&edge.target) == Some(&true) {
             *edge = empty_edge(StateId::START);
         }
     }
-    workspace.normalize(automaton)
+    if looping == *automaton {
+        return Ok(None);
+    }
+    workspace.normalize(&mut looping)?;
+    Ok(Some(looping))
+}
+
+/// Copies into `id` the members that may end it, as far as that shows calls of itself that need not return. So it goes
+/// with `e: e "+" e | negation | n` and `negation: "-" e`.
+fn loop_through_group(
+    module: &mut Module,
+    id: RuleId,
+    members: &HashSet<RuleId>,
+    allowance: &mut usize,
+    workspace: &mut Workspace<'_>,
+) -> Result<(), Exceeded> {
+    let (mut draft, mut taken_in) = (module.rule(id).automaton().clone(), HashSet::from_iter([id]));
+    for _ in 0..MOST_ROUNDS {
+        let mut calls = Call::all(&draft);
+        calls.retain(|call| may_be_last(&draft, &call.edge) && members.contains(&call.callee));
+        calls.retain(|call| !taken_in.contains(&call.callee));
+        workspace.budget.spend(draft.all_edges().len())?;
+        let Some(copied) = copy_in(module, &draft, &calls, allowance, workspace)? else { break };
+        taken_in.extend(calls.iter().map(|call| call.callee));
+        draft = copied;
+        if let Some(looping) = loop_on_itself(id, &draft, workspace)? {
+            module.rules[id.index()].body = Body::Own(looping.clone());
+            draft = looping;
+        }
+    }
+    Ok(())
 }
 
 /// Whether all that can follow `back` can also follow wherever the rule finishes. It may miss such a state among forks.
@@ -116,7 +171,7 @@ fn join(
         return Ok(());
     }
 
-    let base_of: foldhash::HashMap<RuleId, usize> = members.iter().copied().collect();
+    let base_of: HashMap<RuleId, usize> = members.iter().copied().collect();
     let mut joined = Automaton::with_capacity(states, edges);
     joined.push_state(Accept::No, [empty_edge(StateId::START)]);
     for &(member, base) in &members {

@@ -43,7 +43,8 @@ impl Graph {
             accepts_all[first.index()]
                 || copies.is_some_and(|(a, b)| a.surroundings == b.surroundings && a.rounds.dominates(&b.rounds))
         };
-        let automaton = Determinizer::default().with_dominance(&self.automaton(normal::letter), &dominates, budget)?;
+        let dominates = (!origins.is_empty() || accepts_all.contains(&true)).then_some(&dominates as _);
+        let automaton = Determinizer::default().insist(&self.automaton(normal::letter), dominates, budget)?;
         Ok(Self::of_automaton(self.alphabet.clone(), &automaton))
     }
 

@@ -20,7 +20,9 @@ pub struct Move {
 pub struct Utf8Builder {
     /// The automaton so far.
     pub automaton: AutomatonBuilder,
-    inner_states: HashMap<Box<[Edge]>, StateId>,
+    /// By their edges, each packed into a number that is quick to hash.
+    inner_states: HashMap<Box<[u64]>, StateId>,
+    key: Vec<u64>,
 }
 
 impl Utf8Builder {
@@ -39,12 +41,17 @@ impl Utf8Builder {
         edges.into_iter().for_each(|edge| self.automaton.edge(from, Label { ticks, ..edge.label }, edge.target));
     }
 
-    /// A state that does not accept and has exactly these edges.
+    /// A state that does not accept and has exactly these edges, which read bytes and do nothing else.
     pub fn state_with(&mut self, edges: &[Edge]) -> StateId {
-        self.inner_states.get(edges).copied().unwrap_or_else(|| {
+        self.key.clear();
+        self.key.extend(edges.iter().map(|edge| match edge.label.symbol {
+            Symbol::Bytes { low, high } => u64::from(edge.target.0) << 16 | u64::from(low) << 8 | u64::from(high),
+            _ => unreachable!("only bytes are read inside a character"),
+        }));
+        self.inner_states.get(&self.key[..]).copied().unwrap_or_else(|| {
             let state = self.automaton.state();
             edges.iter().for_each(|edge| self.automaton.edge(state, edge.label, edge.target));
-            self.inner_states.insert(edges.into(), state);
+            self.inner_states.insert(self.key[..].into(), state);
             state
         })
     }

@@ -65,15 +65,14 @@ impl Determinizer {
         self.construct(automaton, Some(allowance), None, budget)
     }
 
-    /// The deterministic form of `automaton`, in which `dominates(a, b)` says that `a` accepts all that `b` does.
-    pub fn with_dominance(
+    /// The deterministic form of `automaton`, whatever it takes. `dominates(a, b)` says that `a` accepts all that `b` does.
+    pub fn insist(
         &mut self,
         automaton: &Automaton,
-        dominates: Dominates<'_>,
+        dominates: Option<Dominates<'_>>,
         budget: &Budget,
     ) -> Result<Automaton, Exceeded> {
-        self.construct(automaton, Some(usize::MAX), Some(dominates), budget)?
-            .ok_or(Exceeded::States(budget.limits().states))
+        self.construct(automaton, Some(usize::MAX), dominates, budget)?.ok_or(Exceeded::States(budget.limits().states))
     }
 
     /// With an allowance, edges of one label lead to the set of their targets. Without, they stay a fork.
@@ -216,7 +215,7 @@ impl Determinizer {
         for &Edge { target, .. } in edges {
             let kept = &self.members[begin..];
             if let Some(dominates) = dominates.filter(|_| kept.len() <= MOST_COMPARED) {
-                self.work += kept.len() / 2;
+                self.work += kept.len();
                 if kept.iter().any(|&member| dominates(member, target)) {
                     continue;
                 }
