@@ -16,7 +16,8 @@ pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
 pub(super) fn parse(tree: &mut Tree, pattern: &str, dialect: Dialect, flags: Flags, budget: &Budget) -> Parsed<NodeId> {
     budget.check_source(pattern.len())?;
-    Parser { tree, pattern, position: 0, dialect, names: dialect, flags, budget, word_classes: [None; 2] }.run()
+    let (word_classes, narrowed) = Default::default();
+    Parser { tree, pattern, position: 0, dialect, names: dialect, flags, budget, word_classes, narrowed }.run()
 }
 
 pub(super) struct Parser<'a> {
@@ -30,6 +31,8 @@ pub(super) struct Parser<'a> {
     pub budget: &'a Budget,
     /// The node of `\w`, without and with the ASCII flag, which all word boundaries share.
     word_classes: [Option<NodeId>; 2],
+    /// The latest class that [`in_both_readings`](Self::in_both_readings) made, and the one that it was made of.
+    narrowed: Option<(NodeId, NodeId)>,
 }
 
 /// A group whose `)` has not come yet.
@@ -129,7 +132,9 @@ impl<'a> Parser<'a> {
                     self.flags = group.flags_outside;
                     mem::replace(&mut group, parent).close(self.tree)
                 }
-                Some(character) => self.atom(character, start)?,
+                // In a negated lookaround, a smaller class would let more texts pass.
+                Some(character) if group.look_depth > 0 => self.atom(character, start)?,
+                Some(character) => self.in_both_readings(character, start)?,
             };
             group.sequence.push(self.quantified(atom)?);
         }
@@ -202,6 +207,26 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Reads an atom. In a regex constraint `\w` is ASCII, so its complement would take `é`, which Python's `\W` does
+    /// not. A class that negates a name thus keeps only what Python's reading has too. `[\w\W]` is still everything.
+    fn in_both_readings(&mut self, character: char, start: usize) -> Parsed<NodeId> {
+        let (position, ours) = (self.position, self.atom(character, start)?);
+        let written = &self.pattern[start..self.position];
+        let negating = if written.starts_with("[^") { [r"\d", r"\w", r"\s"] } else { [r"\D", r"\W", r"\S"] };
+        if self.dialect != Dialect::Whole || written.len() < 2 || !negating.iter().any(|name| written.contains(name)) {
+            return Ok(ours);
+        }
+        (self.position, self.names) = (position, Dialect::Python);
+        let pythons = self.atom(character, start)?;
+        self.names = self.dialect;
+        let (&Node::Class(first), &Node::Class(second)) = (self.tree.node(ours), self.tree.node(pythons)) else {
+            unreachable!("only a class holds a name");
+        };
+        let both = self.tree.class(self.tree.set(first).intersect(self.tree.set(second)));
+        self.narrowed = Some((both, ours));
+        Ok(both)
+    }
+
     fn atom(&mut self, character: char, start: usize) -> Parsed<NodeId> {
         let set = match character {
             '^' | '$' if self.flags.multi_line => {
@@ -213,37 +238,19 @@ impl<'a> Parser<'a> {
             '$' => return Ok(self.end_or_final_newline()),
             '.' if self.flags.dot_all => CharSet::all(),
             '.' => unicode::line_break(self.dialect).complement(),
-            '[' => self.in_both_readings(start, |parser| parser.class(start))?,
+            '[' => self.class(start)?,
             '\\' => match self.next() {
                 Some('A') => return Ok(self.tree.push(Node::Start)),
                 Some('Z' | 'z') => return Ok(self.tree.push(Node::End)),
                 Some(letter @ ('b' | 'B')) => return Ok(self.word_boundary(letter == 'B')),
-                letter => self.in_both_readings(start, |parser| match parser.escape(letter, start, false)? {
-                    Escape::Point(point) => parser.with_case(CharSet::from_ranges(vec![(point, point)])),
-                    Escape::Set(set) => Ok(set),
-                })?,
+                letter => match self.escape(letter, start, false)? {
+                    Escape::Point(point) => self.with_case(CharSet::from_ranges(vec![(point, point)]))?,
+                    Escape::Set(set) => set,
+                },
             },
             _ => self.with_case(CharSet::single(character))?,
         };
         Ok(self.tree.class(set))
-    }
-
-    /// The class that begins at `start`, as `read` gives it.
-    ///
-    /// In a regex constraint `\w` is ASCII, but its complement would take `é`, which Python's `\W` does not. So a class
-    /// that negates a name keeps only what Python's reading has too. `[\w\W]` is still every character.
-    fn in_both_readings(&mut self, start: usize, read: impl Fn(&mut Self) -> Parsed<CharSet>) -> Parsed<CharSet> {
-        let position = self.position;
-        let set = read(self)?;
-        let written = &self.pattern[start..self.position];
-        let negating = if written.starts_with("[^") { [r"\d", r"\w", r"\s"] } else { [r"\D", r"\W", r"\S"] };
-        if self.dialect != Dialect::Whole || !negating.iter().any(|name| written.contains(name)) {
-            return Ok(set);
-        }
-        (self.position, self.names) = (position, Dialect::Python);
-        let in_python = read(self)?;
-        self.names = self.dialect;
-        Ok(set.intersect(&in_python))
     }
 
     pub fn with_case(&self, set: CharSet) -> Parsed<CharSet> {
@@ -285,7 +292,8 @@ impl<'a> Parser<'a> {
             return Err(self.unsupported(start, "possessive quantifier", "after a group, leave out the last `+`"));
         }
         // A possessive repeat of a class stops at its maximum, or before a character outside the class.
-        let stop = self.tree.push(Node::Look { behind: false, negated: true, body });
+        let whole = self.narrowed.filter(|narrowed| narrowed.0 == body).map_or(body, |narrowed| narrowed.1);
+        let stop = self.tree.push(Node::Look { behind: false, negated: true, body: whole });
         let parts = vec![self.tree.repeat(body, min, max), stop];
         let mut cases = Vec::from_iter(max.map(|max| self.tree.repeat(body, max, Some(max))));
         cases.push(self.tree.push(Node::Concat(parts)));
