@@ -18,6 +18,8 @@ pub struct Options {
     pub(crate) limits: Limits,
     documents: Vec<(String, String)>,
     cancellation: Cancellation,
+    /// Holds the cache, which is that of all compilers until `cache_bytes` is set.
+    compiler: Compiler,
 }
 
 impl Options {
@@ -27,7 +29,7 @@ impl Options {
 
     pub(crate) fn compile(&self, constraint: Constraint) -> Result<maskwright::Grammar, Failure> {
         let constraint = self.documents.iter().fold(constraint, |whole, (name, text)| whole.document(name, text));
-        Ok(Compiler::new().limits(self.limits).cancellation(self.cancellation.clone()).compile(&constraint)?)
+        Ok(self.compiler.clone().limits(self.limits).cancellation(self.cancellation.clone()).compile(&constraint)?)
     }
 
     fn set(&mut self, name: &str, value: &str) -> Result<(), Failure> {
@@ -37,6 +39,10 @@ impl Options {
             "nesting" => self.limits = limits.nesting(given.parse()?),
             "states" => self.limits = limits.states(given.parse()?),
             "work" => self.limits = limits.work(given.parse()?),
+            "cache_bytes" => {
+                self.limits = limits.cache_bytes(given.parse()?);
+                self.compiler = Compiler::new().limits(self.limits);
+            }
             "memo_bytes" => self.limits = limits.memo_bytes(given.parse()?),
             "threads" => self.limits = limits.threads(given.parse()?),
             _ if LarkOptions::DECLARED.iter().any(|option| option.name == name) => {

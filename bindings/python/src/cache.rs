@@ -1,12 +1,13 @@
 //! The cache of grammars.
 
-use maskwright::{Compiler, Constraint};
+use maskwright::Constraint;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
 use crate::constraint::Keywords;
 use crate::errors::compile_error;
 use crate::grammar::Grammar;
+use crate::interrupt::interruptible;
 use crate::limits::Limits;
 
 /// Keeps the most recently used grammars, with their warm masks, within `max_bytes`. It has the constructors of
@@ -19,7 +20,7 @@ impl GrammarCache {
     #[new]
     #[pyo3(signature = (max_bytes=256 << 20, *, limits=None))]
     fn new(max_bytes: usize, limits: Option<&Limits>) -> Self {
-        Self(maskwright::GrammarCache::with_compiler(max_bytes, Compiler::new().limits(Limits::or_default(limits))))
+        Self(maskwright::GrammarCache::with_compiler(max_bytes, interruptible(Limits::compiler(limits), None)))
     }
 
     /// `Grammar.json_schema`, cached.

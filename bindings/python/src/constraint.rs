@@ -34,10 +34,13 @@ impl<'py> Keywords<'py> {
     }
 
     pub(crate) fn compiler(&self) -> PyResult<Compiler> {
-        let limits = |limits: &Bound<'py, PyAny>| Ok(Limits::or_default(Some(limits.cast::<Limits>()?.get())));
+        let limits = |limits: &Bound<'py, PyAny>| Ok(Limits::compiler(Some(limits.cast::<Limits>()?.get())));
         let switch = |switch: &Bound<'py, PyAny>| Ok(switch.cast::<Cancellation>()?.get().0.clone());
-        let compiler = self.apply(Compiler::new(), "limits", limits, Compiler::limits)?;
-        self.apply(compiler, "cancellation", switch, Compiler::cancellation)
+        let compiler = self.apply(Compiler::new(), "limits", limits, |_, compiler| compiler)?;
+        Ok(crate::interrupt::interruptible(
+            compiler,
+            self.apply(None, "cancellation", switch, |_, switch| Some(switch))?,
+        ))
     }
 
     pub(crate) fn finish(self) -> PyResult<()> {

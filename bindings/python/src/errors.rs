@@ -13,6 +13,9 @@ pub(crate) fn value_error(error: impl ToString) -> PyErr {
 }
 
 pub(crate) fn compile_error(py: Python<'_>, error: &maskwright::CompileError) -> PyErr {
+    if let Some(raised) = crate::interrupt::take_raised() {
+        return raised;
+    }
     let kind = format!("{:?}", error.kind()).to_lowercase();
     let report = report(py, "CompileError", error, &kind, error.message(), error.help(), error.place());
     report.map_or_else(|failure| failure, PyErr::from_value)

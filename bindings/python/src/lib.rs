@@ -7,6 +7,7 @@ mod constraint;
 mod errors;
 mod grammar;
 mod inspect;
+mod interrupt;
 mod limits;
 mod logits;
 mod matcher;

@@ -1,20 +1,24 @@
 //! Limits and cancellation.
 
+use maskwright::Compiler;
 use pyo3::prelude::*;
 
 /// Bounds on time and memory. What is left out keeps its default.
+///
+/// With `cache_bytes`, the compiles that are given this object share a cache of their own.
 #[pyclass(module = "maskwright", frozen)]
-pub(crate) struct Limits(maskwright::Limits);
+pub(crate) struct Limits(maskwright::Limits, Compiler);
 
 #[pymethods]
 impl Limits {
     #[new]
-    #[pyo3(signature = (*, source_bytes=None, nesting=None, states=None, work=None, memo_bytes=None, threads=None))]
+    #[pyo3(signature = (*, source_bytes=None, nesting=None, states=None, work=None, cache_bytes=None, memo_bytes=None, threads=None))]
     fn new(
         source_bytes: Option<usize>,
         nesting: Option<usize>,
         states: Option<usize>,
         work: Option<u64>,
+        cache_bytes: Option<usize>,
         memo_bytes: Option<usize>,
         threads: Option<usize>,
     ) -> Self {
@@ -23,8 +27,10 @@ impl Limits {
         limits = nesting.map_or(limits, |levels| limits.nesting(levels));
         limits = states.map_or(limits, |states| limits.states(states));
         limits = work.map_or(limits, |units| limits.work(units));
+        limits = cache_bytes.map_or(limits, |bytes| limits.cache_bytes(bytes));
         limits = memo_bytes.map_or(limits, |bytes| limits.memo_bytes(bytes));
-        Self(threads.map_or(limits, |threads| limits.threads(threads)))
+        limits = threads.map_or(limits, |threads| limits.threads(threads));
+        Self(limits, Compiler::new().limits(limits))
     }
 
     fn __repr__(&self) -> String {
@@ -35,6 +41,10 @@ impl Limits {
 impl Limits {
     pub(crate) fn or_default(limits: Option<&Self>) -> maskwright::Limits {
         limits.map(|limits| limits.0).unwrap_or_default()
+    }
+
+    pub(crate) fn compiler(limits: Option<&Self>) -> Compiler {
+        limits.map(|limits| limits.1.clone()).unwrap_or_default()
     }
 }
 

@@ -69,6 +69,7 @@ class Limits:
         nesting: int | None = None,
         states: int | None = None,
         work: int | None = None,
+        cache_bytes: int | None = None,
         memo_bytes: int | None = None,
         threads: int | None = None,
     ) -> Limits: ...
