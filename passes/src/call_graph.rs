@@ -40,7 +40,10 @@ pub(crate) fn entered<'a, I: Iterator<Item = &'a Edge>>(
 /// The rules that the start rule reaches. Each comes after its callees, but for those that are calling it in turn.
 pub(crate) fn bottom_up(module: &Module) -> Vec<RuleId> {
     let edges_of = |id| module.rule(RuleId(id)).own_automaton().map_or(&[][..], Automaton::all_edges);
-    // The walk enters the last successor first.
-    let successors = |id| edges_of(id).iter().rev().filter_map(|edge| Some(edge.label.callee()?.0));
+    let successors = |id| {
+        // The walk enters the last successor first. A trie of keys calls one rule from each of its nodes.
+        let (callees, mut latest) = (edges_of(id).iter().rev().filter_map(|edge| edge.label.callee()), None);
+        callees.filter(move |&callee| latest.replace(callee) != Some(callee)).map(|callee| callee.0)
+    };
     walk::post_order(module.rules.len(), module.start.0, successors).into_iter().map(RuleId).collect()
 }

@@ -9,8 +9,16 @@ use super::{Node, NodeId, Tree};
 /// Fewer alternatives gain too little from sharing their beginnings.
 const FEWEST_SHARING: usize = 4;
 
-/// The root of the copy.
+/// The root of the copy, or `root` where a copy would be no better.
 pub(crate) fn simplify(tree: &mut Tree, root: NodeId, budget: &Budget) -> Result<NodeId, Exceeded> {
+    let may_gain = |id| match *tree.node(id) {
+        Node::Alternate(ref branches) => branches.len() >= FEWEST_SHARING,
+        Node::Repeat { body, .. } => matches!(tree.node(body), Node::Repeat { .. }),
+        ref node => matches!(node, Node::Look { negated: true, .. }),
+    };
+    if !tree.ids().any(may_gain) {
+        return Ok(root);
+    }
     let mut copies: Vec<NodeId> = Vec::with_capacity(tree.ids().len());
     let ids = tree.ids();
     let mut copier = Copier { tree, budget, known: HashMap::default() };
