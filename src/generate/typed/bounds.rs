@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::spelling::{self, Spelling};
 
-/// Just below `f32::MAX`. A bound keeps out the exponents that overflow, so `f64` has it too.
+/// Just below `f32::MAX`.
 const LARGEST_FLOAT: f64 = 3.4e38;
 const MOST_NANOSECONDS: u32 = 999_999_999;
 /// The end of the year 9999, which the `SystemTime` of every platform holds.
@@ -26,6 +26,8 @@ pub(super) fn tighten(schema: &mut Schema) {
     if let Some((minimum, maximum)) = range_of(format) {
         keywords.shift_remove("format");
         clamp(keywords, minimum, maximum);
+    } else if format == "double" {
+        keywords.shift_remove("format");
     } else if format == "uri" {
         spelling::url().apply(keywords);
     } else if let Some(spelling) = spelling_of(format) {
@@ -47,7 +49,7 @@ fn range_of(format: &str) -> Option<(Value, Value)> {
         "uint32" => (0.into(), u32::MAX.into()),
         "uint64" | "uint128" => (0.into(), u64::MAX.into()),
         "uint" => (0.into(), usize::MAX.into()),
-        "float" | "double" => ((-LARGEST_FLOAT).into(), LARGEST_FLOAT.into()),
+        "float" => ((-LARGEST_FLOAT).into(), LARGEST_FLOAT.into()),
         _ => return None,
     })
 }

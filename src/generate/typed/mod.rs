@@ -19,7 +19,7 @@ use crate::constraint::layout::delimited;
 /// The JSON Schema that [`generate_structured`](super::Generator::generate_structured) uses for `T`.
 ///
 /// Fields come in their declared order and doc comments become descriptions. Numbers, map keys, addresses, URLs and
-/// times are narrowed to what deserializes: 128-bit integers to 64 bits, and floats to ±3.4 × 10³⁸. To learn what
+/// times are narrowed to what deserializes: 128-bit integers to 64 bits, and `f32` to ±3.4 × 10³⁸. To learn what
 /// schemars leaves out, such as the type of a map's keys, this deserializes a few made-up values of `T`.
 pub fn schema_for<T: JsonSchema + DeserializeOwned>() -> String {
     let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(bounds::tighten));

@@ -1,0 +1,75 @@
+"""Sets and dicts with a minimum size.
+
+pydantic counts them after it has parsed their items, when `"A0"` and `"a0"` in a UUID, or `{}` and an object of
+defaults, have become one. So where the count matters, each value is left a single spelling.
+"""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+from maskwright._types.keywords import CANONICAL, Schema, demand
+
+_DEFINITIONS = "#/$defs/"
+
+
+def _children(schema: Schema) -> Iterator[Schema]:
+    found: list[Any] = [
+        schema.get(name) for name in ("items", "additionalProperties", "propertyNames", "contentSchema")
+    ]
+    for name in "anyOf", "oneOf", "allOf", "prefixItems":
+        found += schema.get(name, [])
+    for name in "properties", "patternProperties", "$defs":
+        found += schema.get(name, {}).values()
+    return (child for child in found if isinstance(child, dict))
+
+
+def _walk(schema: Schema) -> list[Schema]:
+    every = [schema]
+    for each in every:
+        every.extend(_children(each))
+    return every
+
+
+def settle(root: Schema) -> Schema:
+    """Applies the keywords under `CANONICAL` where they are needed, and removes them."""
+    for schema in _walk(root):
+        if schema.get("uniqueItems") and schema.get("minItems", 0) > 1 and isinstance(schema.get("items"), dict):
+            schema["items"] = _canonical(schema["items"], root)
+        elif schema.get("uniqueItems") and _holds_fractions(schema, root):
+            # Unique numbers have one spelling, so a model that wrote `1.0` would have to go on. Repeats do no harm.
+            del schema["uniqueItems"]
+        if schema.get("minProperties", 0) > 1 and isinstance(schema.get("propertyNames"), dict):
+            schema["propertyNames"] = _canonical(schema["propertyNames"], root)
+    for schema in _walk(root):
+        schema.pop(CANONICAL, None)
+    return root
+
+
+def _holds_fractions(array: Schema, root: Schema) -> bool:
+    every, seen = _walk(array), set()
+    for schema in every:
+        name = schema.get("$ref", "").removeprefix(_DEFINITIONS)
+        if name in root.get("$defs", {}) and name not in seen:
+            seen.add(name)
+            every += _walk(root["$defs"][name])
+    return any("number" in schema.get("type", "") for schema in every)
+
+
+def _canonical(original: Schema, root: Schema) -> Schema:
+    result = copy.deepcopy(original)
+    for schema in _walk(result):
+        demand(schema, schema.pop(CANONICAL, {}))
+        if "properties" in schema:
+            schema["required"] = [name for name, value in schema["properties"].items() if value is not False]
+            schema["additionalProperties"] = False
+        name = schema.get("$ref", "").removeprefix(_DEFINITIONS)
+        definitions = root.get("$defs", {})
+        if name in definitions:
+            # Other fields may use the definition too. It is entered first, since it may refer to itself.
+            own = f"Distinct{name}"
+            schema["$ref"] = _DEFINITIONS + own
+            if own not in definitions:
+                definitions[own] = {}
+                definitions[own] = _canonical(definitions[name], root)
+    return result
