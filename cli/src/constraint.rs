@@ -49,6 +49,9 @@ pub struct ConstraintFlags {
     /// The file that holds the document a `$ref` names; repeat the flag for each
     #[arg(long, value_name = "URI=FILE", value_parser = parse_document, help_heading = "JSON Schema")]
     documents: Vec<(String, PathBuf)>,
+    /// The content of the strings at a JSON pointer: a compiled grammar, or a file as for `--file`; repeat the flag for each
+    #[arg(long, value_name = "POINTER=FILE", value_parser = parse_document, help_heading = "JSON Schema")]
+    strings: Vec<(String, PathBuf)>,
     #[command(flatten)]
     schema_flags: OptionFlags<JsonSchemaOptions>,
     #[command(flatten)]
@@ -132,14 +135,23 @@ impl ConstraintFlags {
         for (uri, path) in &self.documents {
             constraint = constraint.document(uri, read_text(path)?);
         }
+        for (pointer, path) in &self.strings {
+            let content = match path.extension().is_some_and(|extension| extension == "mwg") {
+                true => Grammar::load(path)?.constraint().clone(),
+                false => Constraint::from_file(path)?,
+            };
+            constraint = constraint.strings([(pointer, content)]);
+        }
         Ok(constraint)
     }
 
     /// A flag that would change nothing is a mistake that the user should hear of.
     fn refuse_idle_flags(&self, kind: Option<ConstraintKind>) -> Result<()> {
         self.word_flags.refuse_idle(self.substring.is_some(), self.is_text)?;
-        let (has_schema_flags, has_lark_flags) =
-            (!self.schema_flags.is_empty() || !self.documents.is_empty(), !self.lark_flags.is_empty());
+        let (has_schema_flags, has_lark_flags) = (
+            !self.schema_flags.is_empty() || !self.documents.is_empty() || !self.strings.is_empty(),
+            !self.lark_flags.is_empty(),
+        );
         match kind {
             Some(ConstraintKind::Lark) => Ok(()),
             None if has_schema_flags || has_lark_flags => {
@@ -172,6 +184,6 @@ fn set<Builder, Value>(builder: Builder, flag: Option<Value>, setter: fn(Builder
 }
 
 fn parse_document(flag: &str) -> Result<(String, PathBuf)> {
-    let (uri, file) = flag.rsplit_once('=').ok_or("expected URI=FILE")?;
+    let (uri, file) = flag.rsplit_once('=').ok_or("expected a name, `=` and a file")?;
     Ok((uri.into(), file.into()))
 }

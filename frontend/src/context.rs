@@ -15,11 +15,19 @@ pub struct Context<'a> {
     pub library: Library,
     /// What was narrowed, or is only an annotation.
     pub warnings: Vec<Diagnostic>,
+    /// Whether the rules will be escaped as the content of a JSON string, so that no effect may read the output back.
+    pub is_in_string: bool,
 }
 
 impl<'a> Context<'a> {
     /// An empty context.
     pub fn new(budget: &'a Budget) -> Self {
-        Self { module: ModuleBuilder::default(), budget, library: Library::default(), warnings: Vec::new() }
+        Self {
+            module: ModuleBuilder::default(),
+            budget,
+            library: Library::default(),
+            warnings: Vec::new(),
+            is_in_string: false,
+        }
     }
 }

@@ -13,19 +13,31 @@ use crate::{Accept, Automaton, Budget, Edge, Exceeded, Lengths};
 pub struct Leaf {
     automaton: Automaton,
     id: u64,
+    /// No rule over this leaf has a greater minimum.
+    minimum: u32,
     fingerprint: OnceLock<u64>,
     words: [OnceLock<Vec<u32>>; 2],
 }
 
 impl Leaf {
     /// Shares `automaton`, which has no calls and no effects.
-    pub fn new(mut automaton: Automaton) -> Arc<Self> {
+    pub fn new(automaton: Automaton) -> Arc<Self> {
+        Self::with_minimum(automaton, u32::MAX)
+    }
+
+    /// A leaf for rules that ask for at most `minimum` ticks, whose [lengths](Lengths::up_to) are then cheap.
+    pub fn with_minimum(mut automaton: Automaton, minimum: u32) -> Arc<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         debug_assert!(automaton.all_edges().iter().all(|e| e.label.callee().is_none() && e.label.effect.is_none()));
         debug_assert!(automaton.states().all(|state| !matches!(automaton.accept(state), Accept::If(_))));
         automaton.shrink_to_fit();
         let (fingerprint, words) = Default::default();
-        Arc::new(Self { automaton, id: NEXT_ID.fetch_add(1, Ordering::Relaxed), fingerprint, words })
+        Arc::new(Self { automaton, minimum, id: NEXT_ID.fetch_add(1, Ordering::Relaxed), fingerprint, words })
+    }
+
+    /// A leaf that takes the place of this one.
+    pub fn rewritten(&self, automaton: Automaton) -> Arc<Self> {
+        Self::with_minimum(automaton, self.minimum)
     }
 
     /// The automaton.
@@ -55,7 +67,11 @@ impl Leaf {
 
     /// The counts with which each state can finish.
     pub fn lengths(&self, budget: &Budget) -> Result<Arc<Lengths>, Exceeded> {
-        budget.cached(self.id, |budget| Lengths::of(&self.automaton, budget).map(Arc::new), |lengths| lengths.bytes())
+        budget.cached(
+            self.id,
+            |budget| Lengths::up_to(&self.automaton, self.minimum, budget).map(Arc::new),
+            |lengths| lengths.bytes(),
+        )
     }
 }
 

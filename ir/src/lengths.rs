@@ -82,6 +82,14 @@ pub struct Lengths {
 impl Lengths {
     /// Steps back from the accepting states one tick at a time, until a set of states comes round again.
     pub fn of(automaton: &Automaton, budget: &Budget) -> Result<Self, Exceeded> {
+        Self::up_to(automaton, u32::MAX, budget)
+    }
+
+    /// Sets that give the right [least count](LengthSet::least_within) for bounds that ask for at most `minimum` ticks.
+    ///
+    /// Of the counts from `minimum` on, such bounds only ever find the first. So a set holds all that follow it, and each
+    /// state is visited once more. Exact sets would take quadratic time where texts are long and do not loop.
+    pub fn up_to(automaton: &Automaton, minimum: u32, budget: &Budget) -> Result<Self, Exceeded> {
         let mut sources: Vec<Vec<(StateId, bool)>> = vec![Vec::new(); automaton.state_count()];
         for state in automaton.states() {
             for edge in automaton.edges(state) {
@@ -98,6 +106,10 @@ impl Lengths {
         let (mut members, mut one_tick_back) = (Vec::new(), Vec::new());
         let mut count = 0;
         let repeats_from = loop {
+            if count == minimum {
+                Self::open_from_first(&sources, pending, count, &mut runs, budget)?;
+                break None;
+            }
             let mut layer = vec![0u64; automaton.state_count().div_ceil(64)];
             while let Some(state) = pending.pop() {
                 let (word, bit) = (&mut layer[state.index() / 64], 1 << (state.0 % 64));
@@ -112,7 +124,7 @@ impl Lengths {
             budget.spend(8 * layer.len() + 2 * members.len() + one_tick_back.len())?;
             let first_seen = *count_of_layer.entry(layer).or_insert(count);
             if first_seen != count {
-                break first_seen;
+                break Some(first_seen);
             }
             for state in members.drain(..) {
                 match runs[state.index()].last_mut() {
@@ -125,9 +137,41 @@ impl Lengths {
         };
 
         let mut sets = Interner::default();
-        let intern = |runs| sets.intern(LengthSet::with_period(runs, repeats_from, count - repeats_from));
+        let intern = |runs| {
+            sets.intern(match repeats_from {
+                Some(first) => LengthSet::with_period(runs, first, count - first),
+                None => LengthSet { runs, ..LengthSet::default() },
+            })
+        };
         let set_of_state = runs.into_iter().map(intern).collect();
         Ok(Self { sets, set_of_state })
+    }
+
+    /// Gives each state all counts from its first one on that is at least `count`, with which the `pending` ones finish.
+    fn open_from_first(
+        sources: &[Vec<(StateId, bool)>],
+        mut pending: Vec<StateId>,
+        mut count: u32,
+        runs: &mut [Vec<[u32; 2]>],
+        budget: &Budget,
+    ) -> Result<(), Exceeded> {
+        let mut one_tick_back = Vec::new();
+        while !pending.is_empty() {
+            while let Some(state) = pending.pop() {
+                match runs[state.index()].last_mut() {
+                    Some([_, u32::MAX]) => continue,
+                    Some(run) if run[1] + 1 == count => run[1] = u32::MAX,
+                    _ => runs[state.index()].push([count, u32::MAX]),
+                }
+                budget.spend(2 + sources[state.index()].len())?;
+                for &(source, ticks) in &sources[state.index()] {
+                    if ticks { one_tick_back.push(source) } else { pending.push(source) }
+                }
+            }
+            std::mem::swap(&mut pending, &mut one_tick_back);
+            count += 1;
+        }
+        Ok(())
     }
 
     /// The counts with which `state` can finish.

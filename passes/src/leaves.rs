@@ -16,7 +16,7 @@ pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<
         // `None` stands for the leaf itself, which whoever made it has already counted.
         let optimize = |budget: &Budget| {
             let automaton = final_form(leaf.automaton().clone(), budget)?;
-            Ok::<_, Exceeded>((automaton != *leaf.automaton()).then(|| Leaf::new(automaton)))
+            Ok::<_, Exceeded>((automaton != *leaf.automaton()).then(|| leaf.rewritten(automaton)))
         };
         let bytes = |optimized: &Option<Arc<Leaf>>| optimized.as_deref().map_or(0, Leaf::bytes);
         if let Some(optimized) = workspace.budget.cached(("final form", leaf.id()), optimize, bytes)? {

@@ -17,6 +17,7 @@ pub(super) fn lower(form: &Form, parts: &[RuleId], context: &mut Context<'_>) ->
             let blocks: Vec<_> = markers.iter().map(String::as_str).zip(parts.iter().copied()).collect();
             compose::free_text(&blocks, context)
         }
+        Form::Strings(_) => Err(Diagnostic::new(Kind::Invalid, "`strings` applies only to a JSON Schema")),
         Form::Oversized => {
             let message = format!("a composed constraint may nest {MAX_DEPTH} deep and have {MAX_PARTS} parts");
             Err(Diagnostic::new(Kind::Unsupported, message).with_help("pass all the parts of a sequence in one call"))

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use maskwright_frontend::json_schema::Content;
 use maskwright_frontend::{
     Context, Diagnostic, Kind, Library, Resolver, choice, gbnf, json_schema, lark, regex, words,
 };
-use maskwright_ir::{Budget, Exceeded, Module, RuleId};
+use maskwright_ir::{Analyzed, Budget, Exceeded, Module, RuleId};
 
 use super::composite;
-use crate::constraint::compose::Composite;
+use crate::constraint::compose::{Composite, Form};
 use crate::constraint::diagnostic::Report;
 use crate::constraint::{Documents, Source};
 use crate::{CompileError, Constraint, ErrorKind, Place, Warning, WarningKind};
@@ -28,17 +29,41 @@ impl<'a> Lowering<'a> {
 
     /// Adds the rules of `constraint`, and returns the one that matches it.
     pub(crate) fn lower(&mut self, constraint: &Constraint) -> Result<RuleId, CompileError> {
+        self.lower_with(constraint, &[])
+    }
+
+    /// A content is a module of its own, since its rules are escaped once the passes have been over them.
+    fn content(&mut self, constraint: &Constraint) -> Result<Analyzed, CompileError> {
+        let outer_module = std::mem::take(&mut self.context.module);
+        let was_in_string = std::mem::replace(&mut self.context.is_in_string, true);
+        let start = self.lower(constraint);
+        self.context.is_in_string = was_in_string;
+        let module = std::mem::replace(&mut self.context.module, outer_module).finish(start?);
+        maskwright_passes::optimize(module, self.context.budget).map_err(refusal)
+    }
+
+    fn lower_with(&mut self, constraint: &Constraint, contents: &[Content<'_>]) -> Result<RuleId, CompileError> {
         // The documents of a composed constraint serve its parts.
         let outer_documents = self.context.library.given.clone();
         self.context.library.given.extend(constraint.documents().clone());
         let lowered = match constraint.source() {
             Source::Choice(choices) => choice::lower(choices, &mut self.context),
             Source::Regex(pattern) => regex::lower(pattern, &mut self.context),
-            Source::JsonSchema { text, options } => json_schema::lower(text, options, &mut self.context),
+            Source::JsonSchema { text, options } => json_schema::lower_with(text, options, contents, &mut self.context),
             Source::Lark { text, options } => lark::lower(text, options, &mut self.context),
             Source::Gbnf(text) => gbnf::lower(text, &mut self.context),
             Source::Substring { document, unit } => words::substring(document, *unit, &mut self.context),
             Source::Text(options) => words::text(options, &mut self.context),
+            Source::Composite(Composite { form: Form::Strings(pointers), parts, .. })
+                if matches!(parts[0].source(), Source::JsonSchema { .. }) =>
+            {
+                let modules: Vec<_> = parts[1..].iter().map(|part| self.content(part)).collect::<Result<_, _>>()?;
+                let contents = pointers
+                    .iter()
+                    .zip(&modules)
+                    .map(|(pointer, content)| Content { pointer, module: content.module() });
+                Ok(self.lower_with(&parts[0], &contents.collect::<Vec<_>>())?)
+            }
             Source::Composite(Composite { form, parts, .. }) => {
                 let parts: Vec<RuleId> = parts.iter().map(|part| self.lower(part)).collect::<Result<_, _>>()?;
                 composite::lower(form, &parts, &mut self.context)

@@ -24,6 +24,8 @@ pub(crate) enum Form {
     Until(String),
     /// The marker of each part.
     FreeText(Vec<String>),
+    /// A JSON Schema, and then the content of the strings at each of these pointers.
+    Strings(Vec<String>),
     /// What is left of a composite that passed [`MAX_DEPTH`] or [`MAX_PARTS`]. Compiling it is an error.
     Oversized,
 }

@@ -5,13 +5,14 @@ pub(crate) mod diagnostic;
 #[cfg(feature = "compile")]
 pub(crate) mod layout;
 pub(crate) mod place;
+mod strings;
 mod words;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::constraint::compose::Composite;
+use crate::constraint::compose::{Composite, Form};
 use crate::files::{self, FileError};
 use crate::{JsonSchemaOptions, LarkOptions, TextOptions, Unit};
 
@@ -154,8 +155,12 @@ impl Constraint {
 
     /// Replaces the options of a JSON Schema, as after [`from_file`](Self::from_file). Other kinds stay as they are.
     pub fn schema_options(mut self, replacement: JsonSchemaOptions) -> Self {
-        if let Source::JsonSchema { options, .. } = &mut Arc::make_mut(&mut self.0).source {
-            *options = replacement;
+        match &mut Arc::make_mut(&mut self.0).source {
+            Source::JsonSchema { options, .. } => *options = replacement,
+            Source::Composite(Composite { form: Form::Strings(_), parts, .. }) => {
+                parts[0] = parts[0].clone().schema_options(replacement);
+            }
+            _ => {}
         }
         self
     }
@@ -170,7 +175,7 @@ impl Constraint {
 
     /// The notation.
     pub fn kind(&self) -> ConstraintKind {
-        match self.source() {
+        match self.schema_with_strings().unwrap_or(self).source() {
             Source::JsonSchema { .. } => ConstraintKind::JsonSchema,
             Source::Choice(_) => ConstraintKind::Choice,
             Source::Regex(_) => ConstraintKind::Regex,
@@ -188,7 +193,7 @@ impl Constraint {
     }
 
     pub(crate) fn shared_text(&self) -> Option<&Arc<str>> {
-        match self.source() {
+        match self.schema_with_strings().unwrap_or(self).source() {
             Source::JsonSchema { text, .. } | Source::Regex(text) | Source::Lark { text, .. } | Source::Gbnf(text) => {
                 Some(text)
             }

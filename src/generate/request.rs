@@ -32,6 +32,7 @@ pub(super) struct Job {
     pub generator: Generator,
     pub subject: Subject,
     pub schema_options: JsonSchemaOptions,
+    pub strings: Vec<(String, Constraint)>,
     pub prompt: String,
     pub system: String,
     pub inject: Detail,
@@ -47,9 +48,12 @@ impl Job {
     pub fn grammar(&self) -> Result<Grammar, GenerateError> {
         let cache = &self.generator.cache;
         Ok(match &self.subject {
-            Subject::Schema(text) => cache.compile(&Constraint::json_schema_with(text, self.schema_options.clone()))?,
-            Subject::Constraint(constraint) => cache.compile(constraint)?,
-            Subject::Grammar(grammar) => grammar.clone(),
+            Subject::Schema(text) => cache.compile(
+                &Constraint::json_schema_with(text, self.schema_options.clone()).strings(self.strings.clone()),
+            )?,
+            Subject::Grammar(grammar) if self.strings.is_empty() => grammar.clone(),
+            Subject::Grammar(grammar) => cache.compile(&grammar.constraint().clone().strings(self.strings.clone()))?,
+            Subject::Constraint(constraint) => cache.compile(&constraint.clone().strings(self.strings.clone()))?,
         })
     }
 
@@ -74,6 +78,7 @@ impl<T> Request<T> {
             generator: generator.clone(),
             subject,
             schema_options: JsonSchemaOptions::for_generation(),
+            strings: Vec::new(),
             prompt,
             system: String::new(),
             inject: Detail::default(),
@@ -121,6 +126,12 @@ impl<T> Request<T> {
     /// [`JsonSchemaOptions::for_generation`].
     pub fn schema_options(mut self, options: JsonSchemaOptions) -> Self {
         self.job.schema_options = options;
+        self
+    }
+
+    /// Makes each constraint the content of some strings of the schema, as [`Constraint::strings`] does.
+    pub fn strings(mut self, contents: impl IntoIterator<Item = (impl Into<String>, Constraint)>) -> Self {
+        self.job.strings.extend(contents.into_iter().map(|(pointer, content)| (pointer.into(), content)));
         self
     }
 

@@ -75,6 +75,9 @@ fn read_nested(reader: &mut Reader<'_>, depth: usize) -> Result<Constraint, Load
             if composite.form == Form::Oversized {
                 return Err(damaged("its constraint has too many parts"));
             }
+            if matches!(&composite.form, Form::Strings(pointers) if pointers.len() + 1 != composite.parts.len()) {
+                return Err(damaged("its strings and their pointers differ in number"));
+            }
             Source::Composite(composite)
         }
         _ => return Err(damaged("the kind of its constraint is unknown")),
@@ -101,6 +104,10 @@ fn write_form(writer: &mut Writer, form: &Form) {
             writer.string("free_text");
             writer.list(markers.iter(), |writer, marker| writer.string(marker));
         }
+        Form::Strings(pointers) => {
+            writer.string("strings");
+            writer.list(pointers.iter(), |writer, pointer| writer.string(pointer));
+        }
         Form::Oversized => unreachable!("it does not compile"),
     }
 }
@@ -113,6 +120,7 @@ fn read_form(reader: &mut Reader<'_>) -> Result<Form, LoadError> {
         "marker" => Form::Marker(reader.string()?.into()),
         "until" => Form::Until(reader.string()?.into()),
         "free_text" => Form::FreeText(reader.list(|reader| reader.string().map(str::to_owned))?),
+        "strings" => Form::Strings(reader.list(|reader| reader.string().map(str::to_owned))?),
         _ => return Err(damaged("the form of its constraint is unknown")),
     })
 }

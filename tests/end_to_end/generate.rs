@@ -108,6 +108,12 @@ fn a_type_comes_back_blocking_or_awaited() {
 }
 
 #[test]
+fn a_field_of_a_type_takes_a_grammar() {
+    let names = [("/properties/name", maskwright::Constraint::choice(["Épieu", "Axe"]))];
+    assert_eq!(echo().0.generate_structured::<Item>(SWORD).strings(names).wait().unwrap().name, "Épieu");
+}
+
+#[test]
 fn forced_text_is_fed_in_one_pass_as_the_tokenizer_splits_it() {
     let (generator, log) = echo();
     let generated = generator.generate_structured::<Item>(SWORD).start().wait().unwrap();

@@ -23,6 +23,7 @@ mod partial;
 mod releases;
 mod saved;
 mod sources;
+mod strings;
 mod support;
 #[cfg(feature = "tools")]
 mod templates;

@@ -66,6 +66,10 @@ enum mw_status mw_grammar_json_schema(const char *text,
                                       const struct mw_options *options,
                                       struct mw_grammar **out);
 
+// Makes `content` the content of the strings at a JSON pointer, in each JSON Schema that is compiled under these options.
+// The grammar may be freed afterwards.
+enum mw_status mw_options_add_string(struct mw_options *options, const char *pointer, const struct mw_grammar *content);
+
 // Compiles a list of texts, each a terminated string in UTF-8.
 enum mw_status mw_grammar_choice(const char *const *choices,
                                  size_t count,

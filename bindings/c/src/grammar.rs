@@ -43,7 +43,26 @@ pub unsafe extern "C" fn mw_grammar_json_schema(
 ) -> Status {
     compile(options, out, |options| {
         // SAFETY: the caller promises the bytes.
-        Ok(Constraint::json_schema_with(unsafe { source(text, length, "text") }?, options.json_schema.clone()))
+        let schema =
+            Constraint::json_schema_with(unsafe { source(text, length, "text") }?, options.json_schema.clone());
+        Ok(schema.strings(options.strings.clone()))
+    })
+}
+
+/// Makes `content` the content of the strings at a JSON pointer, in each JSON Schema that is compiled under these options.
+/// The grammar may be freed afterwards.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_options_add_string(
+    options: Option<&mut Options>,
+    pointer: *const c_char,
+    content: Option<&Grammar>,
+) -> Status {
+    guard(|| {
+        // SAFETY: the caller promises the string.
+        let pointer = unsafe { string(pointer, "pointer") }?.to_owned();
+        let content = required(content, "content")?.inner.constraint().clone();
+        required(options, "options")?.strings.push((pointer, content));
+        Ok(())
     })
 }
 

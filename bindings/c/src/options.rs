@@ -17,6 +17,7 @@ pub struct Options {
     pub(crate) lark: LarkOptions,
     pub(crate) limits: Limits,
     documents: Vec<(String, String)>,
+    pub(crate) strings: Vec<(String, Constraint)>,
     cancellation: Cancellation,
     /// Holds the cache, which is that of all compilers until `cache_bytes` is set.
     compiler: Compiler,

@@ -79,6 +79,24 @@ static void test_compiling(void) {
     mw_options_free(options);
 }
 
+static void test_strings(void) {
+    mw_options *options;
+    mw_grammar *content, *grammar;
+    const char *bans[] = {"damn", " "};
+    FAILS(mw_grammar_text(bans, 2, UINT32_MAX, NULL, &content), MW_STATUS_INVALID, "blank");
+    OK(mw_grammar_text(bans, 1, 5, NULL, &content));
+    mw_grammar_free(content);
+    FAILS(mw_grammar_substring(TEXT("one two"), "line", NULL, &content), MW_STATUS_BAD_ARGUMENT, "character");
+    OK(mw_grammar_substring(TEXT("one two"), NULL, NULL, &content));
+    OK(mw_options_new(&options));
+    OK(mw_options_add_string(options, "", content));
+    mw_grammar_free(content);
+    OK(mw_grammar_json_schema(TEXT("{\"const\": \"on\"}"), options, &grammar));
+    assert(mw_grammar_is_unsatisfiable(grammar));
+    mw_grammar_free(grammar);
+    mw_options_free(options);
+}
+
 static mw_grammar *test_saving(void) {
     mw_grammar *compiled, *loaded;
     size_t length;
@@ -171,6 +189,7 @@ static void test_composition(const mw_vocabulary *vocabulary) {
 int main(void) {
     assert(strchr(mw_version(), '.') && !*mw_last_error());
     test_compiling();
+    test_strings();
     mw_vocabulary *vocabulary = test_vocabularies();
     test_composition(vocabulary);
     mw_grammar *grammar = test_saving();

@@ -19,7 +19,8 @@ impl<'py> Keywords<'py> {
 
     pub(crate) fn json_schema(&self, schema: &Bound<'py, PyAny>) -> PyResult<Constraint> {
         let constraint = Constraint::json_schema_with(schema_text(schema)?, self.options()?);
-        self.add_documents(constraint, "documents", schema_text)
+        let contents = self.read("strings", |strings| crate::compose::blocks(Some(strings.cast()?)))?;
+        Ok(self.add_documents(constraint, "documents", schema_text)?.strings(contents.unwrap_or_default()))
     }
 
     pub(crate) fn choice(&self, choices: &Bound<'py, PyAny>) -> PyResult<Constraint> {
@@ -129,9 +130,5 @@ pub(crate) fn schema_text(schema: &Bound<'_, PyAny>) -> PyResult<String> {
     if let Ok(bytes) = schema.cast::<PyBytes>() {
         return maskwright::decode_text(bytes.as_bytes()).map_err(value_error);
     }
-    let data = match schema.getattr_opt("model_json_schema")?.or(schema.getattr_opt("json_schema")?) {
-        Some(derive) => derive.call0()?,
-        None => schema.clone(),
-    };
-    schema.py().import("json")?.call_method1("dumps", (data,))?.extract()
+    schema.py().import("maskwright._types")?.call_method1("schema_text", (schema,))?.extract()
 }

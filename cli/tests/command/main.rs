@@ -5,6 +5,7 @@ mod model;
 #[path = "../../../model/tests/model/tiny.rs"]
 mod tiny;
 mod tools;
+mod words;
 
 use std::fs;
 use std::path::Path;

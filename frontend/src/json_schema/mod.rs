@@ -9,6 +9,7 @@
 //! All negation happens in the algebra, on values. Lowering may then leave out spellings freely and stay sound.
 
 mod algebra;
+mod contents;
 mod keywords;
 mod lower;
 mod outline;
@@ -18,6 +19,8 @@ mod table;
 use maskwright_ir::RuleId;
 pub use maskwright_options::{Draft, ExtraKeys, Formats, JsonSchemaOptions, KeyOrder, Whitespace};
 
+pub use self::contents::Content;
+use self::contents::Contents;
 pub use self::keywords::SCHEMA_KEYS;
 pub use self::outline::{Outline, Property, Schema};
 use self::resolve::Documents;
@@ -26,8 +29,19 @@ use crate::{Context, Diagnostic, Kind};
 
 /// Lowers the schema in `source`.
 pub fn lower(source: &str, options: &JsonSchemaOptions, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+    lower_with(source, options, &[], context)
+}
+
+/// Lowers the schema in `source`, with grammars for some of its strings.
+pub fn lower_with(
+    source: &str,
+    options: &JsonSchemaOptions,
+    contents: &[Content<'_>],
+    context: &mut Context<'_>,
+) -> Result<RuleId, Diagnostic> {
     let documents = Documents::read(source, options, &context.library, context.budget)?;
-    let (mut algebra, root) = keywords::read(&documents, options, context.budget)?;
+    let (mut algebra, root) =
+        keywords::read(&documents, Contents::find(contents, &documents)?, options, context.budget)?;
     let rule = lower::lower(&mut algebra, root, context)?;
     for warning in algebra.warnings().iter().cloned() {
         if options.exact && warning.kind == Kind::Narrowed {

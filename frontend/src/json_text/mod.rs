@@ -8,6 +8,7 @@ mod string;
 mod tests;
 mod whitespace;
 
+pub mod content;
 pub mod number;
 
 pub use distinct::Distinct;

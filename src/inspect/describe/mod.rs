@@ -51,6 +51,9 @@ fn describe(constraint: &Constraint, detail: Detail) -> String {
         (Source::JsonSchema { text, options }, _) => schema(constraint, text, options, detail),
         (Source::Substring { document, .. }, _) => words::quote(document, detail),
         (Source::Text(options), _) => words::text(options, detail),
+        (Source::Composite(Composite { form: Form::Strings(pointers), parts, .. }), _) => {
+            with_strings(constraint, pointers, parts, detail)
+        }
         (Source::Choice(_), Detail::Light) => "Answer with one choice from a fixed list, and nothing else.".into(),
         (_, Detail::Light) => "Answer in a fixed format, and with nothing else.".into(),
         (Source::Choice(choices), _) => {
@@ -100,11 +103,21 @@ fn grammar(constraint: &Constraint, text: &str, notation: Notation, start: &str,
     description
 }
 
+/// The schema, and then a line for each of its contents.
+fn with_strings(whole: &Constraint, pointers: &[String], parts: &[Constraint], detail: Detail) -> String {
+    let mut parts = parts.iter().map(|part| describe(&part.clone().with_documents(whole.documents().clone()), detail));
+    let mut description = parts.next().unwrap_or_default();
+    for (pointer, content) in pointers.iter().zip(parts).filter(|_| detail != Detail::Light) {
+        description += &format!("\nInside the string at {}: {}", quoted(pointer), content.replace('\n', "\n  "));
+    }
+    description
+}
+
 /// A heading, and the parts as a list under it.
 fn composed(whole: &Constraint, Composite { form, parts, .. }: &Composite, detail: Detail) -> String {
     let mut description = match form {
         Form::Sequence => "Answer with these parts, one directly after the other:".into(),
-        Form::Alternatives | Form::Oversized => "Answer in one of these ways:".into(),
+        Form::Alternatives | Form::Strings(_) | Form::Oversized => "Answer in one of these ways:".into(),
         Form::Repeat { min, max: Some(max) } => format!("Repeat this {min} to {max} times:"),
         Form::Repeat { min, max: None } => format!("Repeat this {min} or more times:"),
         Form::Marker(marker) => format!("Write {}.", quoted(marker)),

@@ -35,6 +35,7 @@ pub use term::{Term, TermId};
 pub use union::{Notation, Types, Union};
 
 use super::JsonSchemaOptions;
+use super::contents::Contents;
 use super::resolve::{Documents, Scope};
 use crate::json::NodeId;
 use crate::{Diagnostic, Kind};
@@ -124,6 +125,7 @@ pub struct Algebra<'a> {
     pub documents: &'a Documents,
     pub options: &'a JsonSchemaOptions,
     pub budget: &'a Budget,
+    pub(super) contents: Contents<'a>,
     /// It is taken out while it runs.
     keywords: Option<Box<dyn Expand<'a> + 'a>>,
     entries: Vec<Entry<'a>>,
@@ -149,6 +151,7 @@ impl<'a> Algebra<'a> {
             documents,
             options,
             budget,
+            contents: Contents::default(),
             keywords: None,
             whole_types: Vec::new(),
             entries: Vec::with_capacity(32),

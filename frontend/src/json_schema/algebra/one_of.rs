@@ -104,7 +104,7 @@ impl<'a> Algebra<'a> {
 
 /// The members of `union`, if they are all listed strings and a few numbers.
 fn listed<'a>(union: &Union<'a>) -> Option<Vec<Tag<'a>>> {
-    if union.types() - Types::STRING - Types::NUMBER != Types::NONE || !union.strings.languages.is_empty() {
+    if union.types() - Types::STRING - Types::NUMBER != Types::NONE || !union.strings.is_listed() {
         return None;
     }
     let numbers = union.numbers.as_ref().map_or(Some(Vec::new()), |numbers| numbers.values(FEW_NUMBERS))?;

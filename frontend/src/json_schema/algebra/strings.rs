@@ -3,7 +3,9 @@
 use foldhash::HashSet;
 use maskwright_ir::{Budget, Exceeded};
 
+use crate::json::NodeId;
 use crate::text::Language;
+use crate::{Diagnostic, Kind};
 
 /// Listed strings stay apart from languages: they need no automaton until they are spelled.
 #[derive(Clone, Debug, Default)]
@@ -12,11 +14,14 @@ pub struct Strings<'a> {
     pub literals: Vec<&'a str>,
     /// None of them is empty.
     pub languages: Vec<Language>,
+    /// The texts of the grammar that the caller gave for a schema, as far as they are in a language. Only a lower bound
+    /// has any, so an operation that passes over them narrows.
+    pub contents: Vec<(NodeId, Language)>,
 }
 
 impl<'a> Strings<'a> {
     pub fn all() -> Self {
-        Self { literals: Vec::new(), languages: vec![Language::any()] }
+        Self { languages: vec![Language::any()], ..Self::default() }
     }
 
     pub fn of(language: Language, budget: &Budget) -> Result<Self, Exceeded> {
@@ -26,7 +31,12 @@ impl<'a> Strings<'a> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.literals.is_empty() && self.languages.is_empty()
+        self.literals.is_empty() && self.is_listed()
+    }
+
+    /// Whether the literals are all its strings.
+    pub fn is_listed(&self) -> bool {
+        self.languages.is_empty() && self.contents.is_empty()
     }
 
     pub fn contains(&self, text: &str) -> bool {
@@ -53,6 +63,8 @@ impl<'a> Strings<'a> {
             let (mut seen, has_any) = (HashSet::default(), self.languages.iter().any(Language::is_any));
             self.languages.retain(|language| language.is_any() == has_any && seen.insert(language.clone()));
         }
+        let mut seen = HashSet::default();
+        self.contents.retain(|content| seen.insert(content.clone()));
         budget.spend(self.cost_of_testing(self) + 16 * self.literals.len())?;
         self.literals.retain(|text| !self.languages.iter().any(|language| language.contains(text)));
         self.literals.sort_unstable();
@@ -63,10 +75,10 @@ impl<'a> Strings<'a> {
     /// Whether both hold only literals, and none in common.
     pub fn plainly_differs_from(&self, other: &Self) -> bool {
         let (few, many) = if self.literals.len() < other.literals.len() { (self, other) } else { (other, self) };
-        few.languages.is_empty() && !few.literals.iter().any(|text| many.contains(text)) && many.languages.is_empty()
+        few.is_listed() && !few.literals.iter().any(|text| many.contains(text)) && many.is_listed()
     }
 
-    pub fn intersect(&self, other: &Self, budget: &Budget) -> Result<Self, Exceeded> {
+    pub fn intersect(&self, other: &Self, budget: &Budget) -> Result<Self, Diagnostic> {
         let mut both = Self::default();
         for (listing, testing) in [(self, other), (other, self)] {
             budget.spend(listing.cost_of_testing(testing))?;
@@ -75,13 +87,48 @@ impl<'a> Strings<'a> {
         for left in &self.languages {
             other.languages.iter().try_for_each(|right| both.add(left.intersect(right, budget)?, budget))?;
         }
+        for (schema, within) in &self.contents {
+            both.add_content(*schema, within, &other.without_contents(), budget)?;
+            for (rival, further) in &other.contents {
+                if rival != schema {
+                    return Err(Diagnostic::new(Kind::Unsupported, "`strings` gives one string two grammars here"));
+                }
+                both.add_content(*schema, within, &Self::of(further.clone(), budget)?, budget)?;
+            }
+        }
+        for (schema, within) in &other.contents {
+            both.add_content(*schema, within, &self.without_contents(), budget)?;
+        }
         both.tidy(budget)?;
         Ok(both)
+    }
+
+    fn without_contents(&self) -> Self {
+        Self { contents: Vec::new(), ..self.clone() }
+    }
+
+    /// Adds the texts of the content of `schema` that are `within` and among `allowed`.
+    fn add_content(
+        &mut self,
+        schema: NodeId,
+        within: &Language,
+        allowed: &Self,
+        budget: &Budget,
+    ) -> Result<(), Diagnostic> {
+        let Self { literals, mut languages, .. } = Self::of(within.clone(), budget)?.intersect(allowed, budget)?;
+        languages.extend((!literals.is_empty()).then(|| Language::literals(literals, budget)).transpose()?);
+        self.contents.extend(languages.into_iter().map(|language| (schema, language)));
+        Ok(())
     }
 
     pub fn subtract(&mut self, rival: &Self, budget: &Budget) -> Result<(), Exceeded> {
         budget.spend(self.cost_of_testing(rival))?;
         self.literals.retain(|text| !rival.contains(text));
+        for (schema, within) in std::mem::take(&mut self.contents) {
+            let mut rest = Self::of(within, budget)?;
+            rest.subtract(rival, budget)?;
+            self.contents.extend(rest.languages.into_iter().map(|language| (schema, language)));
+        }
         for rival in &rival.languages {
             for language in std::mem::take(&mut self.languages) {
                 self.add_difference(&language, rival, budget)?;

@@ -146,6 +146,7 @@ impl<'a> Union<'a> {
             }
             union.strings.literals.extend_from_slice(&part.strings.literals);
             union.strings.languages.extend_from_slice(&part.strings.languages);
+            union.strings.contents.extend_from_slice(&part.strings.contents);
             union.arrays.extend_from_slice(&part.arrays);
             union.objects.extend_from_slice(&part.objects);
             union.inherit_notes(part, Types::ALL);

@@ -2,6 +2,7 @@
 
 mod applicator;
 mod array;
+mod content;
 mod number;
 mod object;
 mod strict;
@@ -15,6 +16,7 @@ use maskwright_ir::{Bounds, Budget};
 pub use self::wrapper::SCHEMA_KEYS;
 use super::JsonSchemaOptions;
 use super::algebra::{Algebra, Expand, Term, TermId, Types, Union};
+use super::contents::Contents;
 use super::resolve::{Documents, Keywords, Resolver, Scope};
 use super::table::{Binds, Keyword};
 use crate::json::{NodeId, Value, View};
@@ -34,6 +36,8 @@ enum Identity<'a> {
 struct Memory<'a> {
     resolver: Resolver<'a>,
     schemas: HashMap<(Identity<'a>, Scope), TermId>,
+    /// The term that narrows the strings of each schema with a content.
+    contents: HashMap<NodeId, TermId>,
 }
 
 /// Turns keywords into terms. It only builds terms, and never asks the algebra what they hold.
@@ -45,14 +49,20 @@ struct Reader<'r, 'a> {
 }
 
 /// An algebra over the schemas of `documents`, and the term of their root.
-pub fn read<'a>(
+pub(super) fn read<'a>(
     documents: &'a Documents,
+    contents: Contents<'a>,
     options: &'a JsonSchemaOptions,
     budget: &'a Budget,
 ) -> Result<(Algebra<'a>, TermId), Diagnostic> {
     wrapper::refuse_wrapper(documents)?;
     let mut algebra = Algebra::new(documents, options, budget);
-    let mut memory = Memory { resolver: Resolver::new(documents, budget), schemas: HashMap::default() };
+    algebra.contents = contents;
+    let mut memory = Memory {
+        contents: HashMap::default(),
+        resolver: Resolver::new(documents, budget),
+        schemas: HashMap::default(),
+    };
     let mut reader = Reader { algebra: &mut algebra, memory: &mut memory, documents, budget };
     if options.strict {
         reader.check_strict_root()?;
@@ -72,6 +82,12 @@ impl<'a> Expand<'a> for Memory<'a> {
 impl<'a> Reader<'_, 'a> {
     /// The term of `schema`. Its keywords are read later, if ever.
     fn schema(&mut self, schema: Value<'a>, scope: Scope) -> Result<TermId, Diagnostic> {
+        self.pass_on_warnings(schema)?;
+        let term = self.written_schema(schema, scope)?;
+        Ok(self.with_content(schema, term))
+    }
+
+    fn written_schema(&mut self, schema: Value<'a>, scope: Scope) -> Result<TermId, Diagnostic> {
         self.budget.spend(40 + 4 * schema.count())?;
         match schema.view() {
             View::Bool(true) => return Ok(TermId::ANY),
@@ -89,8 +105,8 @@ impl<'a> Reader<'_, 'a> {
         }
         let resource = self.documents.resource_of(schema.id());
         let scope = self.memory.resolver.enter(scope, resource)?;
-        let is_small = schema.span().len() <= MAX_SHARED_TEXT;
-        let identity = if is_small { Identity::Text(schema.source(), resource) } else { Identity::Node(schema.id()) };
+        let is_shared = schema.span().len() <= MAX_SHARED_TEXT && !self.algebra.contents.lie_in(schema);
+        let identity = if is_shared { Identity::Text(schema.source(), resource) } else { Identity::Node(schema.id()) };
         let key = (identity, scope);
         if let Some(&known) = self.memory.schemas.get(&key) {
             return Ok(known);

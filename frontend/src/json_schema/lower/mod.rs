@@ -6,6 +6,7 @@
 
 mod any_order;
 mod array;
+mod content;
 mod key_trie;
 mod members;
 mod object;
@@ -26,6 +27,7 @@ use self::writer::{Spacing, Writer};
 use super::algebra::{Algebra, Array, Object, Term, TermId, Union};
 use super::{KeyOrder, Whitespace};
 use crate::json::NodeId;
+use crate::text::Language;
 use crate::{Context, Diagnostic, Kind, json_text};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -59,6 +61,8 @@ struct Lowerer<'l, 'a, 'c> {
     /// Rules that are known to match nothing.
     barren: HashSet<RuleId>,
     exits: Exits,
+    contents: HashMap<(NodeId, Language), Option<RuleId>>,
+    used_contents: HashSet<NodeId>,
     /// Every string, as the keys of open objects.
     any_key: Option<Rc<json_text::Distinct>>,
     states: usize,
@@ -87,11 +91,14 @@ pub fn lower<'a>(algebra: &mut Algebra<'a>, root: TermId, context: &mut Context<
         built: Vec::new(),
         barren: HashSet::default(),
         exits: Exits::default(),
+        contents: HashMap::default(),
+        used_contents: HashSet::default(),
         any_key: None,
         states: 0,
     };
     let start = lowerer.value(root)?;
     lowerer.run_jobs()?;
+    lowerer.refuse_unused_contents()?;
     lowerer.refuse_if_narrowed_to_nothing(start)?;
     for built in lowerer.built {
         context.module.define(built.id, built.rule);

@@ -76,7 +76,7 @@ impl Lowerer<'_, '_, '_> {
     /// The rules for the numbers and the unlisted strings of `union`.
     pub(super) fn scalar_rules(&mut self, union: &Union<'_>, place: NodeId) -> Result<Vec<RuleId>, Diagnostic> {
         let documents = self.algebra.documents;
-        let mut rules = Vec::new();
+        let mut rules = self.content_rules(union)?;
         let languages =
             union.strings.languages.iter().map(|language| self.capped(language)).collect::<Result<_, _>>()?;
         for language in merged(languages, self.context.budget)? {

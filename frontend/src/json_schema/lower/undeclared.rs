@@ -67,7 +67,7 @@ impl Lowerer<'_, '_, '_> {
             return Ok(Some(Undeclared {
                 keys,
                 declared: names.map(quoted).collect(),
-                leaves_trie: members.further.min <= 1,
+                leaves_trie: members.further.min <= 1 && !self.context.is_in_string,
             }));
         };
         if languages.is_empty() {

@@ -80,13 +80,12 @@ impl<'a> Lowerer<'_, 'a, '_> {
             return Ok(None);
         };
         let words = [Types::NULL, Types::TRUE, Types::FALSE].into_iter().filter(|&word| union.words.meets(word));
-        let is_listed = union.strings.languages.is_empty() && !union.types().meets(Types::ARRAY | Types::OBJECT);
+        let is_listed = union.strings.is_listed() && !union.types().meets(Types::ARRAY | Types::OBJECT);
         if !is_listed || numbers.len() + union.strings.literals.len() + words.clone().count() > at_most {
             return Ok(None);
         }
         let nothing = || Union { notation: union.notation, ..Union::of(Types::NONE) };
-        let strings =
-            union.strings.literals.iter().map(|&text| Strings { literals: vec![text], languages: Vec::new() });
+        let strings = union.strings.literals.iter().map(|&text| Strings { literals: vec![text], ..Strings::default() });
         let numbers =
             numbers.into_iter().map(|number| Union { numbers: Some(NumberSet::points([number])), ..nothing() });
         let values = words.map(Union::of).chain(strings.map(|strings| Union { strings, ..nothing() })).chain(numbers);
@@ -166,6 +165,7 @@ impl<'a> Lowerer<'_, 'a, '_> {
     fn distinct_scalars(&mut self, items: TermId, place: NodeId) -> Result<Distinct, Diagnostic> {
         let (union, budget) = (self.algebra.values(items)?, self.context.budget);
         let mut rules = vec![Rule::own("listed", scalar::literals(&union, budget)?.finish())];
+        rules.extend(self.content_leaves(&union)?);
         for language in &union.strings.languages {
             rules.push(json_text::shortest_string(&self.capped(language)?, budget)?);
         }
