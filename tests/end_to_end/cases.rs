@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use maskwright::{Grammar, Limits, Vocabulary, VocabularyOptions, Workers};
+use maskwright::{Grammar, LarkOptions, Limits, Options, Vocabulary, VocabularyOptions, Workers};
 use maskwright_ir::reference;
 use serde_json::Value;
 
@@ -29,8 +29,13 @@ pub fn cases() -> Vec<Case> {
             ("choice", choices) => Source::Choice(strings(choices)),
             ("regex", pattern) => Source::Regex(string(pattern)),
             ("lark", text) => {
-                Source::Lark { text: string(text), is_complete: case["options"]["lexer"] == "dynamic_complete" }
+                let mut options = LarkOptions::new();
+                for (name, value) in case["options"].as_object().into_iter().flatten() {
+                    options.set(name, value.as_str().unwrap()).unwrap();
+                }
+                Source::Lark { text: string(text), options }
             }
+            ("gbnf", text) => Source::Gbnf(string(text)),
             (kind, _) => panic!("no case is of the kind {kind}"),
         };
         let labelled = |key, is_valid| strings(&case[key]).into_iter().map(move |text| (text, is_valid));

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use maskwright::{Constraint, JsonSchemaOptions, KeyOrder, LarkOptions, Lexer};
-use maskwright_frontend::{Context, choice, json_schema, lark, regex};
+use maskwright_frontend::{Context, choice, gbnf, json_schema, lark, regex};
 use maskwright_ir::{Budget, Module};
 use serde_json::{Value, json};
 
@@ -11,7 +11,8 @@ pub enum Source {
     Schema { text: String, any_order: bool },
     Choice(Vec<String>),
     Regex(String),
-    Lark { text: String, is_complete: bool },
+    Lark { text: String, options: LarkOptions },
+    Gbnf(String),
 }
 
 impl Source {
@@ -23,10 +24,8 @@ impl Source {
             }
             Self::Choice(choices) => Constraint::choice(choices),
             Self::Regex(pattern) => Constraint::regex(pattern),
-            Self::Lark { text, is_complete } => {
-                let lexer = if *is_complete { Lexer::DynamicComplete } else { Lexer::Dynamic };
-                Constraint::lark_with(text, LarkOptions::new().lexer(lexer))
-            }
+            Self::Lark { text, options } => Constraint::lark_with(text, options.clone()),
+            Self::Gbnf(text) => Constraint::gbnf(text),
         }
     }
 
@@ -41,10 +40,8 @@ impl Source {
             }
             Self::Choice(choices) => choice::lower(choices, &mut context),
             Self::Regex(pattern) => regex::lower(pattern, &mut context),
-            Self::Lark { text, is_complete } => {
-                let lexer = if *is_complete { Lexer::DynamicComplete } else { Lexer::Dynamic };
-                lark::lower(text, &LarkOptions::new().lexer(lexer), &mut context)
-            }
+            Self::Lark { text, options } => lark::lower(text, options, &mut context),
+            Self::Gbnf(text) => gbnf::lower(text, &mut context),
         };
         context.module.finish(start.unwrap())
     }
@@ -69,7 +66,8 @@ impl Source {
         let rules = ["start", "left", "right"].map(&mut rule).concat();
         let terminals = "WORD: /[a-z]+/\nNUMBER: /[0-9]{1,3}/\nQUOTED: /\"[^\"]*\"/\n";
         let ignored = pick(random, &["", "%ignore \" \"\n", "%ignore /[ \\n]+/\n"]);
-        Self::Lark { text: [&rules, terminals, ignored].concat(), is_complete: random.bool() }
+        let lexer = if random.bool() { Lexer::DynamicComplete } else { Lexer::Dynamic };
+        Self::Lark { text: [&rules, terminals, ignored].concat(), options: LarkOptions::new().lexer(lexer) }
     }
 }
 

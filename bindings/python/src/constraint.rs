@@ -60,6 +60,7 @@ impl<'py> Keywords<'py> {
                 ValueKind::Number => Ok(value.extract::<u32>()?.to_string()),
                 // Through `str`, so that `draft=7` works as well as `draft="7"`.
                 ValueKind::Names(_) => value.str()?.extract(),
+                _ if value.hasattr("NL_type")? => indenter_text(value),
                 _ => value.extract::<String>(),
             };
             if let Some(text) = self.read(declared.name, as_text)? {
@@ -131,4 +132,18 @@ pub(crate) fn schema_text(schema: &Bound<'_, PyAny>) -> PyResult<String> {
         return maskwright::decode_text(bytes.as_bytes()).map_err(value_error);
     }
     schema.py().import("maskwright._types")?.call_method1("schema_text", (schema,))?.extract()
+}
+
+/// The option `postlex` as text, for one of Lark's `Indenter`s.
+fn indenter_text(indenter: &Bound<'_, PyAny>) -> PyResult<String> {
+    let mut settings = Vec::new();
+    for name in ["NL_type", "INDENT_type", "DEDENT_type", "tab_len"] {
+        settings.push(format!("{name}={}", indenter.getattr(name)?));
+    }
+    for name in ["OPEN_PAREN_types", "CLOSE_PAREN_types"] {
+        let types: Vec<String> =
+            indenter.getattr(name)?.try_iter()?.map(|it| it?.extract()).collect::<PyResult<_>>()?;
+        settings.push(format!("{name}={}", types.join(",")));
+    }
+    Ok(settings.join(" "))
 }

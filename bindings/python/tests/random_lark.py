@@ -125,3 +125,28 @@ def random_grammar(rng: random.Random) -> tuple[str, str, str]:
     for _ in range(rng.choice([0, 0, 1, 1, 2])):
         writer.lines.append(f"%ignore {rng.choice(IGNORED + writer.terminals[:1])}")
     return "\n".join(writer.lines), start, "\n".join(library.lines)
+
+
+RIVALS = [
+    *'"a" "a" "b" "ab" "aa" "1" "," "A"i "ab"i /a+/ /[ab]+/ /[a-z]+/i /[ab]/ /[a1]/ /ab?/ /a|ab/ /1+(,1)?/'.split(),
+    *r'/b\b/ /(?<!a)b/ /[ab1]+/ /".*?"/ /(a|b)1?\1/ /(?P<q>a*)b(?P=q)/ /(?>a|ab)b?/ /(ab?)++1/ /(?>a+1?a)/'.split(),
+]
+
+
+def conflicting_grammar(rng: random.Random) -> tuple[str, str, str]:
+    """A small grammar whose terminals compete in the lexer, and whose rules in the parser."""
+    rules = ["start", *rng.sample(["one", "two"], rng.randrange(3))]
+    names = rng.sample(["ONE", "TWO"], rng.randrange(3))
+    symbols = rules + names + 2 * rng.sample(RIVALS, 3)
+    counts = [*[""] * 30, "?", "?", "*", "+", "+", "~2", "~0..51"]
+
+    def alternative() -> str:
+        return " ".join(rng.choice(symbols) + rng.choice(counts) for _ in range(rng.choice([0, 1, 1, 1, 2, 2, 2, 3, 3])))
+
+    def priority() -> str:
+        return rng.choice(["", "", "", ".2", ".-1"])
+
+    lines = [f"{rule}{priority()}: " + " | ".join(alternative() for _ in range(rng.randint(1, 3))) for rule in rules]
+    lines += [f"{name}{priority()}: {rng.choice(RIVALS)}" for name in names]
+    lines += [f"%ignore {ignored}" for ignored in rng.sample(IGNORED, rng.randrange(2))]
+    return "\n".join(lines), "start", ""

@@ -4,6 +4,7 @@
 //! its [`Declaration`], through which Python, C, the command and saved files reach it by name. This is a crate apart
 //! because a program without the compiler still reads the options of a saved grammar.
 
+mod indenter;
 pub mod json_schema;
 pub mod lark;
 mod table;

@@ -1,16 +1,19 @@
-//! Grammars in llama.cpp's GBNF: rules over characters, with no lexer and nothing ignored.
+//! Grammars in llama.cpp's GBNF and XGrammar's EBNF: rules over characters, with no lexer and nothing ignored.
 
 mod parser;
 #[cfg(test)]
 mod tests;
+mod xgrammar;
+
+use std::ops::Range;
 
 use foldhash::HashMap;
 use maskwright_ir::{Accept, Label, Rule, RuleId, StateId};
 
 use self::parser::{Expression, Grammar, Id};
 use crate::regex::{Flags, Node, NodeId, Tree};
-use crate::text::{Move, Utf8Builder};
-use crate::{Context, Diagnostic, special_token};
+use crate::text::{CharSet, Language, Move, Utf8Builder};
+use crate::{Context, Diagnostic, Kind, compose, regex, special_token};
 
 /// The most copies of a group that counted repeats make. Past it, the group becomes a rule.
 const MAX_COPIES: u32 = 16;
@@ -19,11 +22,21 @@ const LEAF_SIZE: usize = 128;
 /// The work that such a leaf may take. Past it, the repeat is written out like any other.
 const LEAF_WORK: u64 = 1_000_000;
 
-/// Lowers the rule `root` of the grammar in `source`.
+/// Lowers the rule `root` of the grammar in `source`: as llama.cpp reads it, or else as XGrammar does.
 pub fn lower(source: &str, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
-    let grammar = parser::parse(source, context.budget)?;
+    // XGrammar's notation has all of llama.cpp's, so its errors serve both.
+    let budget = context.budget;
+    lower_grammar(&parser::parse(source, false, budget).or_else(|_| parser::parse(source, true, budget))?, context)
+}
+
+/// Lowers XGrammar's EBNF. Where both take a grammar, it differs only in that `\x` takes all the digits after it.
+pub fn lower_xgrammar(source: &str, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+    lower_grammar(&parser::parse(source, true, context.budget)?, context)
+}
+
+fn lower_grammar(grammar: &Grammar<'_>, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
     let (rules, leaves, unwritten) = Default::default();
-    let mut lowering = Lowering { grammar: &grammar, context, rules, leaves, unwritten, states: 0 };
+    let mut lowering = Lowering { grammar, context, rules, leaves, unwritten, states: 0 };
     let root = lowering.rule("root", grammar.rules["root"]);
     while let Some((id, name, body)) = lowering.unwritten.pop() {
         let rule = lowering.write(name, body)?;
@@ -64,8 +77,16 @@ impl<'a> Lowering<'a, '_, '_> {
             budget.check_states(self.states + automaton.state_count())?;
             let callee = match &grammar.expressions[id] {
                 Expression::Name(name, _) => Some(self.rule(name, grammar.rules[name])),
-                Expression::Special(text, span) => {
-                    Some(special_token::lower(text, self.context).map_err(|error| error.at(span.clone()))?)
+                Expression::Special(text, span) => Some(self.placed(span, |it| special_token::lower(text, it))?),
+                Expression::OtherToken(..) => Some(self.other_tokens(id, None)?),
+                Expression::Regex(pattern, span) => Some(self.placed(span, |it| regex::lower(pattern, it))?),
+                Expression::Dispatch(blocks, span) => {
+                    let blocks: Vec<_> =
+                        blocks.iter().map(|(tag, rule)| (tag.as_str(), self.rule(name, *rule))).collect();
+                    Some(self.placed(span, |context| compose::free_text(&blocks, context))?)
+                }
+                &Expression::Repeat { body, min: min @ (0 | 1), max: None } if self.is_other_token(body) => {
+                    Some(self.other_tokens(self.resolved(body), Some(min))?)
                 }
                 Expression::Class(_) => None,
                 _ if copies > MAX_COPIES => Some(self.rule(name, id)),
@@ -75,7 +96,7 @@ impl<'a> Lowering<'a, '_, '_> {
             match (callee, &grammar.expressions[id]) {
                 (Some(callee), _) => automaton.edge(from, Label::call(callee), to),
                 (_, Expression::Text(text)) => {
-                    budget.spend(10 * text.len())?;
+                    budget.spend(60 * text.len())?;
                     let last = automaton.literal(from, text.as_bytes());
                     automaton.edge(last, Label::EMPTY, to);
                 }
@@ -83,7 +104,9 @@ impl<'a> Lowering<'a, '_, '_> {
                     budget.spend(20 * set.ranges().len())?;
                     let moves: Vec<Move> =
                         set.ranges().iter().map(|&(first, last)| Move { first, last, target: to }).collect();
+                    let edges = bytes.automaton.edge_count();
                     bytes.read(from, &moves, false);
+                    budget.spend(24 * (bytes.automaton.edge_count() - edges))?;
                 }
                 (_, Expression::Choice(parts)) => tasks.extend(parts.iter().map(|&part| (part, from, to, copies))),
                 (_, Expression::Sequence(parts)) => {
@@ -97,6 +120,7 @@ impl<'a> Lowering<'a, '_, '_> {
                 (_, &Expression::Repeat { body, min, max }) => {
                     let turns = max.unwrap_or(min.max(1));
                     budget.check_states(self.states + automaton.state_count() + 2 * turns as usize)?;
+                    budget.spend((turns as usize).saturating_mul(100))?;
                     let mut state = from;
                     for turn in 0..turns {
                         if turn >= min {
@@ -111,11 +135,81 @@ impl<'a> Lowering<'a, '_, '_> {
                     }
                     automaton.edge(state, Label::EMPTY, to);
                 }
-                (None, Expression::Name(..) | Expression::Special(..)) => unreachable!("these are calls"),
+                (_, Expression::Substring(chunks)) => {
+                    budget.spend(chunks.iter().map(|chunk| 30 + 10 * chunk.len()).sum())?;
+                    let mut state = automaton.then(from, Label::EMPTY);
+                    automaton.edge(from, Label::EMPTY, to);
+                    for chunk in chunks {
+                        state = automaton.literal(state, chunk.as_bytes());
+                        automaton.edge(from, Label::EMPTY, state);
+                        automaton.edge(state, Label::EMPTY, to);
+                    }
+                }
+                (None, _) => unreachable!("the others are calls"),
             }
         }
         self.states += bytes.automaton.state_count();
         Ok(Rule::own(name.to_owned(), bytes.automaton.finish()))
+    }
+
+    /// Runs another frontend, and moves what it reports to `span`.
+    fn placed(
+        &mut self,
+        span: &Range<usize>,
+        lower: impl FnOnce(&mut Context<'_>) -> Result<RuleId, Diagnostic>,
+    ) -> Result<RuleId, Diagnostic> {
+        let earlier = self.context.warnings.len();
+        let rule = lower(self.context).map_err(|error| error.at(span.clone()));
+        self.context.warnings[earlier..].iter_mut().for_each(|warning| warning.place.span = Some(span.clone()));
+        rule
+    }
+
+    /// `id`, or the body of the rule that it names.
+    fn resolved(&self, id: Id) -> Id {
+        if let Expression::Name(name, _) = self.grammar.expressions[id] { self.grammar.rules[name] } else { id }
+    }
+
+    fn is_other_token(&self, id: Id) -> bool {
+        matches!(self.grammar.expressions[self.resolved(id)], Expression::OtherToken(..))
+    }
+
+    /// The plain text of one `!<...>`, or of at least `min` of them.
+    ///
+    /// A grammar sees texts, and not where tokens begin. Any number of tokens is any text, but one is only sure to be a
+    /// character. A token that is named by its text may be plain text in some tokenizer, so that text is kept out too.
+    fn other_tokens(&mut self, id: Id, min: Option<u32>) -> Result<RuleId, Diagnostic> {
+        let Expression::OtherToken(token, span) = &self.grammar.expressions[id] else {
+            unreachable!("the caller looked")
+        };
+        self.placed(span, |context| special_token::lower(token, context))?;
+        let (budget, mut tree, is_id) = (self.context.budget, Tree::default(), token.starts_with("<["));
+        let any = tree.class(CharSet::all());
+        let root = match min {
+            None if is_id => any,
+            None => tree.class(CharSet::single('<').complement()),
+            Some(min) => tree.repeat(any, min, None),
+        };
+        let mut language = Language::of_tree(&tree, root, budget)?;
+        if !is_id {
+            let around = tree.repeat(any, 0, None);
+            let parts = vec![around, tree.literal(token, Flags::default()), around];
+            let holding = tree.push(Node::Concat(parts));
+            language = language.subtract(&Language::of_tree(&tree, holding, budget)?, budget)?;
+        }
+        let mut warn = |kind, message: &str, help: &str| {
+            let warning = Diagnostic::new(kind, message).at(span.clone()).with_help(help);
+            if !self.context.warnings.contains(&warning) {
+                self.context.warnings.push(warning);
+            }
+        };
+        if min.is_none() {
+            warn(Kind::Narrowed, "here a negated token stands for one character", "under `*` or `+` it is any text");
+        }
+        if is_id {
+            let message = "an id keeps out only a special token: any other is allowed, by its text";
+            warn(Kind::Annotation, message, "name the token by its text, as in `!</think>`");
+        }
+        Ok(self.context.module.add(language.utf8(budget)?))
     }
 
     /// A leaf, counted if need be, for a small repeat over classes, such as the inside of a string, in which whole tokens then lie.
@@ -157,7 +251,6 @@ impl Pattern<'_> {
                 return Some(self.tree.class(set.clone()));
             }
             Expression::Name(name, _) => return self.of(grammar.rules[name]),
-            Expression::Special(..) => return None,
             Expression::Choice(parts) => {
                 Node::Alternate(parts.iter().map(|&part| self.of(part)).collect::<Option<_>>()?)
             }
@@ -165,6 +258,7 @@ impl Pattern<'_> {
                 Node::Concat(parts.iter().map(|&part| self.of(part)).collect::<Option<_>>()?)
             }
             &Expression::Repeat { body, min, max } => Node::Repeat { body: self.of(body)?, min, max, greedy: true },
+            _ => return None,
         };
         Some(self.tree.push(node))
     }

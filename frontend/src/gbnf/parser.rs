@@ -14,11 +14,23 @@ pub(super) type Id = usize;
 pub(super) enum Expression<'a> {
     Choice(Vec<Id>),
     Sequence(Vec<Id>),
-    Repeat { body: Id, min: u32, max: Option<u32> },
+    Repeat {
+        body: Id,
+        min: u32,
+        max: Option<u32>,
+    },
     Text(String),
     Class(CharSet),
     Name(&'a str, Range<usize>),
-    Special(&'a str, Range<usize>),
+    Special(String, Range<usize>),
+    /// `!<...>`: any token but those.
+    OtherToken(String, Range<usize>),
+    /// XGrammar's `Regex`.
+    Regex(String, Range<usize>),
+    /// XGrammar's `Substring`: any run of these.
+    Substring(Vec<String>),
+    /// XGrammar's `TagDispatch`: free text, in which each tag is followed by its rule.
+    Dispatch(Vec<(String, Id)>, Range<usize>),
 }
 
 /// It has a rule `root`, and one for every name that it uses.
@@ -28,15 +40,17 @@ pub(super) struct Grammar<'a> {
     pub rules: HashMap<&'a str, Id>,
 }
 
-pub(super) fn parse<'a>(source: &'a str, budget: &Budget) -> Result<Grammar<'a>, Diagnostic> {
+pub(super) fn parse<'a>(source: &'a str, is_xgrammar: bool, budget: &Budget) -> Result<Grammar<'a>, Diagnostic> {
     budget.check_source(source.len())?;
     budget.spend(5 * source.len())?;
-    let mut parser = Parser { source, position: 0, budget, grammar: Grammar::default() };
+    let mut parser = Parser { source, position: 0, is_xgrammar, budget, grammar: Grammar::default() };
+    parser.eat("\u{FEFF}");
     while parser.skip_space().is_some() {
         let start = parser.position;
-        let Some(name) = parser.head() else {
+        let Some((name, attributes)) = parser.head() else {
             return Err(invalid("expected a rule", start..parser.position).with_help("write `name ::= ...`"));
         };
+        attributes.map_or(Ok(()), |list| check_attributes(list, start + name.len() + 1))?;
         // As in llama.cpp, a later definition replaces an earlier one.
         let body = parser.body()?;
         parser.grammar.rules.insert(name, body);
@@ -58,7 +72,7 @@ pub(super) fn parse<'a>(source: &'a str, budget: &Budget) -> Result<Grammar<'a>,
     Ok(parser.grammar)
 }
 
-fn invalid(message: impl Into<String>, span: Range<usize>) -> Diagnostic {
+pub(super) fn invalid(message: impl Into<String>, span: Range<usize>) -> Diagnostic {
     Diagnostic::new(Kind::Invalid, message).at(span)
 }
 
@@ -66,13 +80,16 @@ fn invalid(message: impl Into<String>, span: Range<usize>) -> Diagnostic {
 #[derive(Default)]
 struct Group {
     start: usize,
+    /// XGrammar's `(= ...)` says what follows a rule. It only speeds up XGrammar's masks, and changes no text.
+    is_hint: bool,
     alternatives: Vec<Id>,
     items: Vec<Id>,
 }
 
-struct Parser<'a, 'b> {
+pub(super) struct Parser<'a, 'b> {
     source: &'a str,
-    position: usize,
+    pub position: usize,
+    is_xgrammar: bool,
     budget: &'b Budget,
     grammar: Grammar<'a>,
 }
@@ -86,7 +103,7 @@ impl<'a> Parser<'a, '_> {
         self.rest().chars().next().inspect(|character| self.position += character.len_utf8())
     }
 
-    fn eat(&mut self, text: &str) -> bool {
+    pub fn eat(&mut self, text: &str) -> bool {
         let found = self.rest().starts_with(text);
         self.position += if found { text.len() } else { 0 };
         found
@@ -99,28 +116,34 @@ impl<'a> Parser<'a, '_> {
         taken
     }
 
-    /// Skips blanks and comments, and returns the character after them.
-    fn skip_space(&mut self) -> Option<char> {
+    /// Skips blanks and comments, and returns the character after them. A `%xgrammar` line is only there to be refused as
+    /// llama.cpp's notation.
+    pub fn skip_space(&mut self) -> Option<char> {
         self.take(|character| character.is_ascii_whitespace());
-        while self.eat("#") {
-            self.take(|character| character != '\n');
+        while self.eat("#") || self.is_xgrammar && self.eat("%xgrammar") {
+            self.take(|character| character != '\n' && character != '\r');
             self.take(|character| character.is_ascii_whitespace());
         }
         self.rest().chars().next()
     }
 
-    fn name(&mut self) -> &'a str {
-        self.take(|character| character.is_ascii_alphanumeric() || "-_".contains(character))
+    pub fn name(&mut self) -> &'a str {
+        let marks = if self.is_xgrammar { "-_." } else { "-_" };
+        let is_dot = self.rest().starts_with('.') && !self.rest()[1..].starts_with(|it: char| it.is_ascii_alphabetic());
+        self.take(|character| !is_dot && (character.is_ascii_alphanumeric() || marks.contains(character)))
     }
 
-    /// Reads `name ::=`.
-    fn head(&mut self) -> Option<&'a str> {
+    /// Reads `name ::=`. With the name go XGrammar's attributes, which stand in square brackets after it.
+    fn head(&mut self) -> Option<(&'a str, Option<&'a str>)> {
         let name = self.name();
+        let attributes =
+            (self.is_xgrammar && !name.is_empty() && self.eat("[")).then(|| self.take(|it| !"]\n".contains(it)));
+        let is_closed = attributes.is_none() || self.eat("]");
         self.skip_space();
-        (!name.is_empty() && self.eat("::=")).then_some(name)
+        (!name.is_empty() && is_closed && self.eat("::=")).then_some((name, attributes))
     }
 
-    fn push(&mut self, expression: Expression<'a>) -> Id {
+    pub fn push(&mut self, expression: Expression<'a>) -> Id {
         self.grammar.expressions.push(expression);
         self.grammar.expressions.len() - 1
     }
@@ -140,12 +163,13 @@ impl<'a> Parser<'a, '_> {
             if self.eat("|") {
                 self.end_alternative(&mut group);
             } else if self.eat("(") {
-                outer.push(std::mem::replace(&mut group, Group { start, ..Group::default() }));
+                let is_hint = self.is_xgrammar && outer.is_empty() && self.eat("=");
+                outer.push(std::mem::replace(&mut group, Group { start, is_hint, ..Group::default() }));
                 self.budget.check_nesting(outer.len()).map_err(|limit| Diagnostic::from(limit).at(here))?;
             } else if self.eat(")") {
                 let around = outer.pop().ok_or_else(|| invalid("this `)` closes nothing", here))?;
-                let inner = self.close(std::mem::replace(&mut group, around));
-                group.items.push(inner);
+                let (is_hint, inner) = (group.is_hint, self.close(std::mem::replace(&mut group, around)));
+                group.items.extend((!is_hint).then_some(inner));
             } else if "*+?{".contains(character) {
                 let body = group.items.pop().ok_or_else(|| invalid(format!("`{character}` follows nothing"), here))?;
                 let (min, max) = self.counts().ok_or_else(|| {
@@ -181,53 +205,56 @@ impl<'a> Parser<'a, '_> {
             '?' => return Some((0, Some(1))),
             _ => {}
         }
-        let inside = self.take(|character| character.is_ascii_digit() || " ,".contains(character));
+        let inside = self.take(|character| character.is_ascii_digit() || " \t\r\n,-".contains(character));
         let (min, max) = inside.split_once(',').unwrap_or((inside, inside));
         let min = min.trim().parse().ok()?;
-        let max = if max.trim().is_empty() { None } else { Some(max.trim().parse().ok()?) };
+        let max = if matches!(max.trim(), "" | "-1") { None } else { Some(max.trim().parse().ok()?) };
         (self.eat("}") && max.is_none_or(|max| min <= max)).then_some((min, max))
+    }
+
+    /// Reads a string, unless it holds a code point that no text has.
+    pub fn string(&mut self) -> Result<Option<String>, Diagnostic> {
+        let (start, mut points) = (self.position, Vec::new());
+        self.eat("\"");
+        while !self.eat("\"") {
+            points.push(self.character(start)?);
+        }
+        Ok(points.into_iter().map(char::from_u32).collect())
+    }
+
+    /// As in llama.cpp, a range that runs backward is empty.
+    fn class(&mut self, start: usize) -> Result<CharSet, Diagnostic> {
+        let (negated, mut ranges) = (self.eat("^"), Vec::new());
+        while !self.eat("]") {
+            let low = self.character(start)?;
+            let high = if !self.rest().starts_with("-]") && self.eat("-") { self.character(start)? } else { low };
+            ranges.extend((low <= high).then_some((low, high.min(char::MAX.into()))));
+        }
+        let set = CharSet::from_ranges(ranges);
+        Ok(if negated { set.complement() } else { set })
     }
 
     fn atom(&mut self, first: char) -> Result<Expression<'a>, Diagnostic> {
         let start = self.position;
-        if self.eat("\"") {
-            let mut text = String::new();
-            while !self.eat("\"") {
-                let point = self.character(start)?;
-                text.push(
-                    char::from_u32(point)
-                        .ok_or_else(|| invalid("a surrogate is no character", start..self.position))?,
-                );
-            }
-            Ok(Expression::Text(text))
+        if first == '"' {
+            return Ok(self.string()?.map_or(Expression::Class(CharSet::empty()), Expression::Text));
         } else if self.eat("[") {
-            let (negated, mut ranges) = (self.eat("^"), Vec::new());
-            while !self.eat("]") {
-                let low = self.character(start)?;
-                let high = if !self.rest().starts_with("-]") && self.eat("-") { self.character(start)? } else { low };
-                if high < low {
-                    return Err(invalid("a range in this class runs backward", start..self.position));
-                }
-                ranges.push((low, high));
-            }
-            let set = CharSet::from_ranges(ranges);
-            Ok(Expression::Class(if negated { set.complement() } else { set }))
-        } else if self.eat(".") {
-            Ok(Expression::Class(CharSet::all()))
-        } else if self.eat("<") {
-            self.take(|character| character != '>' && !character.is_ascii_whitespace());
+            return self.class(start).map(Expression::Class);
+        } else if self.eat("<") || self.eat("!<") {
+            let opening = self.position - 1;
+            self.take(|character| character != '>' && character != '\n');
             if !self.eat(">") {
-                return Err(invalid("this `<` is not closed", start..start + 1));
+                return Err(invalid("this `<` is not closed", opening..opening + 1));
             }
-            Ok(Expression::Special(&self.source[start..self.position], start..self.position))
-        } else if self.eat("!<") {
-            let error = Diagnostic::new(Kind::Unsupported, "`!<...>`, any token but one, is not supported");
-            Err(error.at(start..self.position).with_help("compose the grammar with free text up to a marker"))
-        } else {
-            match self.name() {
-                "" => Err(invalid(format!("unexpected `{first}`"), start..start + first.len_utf8())),
-                name => Ok(Expression::Name(name, start..self.position)),
-            }
+            let kind = if first == '!' { Expression::OtherToken } else { Expression::Special };
+            return Ok(kind(self.source[opening..self.position].into(), start..self.position));
+        }
+        let (name, span) = (self.name(), start..self.position);
+        match name {
+            "" if self.eat(".") => Ok(Expression::Class(CharSet::all())),
+            "" => Err(invalid(format!("unexpected `{first}`"), start..start + first.len_utf8())),
+            _ if self.is_xgrammar => Ok(self.macro_call(name, start)?.unwrap_or(Expression::Name(name, span))),
+            _ => Ok(Expression::Name(name, span)),
         }
     }
 
@@ -240,18 +267,31 @@ impl<'a> Parser<'a, '_> {
             return Ok(character.into());
         }
         let digits = match self.next().ok_or_else(unclosed)? {
+            'x' if self.is_xgrammar => {
+                self.rest().chars().take(9).take_while(char::is_ascii_hexdigit).count().clamp(1, 8)
+            }
             'x' => 2,
             'u' => 4,
             'U' => 8,
             'n' => return Ok('\n'.into()),
             'r' => return Ok('\r'.into()),
             't' => return Ok('\t'.into()),
+            other if self.is_xgrammar && "abfv0e".contains(other) => {
+                return Ok("abfv0e".find(other).map_or(0, |index| [0x07, 0x08, 0x0C, 0x0B, 0x00, 0x1B][index]));
+            }
             other if other.is_ascii_punctuation() => return Ok(other.into()),
             other => return Err(invalid(format!("`\\{other}` is no escape of GBNF"), start..self.position)),
         };
         let point = (0..digits).try_fold(0, |point, _| Some(point << 4 | self.next()?.to_digit(16)?));
-        let malformed =
-            || invalid(format!("this escape needs {digits} hexadecimal digits, up to 10FFFF"), start..self.position);
-        point.filter(|&point| point <= char::MAX.into()).ok_or_else(malformed)
+        point.ok_or_else(|| invalid(format!("this escape needs {digits} hexadecimal digits"), start..self.position))
     }
+}
+
+/// Refuses the first of these attributes that would change the texts. `start` is their place.
+fn check_attributes(list: &str, start: usize) -> Result<(), Diagnostic> {
+    let unquoted: String = list.split('"').step_by(2).collect();
+    let mut names = unquoted.split(',').map(|attribute| attribute.split('=').next().unwrap_or_default().trim());
+    let Some(name) = names.find(|name| !name.starts_with("capture") && *name != "stop_capture") else { return Ok(()) };
+    let error = Diagnostic::new(Kind::Unsupported, format!("the attribute `{name:.40}` is not supported"));
+    Err(error.at(start..start + list.len()).with_help("write the grammar in llguidance's dialect of Lark"))
 }

@@ -19,7 +19,7 @@ fn check(source: &str, accepted: &[&str], rejected: &[&str]) {
 
 #[test]
 fn rules_span_lines_and_recurse() {
-    let source = "# sums\nroot ::=\n  sum\r\nsum ::= sum \"+\" an-atom # left\n  | an-atom\nan-atom ::= [0-9]+ | (\n \"(\" sum \")\"\n)";
+    let source = "\u{FEFF}# sums\nroot ::=\n  sum\r\nsum ::= sum \"+\" an-atom # left\n  | an-atom\nan-atom ::= [0-9]+ | (\n \"(\" sum \")\"\n)";
     check(source, &["1", "12+(3+4)+5"], &["", "1+", "(1", "1 +2"]);
 }
 
@@ -73,6 +73,28 @@ fn special_tokens_match_by_text_or_id() {
 }
 
 #[test]
+fn a_negated_token_is_plain_text_without_that_token() {
+    check("root ::= (!</think>)* \".\"", &["a <b> </think.", "."], &["a</think>."]);
+    check("root ::= other+\nother ::= !<[1-3,9]>", &["any words"], &[""]);
+    check("root ::= !<a>{2}", &["xy"], &["<a", "xyz"]);
+}
+
+#[test]
+fn what_llama_cpp_can_never_match_is_empty() {
+    check(r#"root ::= [a-cz-x\U00010000-\UFFFFFFFF]+ | "\uD83D""#, &["abc😀"], &["y", "z", ""]);
+}
+
+#[test]
+fn xgrammar_has_hints_escapes_and_macros() {
+    check("root ::= a.b \";\"\na.b[capture=\"x,y\"] ::= [0-9]{1,-1} (=\";\" | \"x\")", &["12;"], &["12", "12;;"]);
+    check(r#"root ::= [^\0\f]+ "\e\x4e2d" ()"#, &["ab\x1b中"], &["a\x0c\x1b中"]);
+    check(r#"root ::= Regex("a+", flags="i") Substring("x", "yy", "z")"#, &["aA", "ayyz", "axyy"], &["ay", "axz"]);
+    check("root ::= TagDispatch((\"<a>\", n), excludes=())\nn ::= [0-9]", &["x<a>1y", ""], &["<a>x"]);
+    check(r#"root ::= "\x41B""#, &["AB"], &["\u{41B}"]);
+    check("root ::= \"\\x41B\"\n%xgrammar", &["\u{41B}"], &["AB"]);
+}
+
+#[test]
 fn mistakes_name_their_place() {
     for (source, message, marked) in [
         ("root ::= valeu\nvalue ::= \"a\"", "`valeu` is not defined", "valeu"),
@@ -82,7 +104,10 @@ fn mistakes_name_their_place() {
         ("root ::= \"a\"{3,2}", "counts", "{3,2}"),
         ("root ::= * é", "follows nothing", "*"),
         ("root ::= é", "unexpected", "é"),
-        ("root ::= !<a>", "not supported", "!<"),
+        ("root ::= !<a", "not closed", "<"),
+        ("root[lazy] ::= [a]+", "`lazy` is not supported", "lazy"),
+        ("root ::= Regex(\"a\", json_string=true)", "json_string", "Regex(\"a\", json_string=true)"),
+        ("root ::= Regex(\"(\")", "never closed", "Regex(\"(\")"),
         ("root: \"a\"", "expected a rule", "root"),
     ] {
         let error = compile(source).unwrap_err();

@@ -8,11 +8,11 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use maskwright_ir::{Accept, Bounds, Label, Leaf, Rule, RuleId, StateId};
 
-use super::lexer::ScanId;
-use super::network::{State, Symbol, Terminal};
-use super::product::{Current, Product};
-use super::scan::{Boundary, Scan, ScanState, reduce};
-use crate::regex::{Dialect, Width};
+use super::lex::scan::{Boundary, Scan, ScanId, ScanState, reduce};
+use super::lex::terminal::{Texts, is_long};
+use super::network::{Input, State};
+use super::product::{Change, Product, Situation};
+use crate::regex::Dialect;
 use crate::text::{Language, Move, Utf8Builder};
 use crate::{Context, Diagnostic};
 
@@ -21,21 +21,18 @@ const MAX_INLINE_CHARACTERS: u32 = 10;
 
 /// Short is at most this many states, or for one character this many ranges.
 const MAX_INLINE_SIZE: usize = 100;
-/// From this many characters on, a terminal is likely a counted repeat that a counter serves better.
-const LONG_TERMINAL: u64 = 16;
 
 /// Adds the rules, and returns that of the whole text.
 pub(super) fn emit(
-    product: &mut Product<'_>,
+    product: &mut Product<'_, '_>,
     max_ignored: Option<u32>,
     context: &mut Context<'_>,
 ) -> Result<RuleId, Diagnostic> {
-    let mut ranges_of_class = vec![Vec::new(); product.scanner.matching.alphabet.len()];
-    for (first, last, class) in product.scanner.matching.alphabet.runs() {
+    let mut ranges_of_class = vec![Vec::new(); product.scanner.alphabet().len()];
+    for (first, last, class) in product.scanner.alphabet().runs() {
         ranges_of_class[class as usize].push((first, last));
     }
-    let may_end = |exit: &Current| product.scanner.may_end_text(exit.unwrap_or(Boundary::START));
-    let exits = product.instances[0].exits.iter().copied().filter(may_end).collect();
+    let exits = product.final_exits();
     let (rules, leaves, unwritten) = Default::default();
     let mut emitter = Emitter { product, context, max_ignored, ranges_of_class, rules, leaves, unwritten, states: 0 };
     let start = emitter.rule(0, exits);
@@ -46,14 +43,14 @@ pub(super) fn emit(
     Ok(start)
 }
 
-struct Emitter<'a, 'b, 'c> {
-    product: &'a mut Product<'b>,
-    context: &'a mut Context<'c>,
+struct Emitter<'a, 'b, 'c, 'd> {
+    product: &'a mut Product<'b, 'c>,
+    context: &'a mut Context<'d>,
     max_ignored: Option<u32>,
     ranges_of_class: Vec<Vec<(u32, u32)>>,
-    rules: HashMap<(usize, Vec<Current>), RuleId>,
-    leaves: HashMap<(ScanId, Vec<Current>), RuleId>,
-    unwritten: Vec<(RuleId, usize, Vec<Current>)>,
+    rules: HashMap<(usize, Vec<Change>), RuleId>,
+    leaves: HashMap<(ScanId, Vec<Boundary>), RuleId>,
+    unwritten: Vec<(RuleId, usize, Vec<Change>)>,
     /// The states of all that is written so far.
     states: usize,
 }
@@ -61,15 +58,15 @@ struct Emitter<'a, 'b, 'c> {
 /// One rule while it is written.
 struct Draft<'a> {
     bytes: Utf8Builder,
-    entry: Boundary,
-    exits: &'a [Current],
-    /// By the state of the network, the boundary as far as it matters there, and whether the rule may end with it.
-    states: HashMap<(State, Boundary, bool), StateId>,
-    pending: Vec<(StateId, State, Current)>,
+    entry: Situation,
+    exits: &'a [Change],
+    /// By the state of the network, the situation as far as it matters there, and the ways in which the rule may end.
+    states: HashMap<(State, Situation, Vec<bool>), StateId>,
+    pending: Vec<(StateId, State, Change)>,
 }
 
-impl Emitter<'_, '_, '_> {
-    fn rule(&mut self, instance: usize, mut exits: Vec<Current>) -> RuleId {
+impl Emitter<'_, '_, '_, '_> {
+    fn rule(&mut self, instance: usize, mut exits: Vec<Change>) -> RuleId {
         exits.sort_unstable();
         *self.rules.entry((instance, exits)).or_insert_with_key(|(_, exits)| {
             let id = self.context.module.declare();
@@ -78,37 +75,42 @@ impl Emitter<'_, '_, '_> {
         })
     }
 
-    fn write(&mut self, instance: usize, exits: &[Current]) -> Result<Rule, Diagnostic> {
+    /// The texts of `instance` that leave one of the sorted `exits`.
+    fn write(&mut self, instance: usize, exits: &[Change]) -> Result<Rule, Diagnostic> {
         let network = self.product.network;
         let (rule, entry) =
             (&network.rules[self.product.instances[instance].rule], self.product.instances[instance].entry);
         let mut draft =
             Draft { bytes: Utf8Builder::default(), entry, exits, states: HashMap::default(), pending: Vec::new() };
-        self.arrive(&mut draft, rule.start, None)?;
-        while let Some((from, state, current)) = draft.pending.pop() {
+        self.arrive(&mut draft, rule.start, Change::default())?;
+        while let Some((from, state, change)) = draft.pending.pop() {
             self.context.budget.check_states(self.states + draft.bytes.automaton.state_count())?;
-            if state == rule.end && exits.binary_search(&current).is_ok() {
+            if network.graph.accepts[state] && exits.binary_search(&change).is_ok() {
                 draft.bytes.automaton.set_accept(from, Accept::Yes);
             }
-            for step in &network.steps[state] {
-                match step.symbol {
-                    Symbol::Empty => {
-                        let target = self.arrive(&mut draft, step.target, current)?;
-                        draft.bytes.automaton.edge(from, Label::EMPTY, target);
+            let now = self.product.situation(entry, change);
+            for step in &network.graph.steps[state] {
+                match step.input {
+                    Input::Nothing | Input::Ban(_) => {
+                        let change =
+                            if let Input::Ban(ban) = step.input { self.product.banning(change, ban) } else { change };
+                        if let Some(target) = self.arrive(&mut draft, step.target, change)? {
+                            draft.bytes.automaton.edge(from, Label::EMPTY, target);
+                        }
                     }
-                    Symbol::Rule(callee) => {
-                        let callee = self.product.instance(callee, current.unwrap_or(entry))?;
+                    Input::Rule(callee) => {
+                        let callee = self.product.instance(callee, now)?;
                         let exits = self.product.instances[callee].exits.clone();
-                        for (target, exits) in self.group(&mut draft, step.target, current, exits)? {
+                        let exits = exits.into_iter().map(|exit| (exit, self.product.then(change, exit))).collect();
+                        for (target, exits) in self.group(&mut draft, step.target, exits)? {
                             draft.bytes.automaton.edge(from, Label::call(self.rule(callee, exits)), target);
                         }
                     }
-                    Symbol::Terminal(terminal) => {
-                        let Some(scan) = self.product.scanner.scan(terminal, current.unwrap_or(entry))? else {
-                            continue;
-                        };
-                        let ends = self.product.scanner.ends(scan).iter().copied().map(Some).collect();
-                        let groups = self.group(&mut draft, step.target, current, ends)?;
+                    Input::Terminal(terminal, mode) => {
+                        let Some(scan) = self.product.scan(terminal, now)? else { continue };
+                        let ends =
+                            self.product.scanner.ends(scan).iter().map(|&end| (end, now.reading(end, mode))).collect();
+                        let groups = self.group(&mut draft, step.target, ends)?;
                         self.terminal(&mut draft.bytes, from, terminal, scan, groups)?;
                     }
                 }
@@ -118,33 +120,36 @@ impl Emitter<'_, '_, '_> {
         Ok(Rule::own(rule.name.clone(), draft.bytes.automaton.finish()))
     }
 
-    /// The state of the draft for arriving at `state` with `current`.
-    fn arrive(&mut self, draft: &mut Draft<'_>, state: State, current: Current) -> Result<StateId, Diagnostic> {
+    /// The state of the draft for arriving at `state` with `change`, unless that plainly leads nowhere.
+    fn arrive(&mut self, draft: &mut Draft<'_>, state: State, change: Change) -> Result<Option<StateId>, Diagnostic> {
         self.context.budget.spend(40)?;
-        let boundary = self.product.representative(state, current.unwrap_or(draft.entry))?;
-        let may_end = self.product.can_end[state] && draft.exits.binary_search(&current).is_ok();
-        let is_first = draft.states.is_empty();
-        Ok(*draft.states.entry((state, boundary, may_end)).or_insert_with(|| {
-            let id = if is_first { StateId::START } else { draft.bytes.automaton.state() };
-            draft.pending.push((id, state, current));
-            id
-        }))
+        let situation = self.product.situation(draft.entry, change);
+        let situation = self.product.representative(state, situation)?;
+        let may_end = self.product.exits_from(state, change).map(|exit| draft.exits.binary_search(&exit).is_ok());
+        let key = (state, situation, may_end.collect::<Vec<bool>>());
+        if let Some(&known) = draft.states.get(&key) {
+            return Ok(Some(known));
+        }
+        if !key.2.contains(&true) && self.product.is_stuck(state, situation)? {
+            return Ok(None);
+        }
+        let id = if draft.states.is_empty() { StateId::START } else { draft.bytes.automaton.state() };
+        draft.pending.push((id, state, change));
+        draft.states.insert(key, id);
+        Ok(Some(id))
     }
 
-    /// Groups the exits of a callee or a terminal by the state that they lead to.
-    fn group(
+    /// Groups the ways in which a callee or a terminal ends by the state that they lead to.
+    fn group<T>(
         &mut self,
         draft: &mut Draft<'_>,
         target: State,
-        current: Current,
-        exits: Vec<Current>,
-    ) -> Result<BTreeMap<StateId, Vec<Current>>, Diagnostic> {
-        let mut groups: BTreeMap<StateId, Vec<Current>> = BTreeMap::new();
-        for exit in exits {
-            let is_dead =
-                self.product.network.steps[target].is_empty() && draft.exits.binary_search(&exit.or(current)).is_err();
-            if !is_dead {
-                groups.entry(self.arrive(draft, target, exit.or(current))?).or_default().push(exit);
+        ends: Vec<(T, Change)>,
+    ) -> Result<BTreeMap<StateId, Vec<T>>, Diagnostic> {
+        let mut groups: BTreeMap<StateId, Vec<T>> = BTreeMap::new();
+        for (end, change) in ends {
+            if let Some(state) = self.arrive(draft, target, change)? {
+                groups.entry(state).or_default().push(end);
             }
         }
         Ok(groups)
@@ -156,14 +161,15 @@ impl Emitter<'_, '_, '_> {
         from: StateId,
         terminal: usize,
         scan: ScanId,
-        groups: BTreeMap<StateId, Vec<Current>>,
+        groups: BTreeMap<StateId, Vec<Boundary>>,
     ) -> Result<(), Diagnostic> {
         if let Scan::Text(states) = self.product.scanner.get(scan)
+            && !groups.is_empty()
             && self.is_narrow(terminal, states)
         {
             let ids = self.spell(bytes, from, states, false)?;
-            for (state, id) in states.iter().zip(ids).filter(|(state, _)| state.end.is_some()) {
-                if let Some((&target, _)) = groups.iter().find(|(_, ends)| ends.contains(&state.end)) {
+            for (end, id) in states.iter().zip(ids).filter_map(|(state, id)| Some((state.end?, id))) {
+                if let Some((&target, _)) = groups.iter().find(|(_, ends)| ends.contains(&end)) {
                     bytes.automaton.edge(id, Label::EMPTY, target);
                 }
             }
@@ -181,10 +187,8 @@ impl Emitter<'_, '_, '_> {
         let ranges = |state: &ScanState| {
             state.moves.iter().flat_map(|step| &self.ranges_of_class[step.0 as usize]).copied().collect::<Vec<_>>()
         };
-        let network = self.product.network;
-        let Terminal::Regex(root, _) = network.terminals[terminal].0 else { return false };
         let characters = |state| ranges(state).iter().map(|(first, last)| last - first + 1).sum::<u32>();
-        match network.tree.width(root).max {
+        match self.product.scanner.terminals[terminal].width.max {
             1 => ranges(&states[0]).len() <= MAX_INLINE_SIZE,
             u64::MAX => false,
             _ => {
@@ -194,7 +198,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// The rule for those texts of `scan` that leave one of `ends`.
-    fn leaf(&mut self, terminal: usize, scan: ScanId, ends: Vec<Current>) -> Result<RuleId, Diagnostic> {
+    fn leaf(&mut self, terminal: usize, scan: ScanId, ends: Vec<Boundary>) -> Result<RuleId, Diagnostic> {
         let key = (scan, ends);
         if let Some(&known) = self.leaves.get(&key) {
             return Ok(known);
@@ -210,7 +214,7 @@ impl Emitter<'_, '_, '_> {
             Some(rule) => rule,
             None => {
                 for state in &mut states {
-                    state.end = key.1.binary_search(&state.end).is_ok().then_some(Boundary::START);
+                    state.end = state.end.filter(|end| key.1.binary_search(end).is_ok()).map(|_| Boundary::START);
                 }
                 let (states, mut bytes) = (reduce(states, self.context.budget)?, Utf8Builder::default());
                 let ids = self.spell(&mut bytes, StateId::START, &states, max.is_some())?;
@@ -222,19 +226,20 @@ impl Emitter<'_, '_, '_> {
             }
         };
         self.states += rule.automaton().state_count();
-        let id =
-            self.context.module.add(Rule { name: self.product.network.terminals[terminal].1.clone().into(), ..rule });
+        let name = self.product.scanner.terminals[terminal].name.to_string();
+        let id = self.context.module.add(Rule { name: name.into(), ..rule });
         self.leaves.insert(key, id);
         Ok(id)
     }
 
     /// The leaf of a terminal like `/[^"]{1,200}/` as one loop and a counter, so that all its positions share a mask.
     fn counted(&mut self, terminal: usize, scan: ScanId) -> Result<Option<Rule>, Diagnostic> {
-        let (network, budget) = (self.product.network, self.context.budget);
-        let Terminal::Regex(root, ref pattern) = network.terminals[terminal].0 else { return Ok(None) };
-        let Width { min, max } = network.tree.width(root);
-        let is_long = [min, max].iter().any(|width| (LONG_TERMINAL..u64::MAX).contains(width));
-        if !is_long || network.tree.has_assertions(root) || !self.product.scanner.is_whole_language(terminal, scan)? {
+        let (scanner, budget) = (&mut *self.product.scanner, self.context.budget);
+        let Texts::Regex { root, pattern, is_narrowed: false } = scanner.terminals[terminal].texts.clone() else {
+            return Ok(scanner.counted.get(&scan).cloned());
+        };
+        let is_plain = !scanner.tree.has_assertions(root);
+        if !is_long(scanner.tree.width(root)) || !is_plain || !scanner.is_whole_language(terminal, scan)? {
             return Ok(None);
         }
         Ok(Some(Language::pattern(&pattern.to_regex(), Dialect::Python, budget)?.utf8(budget)?))
@@ -264,7 +269,9 @@ impl Emitter<'_, '_, '_> {
                 run.last = if continues { next.last } else { run.last };
                 continues
             });
+            let edges = bytes.automaton.edge_count();
             bytes.read(id, &moves, ticks);
+            self.context.budget.spend(8 * (bytes.automaton.edge_count() - edges))?;
             state.restarts.iter().for_each(|&restart| bytes.automaton.edge(id, Label::EMPTY, ids[restart]));
             self.context.budget.check_states(self.states + bytes.automaton.state_count())?;
         }

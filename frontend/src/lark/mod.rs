@@ -1,42 +1,173 @@
-//! Lark grammars, with the meaning that Lark 1.3's Earley parser and its dynamic lexers give them.
+//! Lark grammars, with the meaning that Lark 1.3's parsers and lexers give them, or llguidance.
 //!
-//! | Step | Files | Result |
+//! | Step | Where | Result |
 //! |---|---|---|
-//! | Read | `syntax`, `literal`, `definitions` | The definitions of the grammar and its imports |
-//! | Expand | `pattern`, `network` | One regex a terminal, and one automaton over terminals a rule |
-//! | Lex | `formula`, `matching`, `lexer`, `scan` | What each terminal matches after each *boundary* |
-//! | Join | `product`, `emit` | Rules of the IR, specialized to the boundaries that reach them |
+//! | Read | `read/` | The rules and terminals of the grammar and its imports |
+//! | Parse | `network/` as written; `lalr/` and `llguidance/` make their own | One automaton over terminals a rule |
+//! | Lex | `terminals`, `lex/` | What each terminal matches after each *boundary* |
+//! | Join | `product`, `emit` | Rules of the IR, specialized to the *situations* that reach them |
 //!
-//! Where a terminal ends depends on the text after it: `NAME "from"` does not take `afrom`. A boundary holds that
-//! condition, with what a lookbehind needs of the text before. Folding it into the rules leaves the machine no lexer.
+//! A situation is a boundary, the lexer's *mode*, and the terminals that the parser has *banned*. There are finitely
+//! many, so folding them into the rules leaves the machine neither a lexer nor a parse table.
 
-mod definitions;
 mod emit;
-mod formula;
-mod lexer;
-mod literal;
-mod matching;
+mod lalr;
+mod lex;
+mod llguidance;
 mod network;
-mod pattern;
 mod product;
-mod scan;
-mod syntax;
+mod read;
+mod terminals;
 #[cfg(test)]
 mod tests;
+mod warnings;
 
 use maskwright_ir::RuleId;
+use maskwright_options::{Dialect, Parser};
 pub use maskwright_options::{LarkOptions, Lexer};
 
-use self::definitions::Definitions;
+use self::lex::scanner::Scanner;
+use self::lex::terminal::Texts;
 use self::network::Network;
 use self::product::Product;
-use crate::{Context, Diagnostic};
+use self::read::definitions::Definitions;
+use self::read::dialect::points_to_llguidance;
+use self::read::pattern::Patterns;
+use self::read::symbols::Symbols;
+use crate::regex::Tree;
+use crate::{Context, Diagnostic, Kind};
+
+/// Conditions may linger where that makes the product at most this many times larger, or keeps it below that size.
+const LINGERING_GROWTH: usize = 2;
+const SMALL_PRODUCT: usize = 2_000;
+/// Past this size of the written network's product, warnings name terminals and not each of their uses.
+const LARGEST_DETAILED: usize = 20_000;
+/// Each `%lark` inside another takes call stack.
+const MAX_NESTED_GRAMMARS: usize = 30;
 
 /// Lowers the grammar in `source`.
 pub fn lower(source: &str, options: &LarkOptions, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
-    let definitions = Definitions::load(source, &context.library, context.budget)?;
-    let network = Network::build(&definitions, options, context)?;
-    let mut product = Product::explore(&network, options.lexer, context.budget)?;
-    context.warnings.extend(product.warnings(&definitions.syntax)?);
+    let has_own_lexer = options.parser == Parser::Lalr || options.lexer != Lexer::Dynamic || options.postlex.is_some();
+    let says_llguidance =
+        source.trim_start_matches('\u{FEFF}').lines().any(|line| line.trim_start().starts_with("%llguidance"));
+    let dialect = options.dialect.or(says_llguidance.then_some(Dialect::Llguidance));
+    if dialect == Some(Dialect::Llguidance) {
+        if has_own_lexer {
+            let error = Diagnostic::new(Kind::Invalid, "llguidance's dialect has its own parser and lexer");
+            return Err(error.with_help("leave out `parser`, `lexer` and `postlex`"));
+        }
+        return lower_llguidance(source, options, 0, context);
+    }
+
+    // Lark itself refuses such a grammar, so it has no other meaning that could be mistaken.
+    let earlier = context.warnings.len();
+    match lower_lark(source, options, context) {
+        Err(error) if points_to_llguidance(&error) && dialect.is_none() && !has_own_lexer => {
+            context.warnings.truncate(earlier);
+            let rule = lower_llguidance(source, options, 0, context).map_err(|_| error.clone())?;
+            let message = format!("{}, so the grammar is read in llguidance's dialect", error.message);
+            context.warnings.insert(earlier, Diagnostic { kind: Kind::Annotation, message, ..error });
+            Ok(rule)
+        }
+        outcome => outcome,
+    }
+}
+
+fn lower_lark(source: &str, options: &LarkOptions, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+    // As in Lark, the parser and the postlexer choose the lexer where none is named.
+    let lexer = match (options.parser, options.lexer, &options.postlex) {
+        (Parser::Lalr, Lexer::Dynamic | Lexer::Contextual, _) => Lexer::Contextual,
+        (_, Lexer::Basic, _) | (_, Lexer::Dynamic, Some(_)) => Lexer::Basic,
+        (Parser::Earley, lexer @ (Lexer::Dynamic | Lexer::DynamicComplete), None) => lexer,
+        (parser, lexer, _) => {
+            let error =
+                Diagnostic::new(Kind::Invalid, format!("Lark has no `{lexer}` lexer for this `{parser}` parser"));
+            return Err(error.with_help("`contextual` needs `parser=\"lalr\"`, and `dynamic_complete` Earley alone"));
+        }
+    };
+    let definitions = Definitions::load(source, false, &context.library, context.budget)?;
+    let (mut symbols, mut tree) = (Symbols::new(&definitions, context.budget), Tree::default());
+    if matches!(lexer, Lexer::Basic | Lexer::Contextual) {
+        let (network, scanner) = lalr::prepare(&mut symbols, &mut tree, lexer, options, context)?;
+        return join(&network, None, scanner, &definitions, options, context);
+    }
+    let ([network, written], scanner) = prepare_dynamic(&mut symbols, &mut tree, options, context)?;
+    join(&network, Some(&written), scanner, &definitions, options, context)
+}
+
+fn lower_llguidance(
+    source: &str,
+    options: &LarkOptions,
+    depth: usize,
+    context: &mut Context<'_>,
+) -> Result<RuleId, Diagnostic> {
+    if depth > MAX_NESTED_GRAMMARS {
+        return Err(Diagnostic::new(Kind::Unsupported, format!("`%lark` nests more than {MAX_NESTED_GRAMMARS} deep")));
+    }
+    let definitions = Definitions::load(source, true, &context.library, context.budget)?;
+    let (mut symbols, mut tree) = (Symbols::new(&definitions, context.budget), Tree::default());
+    let inner_options = options.clone().start("start");
+    let nested = |source: &str, context: &mut Context<'_>| lower_llguidance(source, &inner_options, depth + 1, context);
+    let (network, scanner) = llguidance::prepare(&mut symbols, &mut tree, options, &nested, context)?;
+    join(&network, None, scanner, &definitions, options, context)
+}
+
+/// Earley with a dynamic lexer takes each terminal by itself. The networks are the simplified one and the written one.
+fn prepare_dynamic<'a, 'b: 'a>(
+    symbols: &mut Symbols<'_>,
+    tree: &'a mut Tree,
+    options: &LarkOptions,
+    context: &mut Context<'b>,
+) -> Result<([Network; 2], Scanner<'a>), Diagnostic> {
+    let budget = context.budget;
+    let (ignored, mut written) = (symbols.ignored(), network::build::build(symbols, &options.start)?);
+    let mut used = [written.terminals(), ignored.clone()].concat();
+    used.sort_unstable();
+    used.dedup();
+    let mut patterns = Patterns::new(symbols.definitions, true, budget);
+    let terminals = terminals::of_lark(symbols, &used, &mut patterns, tree, options, context)?;
+    let mut scanner = Scanner::new(tree, terminals, options.lexer == Lexer::DynamicComplete, budget)?;
+    let mut network = written.clone();
+    network.simplify(network::INLINING, budget)?;
+    network.place_terminals(|terminal| Some(symbols.terminals[terminal].id));
+    if let Some(&first) = ignored.first() {
+        let gap = scanner.terminal(Texts::Gap(ignored), first);
+        network.allow_gaps(gap, budget)?;
+        written.allow_gaps(gap, budget)?;
+    }
+    Ok(([network, written], scanner))
+}
+
+/// The rules of `network`. What no text can pass is looked for in `written`, whose steps know their places.
+fn join(
+    network: &Network,
+    written: Option<&Network>,
+    mut scanner: Scanner<'_>,
+    definitions: &Definitions,
+    options: &LarkOptions,
+    context: &mut Context<'_>,
+) -> Result<RuleId, Diagnostic> {
+    let mut product = Product::explore(network, &mut scanner, usize::MAX)?;
+    if !product.scanner.lingering.is_empty() {
+        let most = SMALL_PRODUCT.max(LINGERING_GROWTH * product.size);
+        scanner.let_linger(true);
+        product = Product::explore(network, &mut scanner, most)?;
+        if product.size > most {
+            scanner.let_linger(false);
+            product = Product::explore(network, &mut scanner, usize::MAX)?;
+        }
+    }
+    let narrowed = warnings::narrowed(product.scanner, &definitions.syntax);
+    let detailed = written.map(|written| Product::explore(written, product.scanner, LARGEST_DETAILED)).transpose()?;
+    let mut warnings = match detailed.filter(|detailed| detailed.size <= LARGEST_DETAILED) {
+        Some(mut detailed) => warnings::impassable(&mut detailed, &definitions.syntax)?,
+        None => warnings::impassable(&mut product, &definitions.syntax)?,
+    };
+    warnings.extend(narrowed);
+    if let Some(cause) = warnings.iter().find(|it| it.kind == Kind::Narrowed && product.instances[0].exits.is_empty()) {
+        let message = format!("{}, and no other is left", cause.message);
+        return Err(Diagnostic { kind: Kind::Unsupported, message, ..cause.clone() });
+    }
+    context.warnings.extend(warnings);
     emit::emit(&mut product, options.max_ignored, context)
 }

@@ -1,6 +1,6 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict, Unpack, final, type_check_only
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, Unpack, final, type_check_only
 
 from maskwright._reports import CacheStats, Finding, GrammarWarning
 
@@ -48,8 +48,17 @@ class _SchemaOptions(TypedDict, total=False):
     max_depth: int | None
 
 @type_check_only
+class _Indenter(Protocol):
+    @property
+    def NL_type(self) -> str: ...
+
+@type_check_only
 class _LarkOptions(_SchemaOptions, total=False):
-    lexer: Literal["dynamic", "dynamic_complete"]
+    parser: Literal["earley", "lalr"]
+    lexer: Literal["dynamic", "dynamic_complete", "basic", "contextual"]
+    postlex: str | _Indenter | None
+    max_indent: int
+    dialect: Literal["lark", "llguidance"] | None
     start: str
     max_ignored: int | None
     imports: Mapping[str, str] | None

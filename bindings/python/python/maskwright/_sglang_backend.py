@@ -129,7 +129,7 @@ class Backend(_Masks, BaseGrammarBackend):
         return self._start("regex", Grammar.regex, key_string)
 
     def dispatch_ebnf(self, key_string: str) -> BaseGrammarObject:
-        return self._start("ebnf", Grammar.gbnf, key_string)
+        return self._start("ebnf", lambda text: Grammar.gbnf(f"{text}\n%xgrammar"), key_string)
 
     def dispatch_structural_tag(self, key_string: str) -> BaseGrammarObject:
         return self._start("structural_tag", self._structural_tag, key_string)

@@ -1,5 +1,8 @@
 //! Lark's meaning, case by case. The Python package's tests compare random grammars with Lark itself.
 
+mod lalr;
+mod llguidance;
+
 use maskwright_ir::{Budget, Exceeded, Module, reference, special};
 
 use super::*;
@@ -40,7 +43,7 @@ fn check(source: &str, accepted: &[&str], rejected: &[&str]) {
 
 #[test]
 fn decorations_change_no_text() {
-    let source = "?start.2: _pair -> one // comment\n  # another\n\n  | kept \\\n \"!\"\r\n_pair: [\"a\"] \"b\"~2..3\n!kept: X\nX.-1: \"x\"i";
+    let source = "\u{FEFF}?start.2: _pair -> one // comment\n  # another\n\n  | kept \\\n \"!\"\r\n_pair: [\"a\"] \"b\"~2..3\n!kept: X\nX.-1: \"x\"i";
     check(source, &["abb", "bbb", "X!"], &["ab", "abbbb", "x"]);
 }
 
@@ -187,6 +190,27 @@ fn an_impossible_symbol_gets_a_warning() {
 }
 
 #[test]
+fn what_no_automaton_has_costs_only_its_own_texts() {
+    for (source, accepted, rejected, is_narrowed) in [
+        ("start: \"a\" | X\n%declare X", &["a"][..], &["X"][..], true),
+        (r#"start: /(["'])((?!\1).)*\1/"#, &["'a\"'", "\"\""], &["'a\"", "'a'b'"], false),
+        (r"start: /\[(?P<p>=*)\[.*?\](?P=p)\]/", &["[[a]]", "[==[]]]==]"], &["[=[a]]", "[====[a]====]"], true),
+        (r"start: /(\w+)=\1|\d|a/ /=\w/?", &["1", "a"], &["a=a=", "b=c", "a=b"], true),
+        (r"start: /(?>a|ab)c/ | /(?>b+)b|(xy?)++y/", &["ac", "xyy"], &["abc", "bb", "xy"], false),
+        (r"start: /(a)?(?(1)b|c)/ | /d/", &["d"], &["ac", "b"], true),
+    ] {
+        let (module, warnings) = compile(source, &LarkOptions::new()).unwrap();
+        check_module(&module, accepted, rejected);
+        assert_eq!(warnings.iter().any(|warning| warning.kind == Kind::Narrowed), is_narrowed, "{source}");
+    }
+}
+
+#[test]
+fn a_condition_may_linger_in_a_small_grammar() {
+    check(r#"start: /"(\\"|.)*?"/ "a"* "\""?"#, &[r#""\"aaa"#], &[r#""\"a"a"#]);
+}
+
+#[test]
 fn mistakes_name_their_place_and_a_way_out() {
     for (source, marked, words) in [
         ("start: valeu\nvalue: \"a\"", "valeu", "did you mean `value`"),
@@ -196,24 +220,24 @@ fn mistakes_name_their_place_and_a_way_out() {
         ("start: A\nA: \"a\" A", "\"a\" A", "contains itself"),
         ("start: A\nA: b\nb: \"b\"", "b", "cannot use the rule"),
         ("start: A\nA: \"a\" /(b/", "/(b/", "closed"),
-        ("start: /(a)\\1/", "/(a)\\1/", "back-reference"),
         ("start: (\"a\"\n\n", "(", "not closed"),
         ("start: \"a\")", ")", "cannot stand here"),
         ("start: \"a\"*?", "?", "cannot stand here"),
         ("start: \"a", "\"", "string is not closed"),
         ("start: 'a'", "'", "double quotes"),
-        ("start: \"a\"{2}", "{", "~"),
+        ("start: \"a\"{2}", "{2}", "~"),
         ("start \"a\"", "\"", "expected `:`"),
         ("start: \"a\"~3..2", "~3..2", "must rise"),
         ("start: \"a\"\nstart: \"b\"", "start", "%override"),
         ("start: t{\"a\", \"b\"}\nt{x}: x", "t{\"a\", \"b\"}", "is given 2"),
-        ("start: \"a\"\n%declare _INDENT _DEDENT", "%declare _INDENT _DEDENT", "indentation"),
-        ("start: \"a\"\n%llguidance {}", "%llguidance", "no directive"),
+        ("start: _INDENT\n%declare _INDENT", "_INDENT", "postlex"),
+        ("start: NAME\n%import python.NAME", "%import python.NAME", "grammars/python.lark"),
+        ("start: \"a\"\n%include a", "%include", "no directive"),
         ("start: a\n%import .other.a", "%import .other.a", "`other.lark`"),
         ("start: <[5-1]>", "<[5-1]>", "token ids"),
         ("start: %json {\"a\": {\"}\": nul}}", "nul", ""),
     ] {
-        let error = compile(source, &LarkOptions::default()).unwrap_err();
+        let error = compile(source, &LarkOptions::new().dialect(Dialect::Lark)).unwrap_err();
         assert!(format!("{error} {:?}", error.help).contains(words), "{source}: {error:?}");
         assert!(marked.starts_with(&source[error.place.span.clone().unwrap()]), "{source}: {error:?}");
     }

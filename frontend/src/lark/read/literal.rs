@@ -1,10 +1,13 @@
 //! Strings, regexes and ranges, and the regex text that Lark makes of them.
 
+use super::dialect::not_plain_lark;
 use crate::{Diagnostic, Kind};
+
+const RANGE_ENDS: &str = "each end of a range must be one character";
 
 /// A string or a regex, as Lark holds it: the length of `value` decides between alternatives of equal width.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Pattern {
+pub(in crate::lark) struct Pattern {
     pub value: String,
     pub is_regex: bool,
     /// Sorted, and each once.
@@ -27,7 +30,7 @@ impl Pattern {
         let value = unescape(inner, is_regex)?;
         if value.is_empty() {
             let help = "for the empty text, leave an alternative empty, or use `?`";
-            return Err(Diagnostic::new(Kind::Invalid, "a string cannot be empty").with_help(help));
+            return Err(not_plain_lark("a string cannot be empty", Some(help)));
         }
         let flags = "ilmsux".chars().filter(|&flag| flags.contains(flag)).collect();
         Ok(Self { value: if is_regex { value } else { value.replace(r"\\", r"\") }, is_regex, flags })
@@ -39,10 +42,34 @@ impl Pattern {
         for end in [first, last] {
             let is_surrogate = end.len() == 6 && end.starts_with(r"\u");
             if unescape(end, true)?.chars().count() != 1 && !is_surrogate {
-                return Err(Diagnostic::new(Kind::Invalid, "each end of a range must be one character"));
+                return Err(Diagnostic::new(Kind::Invalid, RANGE_ENDS));
             }
         }
         Ok(Self::regex(format!("[{first}-{last}]")))
+    }
+
+    /// Reads a literal of llguidance's dialect: a JSON string that may hold `\x41`, or a regex as it stands.
+    pub fn of_llguidance_literal(literal: &str) -> Result<Self, Diagnostic> {
+        let (inner, flags) = inside(literal);
+        let flags = "ilmsux".chars().filter(|&flag| flags.contains(flag)).collect();
+        if literal.starts_with('/') {
+            return Ok(Self { value: inner.into(), is_regex: true, flags });
+        }
+        let pieces: Vec<String> = inner.split(r"\\").map(|piece| piece.replace(r"\x", r"\u00")).collect();
+        let value = serde_json::from_str(&format!("\"{}\"", pieces.join(r"\\"))).map_err(|_| {
+            let help = "llguidance's strings are JSON's, with `\\x41` too: a control character needs an escape";
+            Diagnostic::new(Kind::Invalid, "this string is malformed").with_help(help)
+        })?;
+        Ok(Self { value, is_regex: false, flags })
+    }
+
+    /// Reads the two strings of `"a".."z"` in llguidance's dialect.
+    pub fn of_llguidance_range(first: &str, last: &str) -> Result<Self, Diagnostic> {
+        let point = |end| {
+            let character = Self::of_llguidance_literal(end)?.value.parse::<char>();
+            character.map(u32::from).map_err(|_| Diagnostic::new(Kind::Invalid, RANGE_ENDS))
+        };
+        Ok(Self::regex(format!(r"[\x{{{:x}}}-\x{{{:x}}}]", point(first)?, point(last)?)))
     }
 
     /// The text for Python's `re`.

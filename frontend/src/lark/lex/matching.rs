@@ -19,11 +19,15 @@ use foldhash::HashMap;
 use maskwright_ir::{Budget, Exceeded, Interner};
 
 use super::formula::{Formula, Formulas};
-use crate::regex::{Node, NodeId, SetId, Tree};
+use crate::lark::read::irregular::DOUBT;
+use crate::regex::{Node, NodeId, Tree};
 use crate::text::{Alphabet, CharSet};
 
 /// The atom "the text ends here". It holds no threads.
 const AT_END: u32 = 0;
+
+/// A set of characters: one of the tree, or one that was added later.
+type SetId = usize;
 
 /// What is left to match: a frame, and the continuation below it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -77,6 +81,8 @@ pub(super) struct Front {
     pub threads: Vec<Thread>,
     /// The paths that match here: how many threads rank above each, and its condition.
     matches: Vec<(usize, Formula)>,
+    /// The conditions of the paths that reached a [`DOUBT`].
+    doubts: Vec<Formula>,
     /// Whether any path ranked below a match.
     pub is_cut_short: bool,
 }
@@ -88,6 +94,8 @@ pub(super) struct Matching<'a> {
     budget: &'a Budget,
     pub alphabet: Alphabet,
     classes_of_set: Vec<Vec<u32>>,
+    added_sets: HashMap<Vec<u32>, SetId>,
+    doubt: Option<SetId>,
     pub formulas: Formulas<'a>,
     frames: Interner<(Frame, Continuation)>,
     /// For each continuation, whether it matches the empty text whatever surrounds it.
@@ -99,10 +107,11 @@ pub(super) struct Matching<'a> {
     histories: Interner<History>,
     next_past: HashMap<(Past, u32), Past>,
     derivatives: HashMap<(Formula, u32, Past), Formula>,
+    open_ended: HashMap<Formula, bool>,
 }
 
 impl<'a> Matching<'a> {
-    pub fn new(tree: &'a Tree, budget: &'a Budget) -> Result<Self, Exceeded> {
+    pub fn new(tree: &'a Tree, has_doubts: bool, budget: &'a Budget) -> Result<Self, Exceeded> {
         let (alphabet, classes_of_set) = Alphabet::new(&tree.sets().iter().collect::<Vec<&CharSet>>(), budget)?;
         let behind = |id| if let Node::Look { behind: true, body, .. } = *tree.node(id) { Some(body) } else { None };
         let mut lookbehinds: Vec<NodeId> = tree.ids().filter_map(behind).collect();
@@ -113,6 +122,8 @@ impl<'a> Matching<'a> {
             budget,
             alphabet,
             classes_of_set,
+            added_sets: HashMap::default(),
+            doubt: tree.sets().iter().position(|set| has_doubts && *set == CharSet::single(DOUBT)),
             formulas: Formulas::new(budget),
             frames: Interner::default(),
             can_stop: vec![true],
@@ -121,6 +132,7 @@ impl<'a> Matching<'a> {
             histories: Interner::default(),
             next_past: HashMap::default(),
             derivatives: HashMap::default(),
+            open_ended: HashMap::default(),
         };
         matching.frames.intern((Frame::Done, DONE));
         matching.atoms.intern(Vec::new());
@@ -129,7 +141,29 @@ impl<'a> Matching<'a> {
     }
 
     pub fn classes(&self, set: SetId) -> &[u32] {
-        &self.classes_of_set[set.index()]
+        &self.classes_of_set[set]
+    }
+
+    pub fn is_doubt(&self, set: SetId) -> bool {
+        self.doubt == Some(set)
+    }
+
+    /// The condition that no character follows.
+    pub fn text_ends(&mut self) -> Result<Formula, Exceeded> {
+        self.formulas.atom(AT_END)
+    }
+
+    /// The condition that the next character, if there is one, is in none of the sorted `classes`.
+    pub fn next_is_none_of(&mut self, classes: Vec<u32>) -> Result<Formula, Exceeded> {
+        if classes.is_empty() {
+            return Ok(Formula::TRUE);
+        }
+        let set = *self.added_sets.entry(classes).or_insert_with_key(|classes| {
+            self.classes_of_set.push(classes.clone());
+            self.classes_of_set.len() - 1
+        });
+        let follows = self.one_will_match(&[Thread { set, path: (DONE, Formula::TRUE) }])?;
+        self.formulas.unless(Formula::TRUE, follows)
     }
 
     /// The continuation that matches all of `node`.
@@ -178,6 +212,20 @@ impl<'a> Matching<'a> {
         Ok(derivative)
     }
 
+    /// Whether some character leaves an atom of `condition` as it is, so that it can stay open without end.
+    pub fn can_stay_open(&mut self, condition: Formula, past: Past) -> Result<bool, Exceeded> {
+        if let Some(&known) = self.open_ended.get(&condition) {
+            return Ok(known);
+        }
+        let mut is_open_ended = false;
+        for class in 0..self.alphabet.len() as u32 {
+            let past = self.past_after(past, class)?;
+            let rest = self.derive(condition, class, past)?;
+            is_open_ended |= self.formulas.share_an_atom(rest, condition);
+        }
+        Ok(*self.open_ended.entry(condition).or_insert(is_open_ended))
+    }
+
     /// Whether `condition` holds of the empty text. There every thread fails, since it waits for a character.
     pub fn holds_at_end(&self, mut condition: Formula) -> bool {
         while let Some(test) = self.formulas.test(condition) {
@@ -195,10 +243,11 @@ impl<'a> Matching<'a> {
         })
     }
 
-    /// The condition that `re.match` ends here or later.
+    /// The condition that `re.match` ends here or later, or may.
     pub fn matches_ever(&mut self, front: &Front) -> Result<Formula, Exceeded> {
         let later = self.one_will_match(&front.threads)?;
-        front.matches.iter().try_fold(later, |any, &(_, condition)| self.formulas.or(any, condition))
+        let mut now = front.matches.iter().map(|found| found.1).chain(front.doubts.iter().copied());
+        now.try_fold(later, |any, condition| self.formulas.or(any, condition))
     }
 
     /// Follows `paths`, best first, until each waits for a character or matches.
@@ -250,7 +299,12 @@ impl<'a> Matching<'a> {
                     }
                 }
                 Frame::Node(node) => match self.tree.node(node) {
-                    &Node::Class(set) => front.threads.push(Thread { set, path: (below, condition) }),
+                    Node::Class(set) if self.is_doubt(set.index()) => {
+                        front.doubts.push(condition);
+                        front.is_cut_short = true;
+                        matched = self.formulas.or(matched, condition)?;
+                    }
+                    Node::Class(set) => front.threads.push(Thread { set: set.index(), path: (below, condition) }),
                     Node::Concat(_) => then(self.push(Frame::Rest(node, 0), below), condition, idle),
                     Node::Alternate(children) => {
                         children
@@ -291,7 +345,7 @@ impl<'a> Matching<'a> {
         let constant = |holds| if holds { Formula::TRUE } else { Formula::FALSE };
         match *node {
             Node::Start => Ok(constant(self.history_of(past).at_start)),
-            Node::End => self.formulas.atom(AT_END),
+            Node::End => self.text_ends(),
             Node::Look { behind: true, negated, body } => {
                 let index = self.lookbehinds.partition_point(|&known| known < body);
                 Ok(constant(self.history_of(past).lookbehinds[index].0 != negated))

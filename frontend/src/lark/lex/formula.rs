@@ -1,6 +1,6 @@
 //! Boolean formulas over numbered atoms, as binary decision diagrams: equivalent formulas are equal.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use maskwright_ir::{Budget, Exceeded};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,6 +35,20 @@ impl<'a> Formulas<'a> {
     /// The first test of a formula that is not a constant.
     pub fn test(&self, formula: Formula) -> Option<Test> {
         Some(self.tests[formula.0.checked_sub(2)? as usize].0)
+    }
+
+    /// Whether some atom occurs in both.
+    pub fn share_an_atom(&self, left: Formula, right: Formula) -> bool {
+        self.test(left).is_some() && !self.atoms(left).is_disjoint(&self.atoms(right))
+    }
+
+    fn atoms(&self, formula: Formula) -> HashSet<u32> {
+        let (mut tests, mut pending) = (HashSet::default(), vec![formula]);
+        while let Some(formula) = pending.pop() {
+            let fresh = self.test(formula).filter(|&test| tests.insert(test));
+            pending.extend(fresh.into_iter().flat_map(|test| [test.then, test.otherwise]));
+        }
+        tests.iter().map(|test| test.atom).collect()
     }
 
     pub fn atom(&mut self, atom: u32) -> Result<Formula, Exceeded> {

@@ -9,22 +9,25 @@ use foldhash::{HashMap, HashSet};
 use maskwright_ir::Budget;
 
 use super::definitions::Definitions;
+use super::irregular::{self, Parsed};
 use super::literal::Pattern;
 use super::syntax::{Expression, Id};
-use crate::regex::{Dialect, Flags, NodeId, Tree};
+use crate::regex::{Flags, Tree, Width};
 use crate::{Diagnostic, Kind};
 
-pub(super) struct Patterns<'a> {
+pub(in crate::lark) struct Patterns<'a> {
     definitions: &'a Definitions,
     budget: &'a Budget,
+    /// Whether Lark compiles each regex by itself, as its dynamic lexers do.
+    is_alone: bool,
     known: HashMap<Id, Rc<Pattern>>,
     /// The regex literals met so far, of which one is likely at fault when a joined text does not parse.
     regexes: Vec<Id>,
 }
 
 impl<'a> Patterns<'a> {
-    pub fn new(definitions: &'a Definitions, budget: &'a Budget) -> Self {
-        Self { definitions, budget, known: HashMap::default(), regexes: Vec::new() }
+    pub fn new(definitions: &'a Definitions, is_alone: bool, budget: &'a Budget) -> Self {
+        Self { definitions, budget, is_alone, known: HashMap::default(), regexes: Vec::new() }
     }
 
     /// The pattern of an expression inside a terminal.
@@ -49,15 +52,15 @@ impl<'a> Patterns<'a> {
     }
 
     /// Parses the pattern of `id`, which [`of`](Self::of) has made.
-    pub fn parse(&self, id: Id, tree: &mut Tree) -> Result<NodeId, Diagnostic> {
+    pub fn parse(&self, id: Id, tree: &mut Tree) -> Result<Parsed, Diagnostic> {
         let pattern = &self.known[&id];
         if !pattern.is_regex {
-            return Ok(
-                tree.literal(&pattern.value, Flags { ignore_case: !pattern.flags.is_empty(), ..Flags::default() })
-            );
+            let root =
+                tree.literal(&pattern.value, Flags { ignore_case: !pattern.flags.is_empty(), ..Flags::default() });
+            return Ok(Parsed { root, width: tree.width(root), is_narrowed: false });
         }
         let parse = |id: Id, tree: &mut Tree| {
-            let parsed = tree.parse(&self.known[&id].to_regex(), Dialect::Python, Flags::default(), self.budget);
+            let parsed = irregular::parse(&self.known[&id].to_regex(), self.is_alone, tree, self.budget);
             parsed.map_err(|error| self.definitions.syntax.place(error, self.definitions.syntax.span(id)))
         };
         parse(id, tree).map_err(|error| {
@@ -66,11 +69,14 @@ impl<'a> Patterns<'a> {
         })
     }
 
+    fn width(&self, id: Id) -> Result<Width, Diagnostic> {
+        Ok(self.parse(id, &mut Tree::default())?.width)
+    }
+
     fn parts(&self, id: Id) -> &'a [Id] {
         match &self.definitions.syntax[id] {
-            Expression::Choice(parts) | Expression::Sequence(parts) => parts,
-            Expression::Repeat { body, .. } => std::slice::from_ref(body),
-            _ => self.definitions.bindings.get(&id).map_or(&[], std::slice::from_ref),
+            Expression::Name(_) => self.definitions.bindings.get(&id).map_or(&[], std::slice::from_ref),
+            _ => self.definitions.syntax.parts(id),
         }
     }
 
@@ -91,12 +97,11 @@ impl<'a> Patterns<'a> {
             (Expression::Sequence(_), _) => {
                 Pattern::regex(parts.iter().map(|part| self.known[part].to_regex()).collect())
             }
+            // `re` keeps the first alternative that matches, so Lark puts the widest first.
             (Expression::Choice(_), _) => {
                 let mut ranked = Vec::with_capacity(parts.len());
                 for &part in parts {
-                    let (pattern, mut tree) = (&self.known[&part], Tree::default());
-                    let root = self.parse(part, &mut tree)?;
-                    let width = tree.width(root);
+                    let (pattern, width) = (&self.known[&part], self.width(part)?);
                     ranked.push((Reverse((width.max, width.min, pattern.value.chars().count())), pattern.to_regex()));
                 }
                 ranked.sort_by_key(|(rank, _)| *rank);
@@ -104,7 +109,7 @@ impl<'a> Patterns<'a> {
                 Pattern::regex(format!("(?:{})", texts.join("|")))
             }
             _ => {
-                let message = "a template, `%json` or a special token cannot be part of a terminal or of `%ignore`";
+                let message = "a template, `%json`, a special token or a declared name cannot be part of a terminal or of `%ignore`";
                 let error = Diagnostic::new(Kind::Unsupported, message).with_help("use it in a rule");
                 return Err(syntax.place(error, syntax.span(id)));
             }

@@ -5,43 +5,54 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use maskwright_ir::Budget;
+use maskwright_ir::{Budget, walk};
 
-use super::syntax::{Action, Expression, Id, Span, Statement, Syntax, is_terminal};
+use super::reader;
+use super::syntax::{Action, Definition, Expression, Id, Span, Statement, Syntax, is_terminal};
 use crate::suggest::closest;
 use crate::{Diagnostic, Kind, Library};
 
 const COMMON: &str = include_str!("common.lark");
+/// The terminals of `common` that lean on lazy repeats, as llguidance has them.
+const COMMON_OF_LLGUIDANCE: &str = r#"
+%override ESCAPED_STRING: /"([^"\\]|\\.)*"/
+%override C_COMMENT: "/*" ~/(?s:.*\*\/.*)/ "*/"
+"#;
 const UNICODE: &str = include_str!("unicode.lark");
 /// Each level of imports takes call stack.
 const MAX_IMPORT_DEPTH: usize = 32;
 
-#[derive(Clone)]
-pub(super) struct Definition {
-    pub parameters: Vec<String>,
-    /// A `Choice`. It also serves as the identity of the definition.
-    pub body: Id,
-}
-
 type Names = HashMap<String, Definition>;
 
 #[derive(Default)]
-pub(super) struct Definitions {
+pub(in crate::lark) struct Definitions {
     pub syntax: Syntax,
     pub names: Names,
+    /// The names that Lark keeps, in its order: those of imports first, and of these only what is asked for or used.
+    pub order: Vec<String>,
     /// The body that each name inside a terminal stands for. An importer's `%override` does not reach these.
     pub bindings: HashMap<Id, Id>,
     /// The bodies of `%ignore`.
     pub ignored: Vec<Id>,
+    /// The JSON of each `%llguidance`.
+    pub settings: Vec<(String, Span)>,
     /// Why a name that was imported has no definition.
     failed_imports: HashMap<String, Diagnostic>,
 }
 
+/// The definitions of one file.
+#[derive(Default)]
+struct File {
+    names: Names,
+    order: Vec<String>,
+}
+
 impl Definitions {
-    pub fn load(source: &str, library: &Library, budget: &Budget) -> Result<Self, Diagnostic> {
-        let mut loader = Loader { definitions: Self::default(), library, budget, open_files: Vec::new(), bytes: 0 };
-        let names = loader.file(source, None, &str::to_owned)?;
-        Ok(Self { names, ..loader.definitions })
+    pub fn load(source: &str, is_llguidance: bool, library: &Library, budget: &Budget) -> Result<Self, Diagnostic> {
+        let definitions = Self { syntax: Syntax { is_llguidance, ..Syntax::default() }, ..Self::default() };
+        let mut loader = Loader { definitions, library, budget, open_files: Vec::new(), bytes: 0 };
+        let File { names, order } = loader.file(source, None, &str::to_owned)?;
+        Ok(Self { names, order, ..loader.definitions })
     }
 
     /// The error for the use of `name` at `id`.
@@ -79,35 +90,37 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn file(&mut self, text: &str, path: Option<&str>, rename: &dyn Fn(&str) -> String) -> Result<Names, Diagnostic> {
+    fn file(&mut self, text: &str, path: Option<&str>, rename: &dyn Fn(&str) -> String) -> Result<File, Diagnostic> {
         self.bytes += text.len();
         self.budget.check_source(self.bytes)?;
-        let statements = self.definitions.syntax.read(text, path, rename, self.budget)?;
-        let mut names = Names::default();
+        let statements = reader::read(&mut self.definitions.syntax, text, path, rename, self.budget)?;
+        let mut file = File::default();
         for import in self.imports(&statements)? {
-            self.import(&import, path, rename, &mut names)?;
+            self.import(&import, path, rename, &mut file)?;
         }
 
         let mut bodies = Vec::new();
         for statement in statements {
             match statement {
-                Statement::Definition { action, name, span, parameters, parts } => {
-                    bodies.push((parts.clone(), is_terminal(&name), parameters.clone()));
-                    self.define(&mut names, action, name, Definition { parameters, body: parts.end - 1 }, &span)?;
+                Statement::Definition { action, name, definition } => {
+                    bodies.push((definition.parts.clone(), is_terminal(&name), definition.parameters.clone()));
+                    let span = definition.span.clone();
+                    self.define(&mut file, action, name, definition, &span)?;
                 }
                 Statement::Ignore { parts } if path.is_none() => {
                     self.definitions.ignored.push(parts.end - 1);
                     bodies.push((parts, true, Vec::new()));
                 }
+                Statement::Settings(json, span) => self.definitions.settings.push((json, span)),
                 _ => {}
             }
         }
         for (parts, in_terminal, parameters) in bodies {
             if in_terminal || path.is_none() {
-                self.check_names(parts, in_terminal, &parameters, &names)?;
+                self.check_names(parts, in_terminal, &parameters, &file.names)?;
             }
         }
-        Ok(names)
+        Ok(file)
     }
 
     /// Gathers the imports by file, since Lark reads each file once.
@@ -132,7 +145,7 @@ impl Loader<'_> {
         import: &Import,
         importer: Option<&str>,
         outer_rename: &dyn Fn(&str) -> String,
-        names: &mut Names,
+        file: &mut File,
     ) -> Result<(), Diagnostic> {
         let span = &import.aliases[0].2;
         let folder = importer.filter(|_| import.is_relative).and_then(|path| path.rsplit_once('/'));
@@ -147,7 +160,7 @@ impl Loader<'_> {
             (None, None) => outer_rename(&format!("{prefix}__{name}")),
         };
         self.open_files.push(path.clone());
-        let imported = self.file(&text, Some(&path), &rename)?;
+        let File { names: imported, order } = self.file(&text, Some(&path), &rename)?;
         self.open_files.pop();
 
         // Lark minds a missing name only once it is used.
@@ -158,11 +171,38 @@ impl Loader<'_> {
             error.help = closest(name, own_names).map(|other| format!("did you mean `{other}`?"));
             self.definitions.failed_imports.insert(rename(name), error);
         }
-        let mut imported: Vec<_> = imported.into_iter().collect();
-        imported.sort_unstable_by_key(|(_, definition)| definition.body);
-        imported
-            .into_iter()
-            .try_for_each(|(name, definition)| self.define(names, Action::Define, name, definition, span))
+        let asked: Vec<String> = import.aliases.iter().map(|(name, ..)| rename(name)).collect();
+        for index in self.used_names(&imported, &order, &asked) {
+            let name = &order[index as usize];
+            self.define(file, Action::Define, name.clone(), imported[name].clone(), span)?;
+        }
+        Ok(())
+    }
+
+    /// The places in `order` of the names that were `asked` for, and of those that their rules lead to, sorted. A terminal
+    /// has its parts bound already.
+    fn used_names(&self, names: &Names, order: &[String], asked: &[String]) -> Vec<u32> {
+        let syntax = &self.definitions.syntax;
+        let index_of: HashMap<&String, u32> = order.iter().zip(0..).collect();
+        let uses = |index: u32| {
+            let name = order.get(index as usize);
+            let mut used: Vec<&String> = asked.iter().filter(|_| name.is_none()).collect();
+            let mut pending = Vec::from_iter(name.filter(|name| !is_terminal(name)).map(|name| names[name].body()));
+            while let Some(id) = pending.pop() {
+                match &syntax[id] {
+                    Expression::Name(name) | Expression::Applied(name, _) => used.push(name),
+                    &Expression::Template { name, .. } => {
+                        pending.extend((name..id).filter(|&part| matches!(syntax[part], Expression::Name(_))));
+                    }
+                    &Expression::Lexeme { body, suffix, .. } => pending.extend(suffix.into_iter().chain([body])),
+                    _ => pending.extend(syntax.parts(id)),
+                }
+            }
+            used.into_iter().filter_map(|name| index_of.get(name).copied())
+        };
+        let mut reached = walk::breadth_first(order.len() + 1, order.len() as u32, uses).split_off(1);
+        reached.sort_unstable();
+        reached
     }
 
     fn find(&self, path: &str, import: &Import) -> Result<String, Diagnostic> {
@@ -175,29 +215,44 @@ impl Loader<'_> {
                 format!("imports nest deeper than {MAX_IMPORT_DEPTH} files"),
             ));
         }
-        let bundled = [("common.lark", COMMON), ("unicode.lark", UNICODE)];
-        let bundled = bundled.into_iter().find(|(name, _)| *name == path && !import.is_relative);
-        if let Some(text) = bundled.map(|(_, text)| text).or(self.library.given.get(path).map(|text| &**text)) {
-            return Ok(text.to_owned());
+        match (self.library.given.get(path), path) {
+            (Some(text), _) => return Ok(text.to_string()),
+            _ if import.is_relative => {}
+            (_, "common.lark") if self.definitions.syntax.is_llguidance => {
+                return Ok([COMMON, COMMON_OF_LLGUIDANCE].concat());
+            }
+            (_, "common.lark") => return Ok(COMMON.into()),
+            (_, "unicode.lark") => return Ok(UNICODE.into()),
+            _ => {}
         }
         let found = self.library.resolve(path).unwrap_or(Err("it is not among the documents".into()));
         found.map(|text| text.to_string()).map_err(|cause| {
-            Diagnostic::new(Kind::Invalid, format!("cannot import `{path}`: {cause}"))
-                .with_help("`common` and `unicode` are built in; pass any other file as a document of the grammar")
+            let help = match path {
+                "python.lark" | "lark.lark" if !import.is_relative => format!(
+                    "it comes with Lark, in the folder `grammars` of its package: copy it beside the grammar's file, \
+                    or pass `imports={{\"{path}\": pkgutil.get_data(\"lark\", \"grammars/{path}\").decode()}}`"
+                ),
+                _ => "`common` and `unicode` are built in; pass any other file as a document of the grammar".into(),
+            };
+            Diagnostic::new(Kind::Invalid, format!("cannot import `{path}`: {cause}")).with_help(help)
         })
     }
 
     fn define(
         &mut self,
-        names: &mut Names,
+        file: &mut File,
         action: Action,
         name: String,
         definition: Definition,
         span: &Span,
     ) -> Result<(), Diagnostic> {
         let syntax = &mut self.definitions.syntax;
-        match (action, names.get(&name)) {
-            (Action::Define, None) | (Action::Override, Some(_)) => drop(names.insert(name, definition)),
+        match (action, file.names.get(&name)) {
+            (Action::Define, None) => {
+                file.order.push(name.clone());
+                file.names.insert(name, definition);
+            }
+            (Action::Override, Some(_)) => drop(file.names.insert(name, definition)),
             (Action::Define, Some(_)) => {
                 let help = "`%override` replaces a definition, and `%extend` adds alternatives to it";
                 return Err(syntax.invalid(format!("`{name}` is defined twice"), span).with_help(help));
@@ -209,10 +264,11 @@ impl Loader<'_> {
                 return Err(syntax.invalid(format!("`{name}` is extended with other parameters than its own"), span));
             }
             (Action::Extend, Some(known)) => {
-                if let Expression::Choice(alternatives) = &mut syntax.expressions[known.body].0 {
-                    self.budget.spend(alternatives.len() / 8)?;
-                    alternatives.insert(0, definition.body);
-                }
+                let Expression::Choice(alternatives) = &mut syntax.expressions[known.body()].0 else {
+                    return Err(syntax.invalid(format!("`{name}` is only declared, so it cannot be extended"), span));
+                };
+                self.budget.spend(alternatives.len() / 8)?;
+                alternatives.insert(0, definition.body());
             }
         }
         Ok(())
@@ -243,7 +299,7 @@ impl Loader<'_> {
                 return Err(error.with_help("give both names the same case: upper for terminals, lower for rules"));
             }
             match names.get(name) {
-                Some(definition) if in_terminal => drop(definitions.bindings.insert(id, definition.body)),
+                Some(definition) if in_terminal => drop(definitions.bindings.insert(id, definition.body())),
                 None if !parameters.contains(name) => return Err(definitions.undefined_among(names, name, id)),
                 _ => {}
             }

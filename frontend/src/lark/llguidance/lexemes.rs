@@ -1,0 +1,116 @@
+//! What llguidance's lexer reads as a terminal, given the others that the parser expects.
+//!
+//! It runs them all at once and never goes back. It stops before the first character that none can take, or as soon as a
+//! lazy one matches. So with `"ab"` expected too, `"a"` cannot be followed by `b`, even if no `"ab"` comes of it.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use maskwright_ir::{Budget, Exceeded};
+
+use crate::lark::lex::scan::{self, Boundary, Scan, ScanId, ScanState};
+use crate::lark::lex::scanner::Scanner;
+use crate::lark::lex::terminal::Texts;
+
+/// The texts of a terminal, whatever surrounds them.
+#[derive(Clone)]
+pub(super) struct Language {
+    pub states: Vec<ScanState>,
+    pub is_lazy: bool,
+}
+
+pub(super) struct Lexemes {
+    languages: Vec<Language>,
+    /// For each terminal, those that can be under way where it ends, or end where it is under way.
+    rivals: Vec<Vec<usize>>,
+    /// The terminal of ignored text. It wins where another matches the same text.
+    pub skip: Option<usize>,
+    known: HashMap<(usize, Vec<usize>), usize>,
+}
+
+impl Lexemes {
+    pub fn new(terminals: usize, skip: Option<usize>) -> Self {
+        let languages = vec![Language { states: vec![ScanState::default()], is_lazy: false }; terminals];
+        Self { languages, rivals: vec![Vec::new(); terminals], skip, known: HashMap::default() }
+    }
+
+    /// Gives `terminal` the texts that it has without rivals, and returns their scan.
+    pub fn add(
+        &mut self,
+        terminal: usize,
+        language: Language,
+        scanner: &mut Scanner<'_>,
+    ) -> Result<Option<ScanId>, Exceeded> {
+        self.languages[terminal] = language;
+        let scan = self.scan(terminal, &[], scanner)?;
+        scanner.terminals[terminal].texts = scan.map_or(Texts::Nothing, Texts::Fixed);
+        Ok(scan)
+    }
+
+    /// Only terminals that can begin with the same character are compared.
+    pub fn find_rivals(&mut self, budget: &Budget) -> Result<(), Exceeded> {
+        let mut by_first_class: HashMap<u32, Vec<usize>> = HashMap::default();
+        for (terminal, language) in self.languages.iter().enumerate() {
+            let mut earlier = BTreeSet::<usize>::new();
+            for &(class, _) in &language.states[0].moves {
+                let others = by_first_class.entry(class).or_default();
+                budget.spend(1 + others.len())?;
+                earlier.extend(others.iter());
+                others.push(terminal);
+            }
+            for other in earlier {
+                if scan::overlap(&language.states, &self.languages[other].states, budget)? {
+                    self.rivals[terminal].push(other);
+                    self.rivals[other].push(terminal);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn has_rivals(&self, terminal: usize) -> bool {
+        !self.rivals[terminal].is_empty()
+    }
+
+    /// The lexeme of `terminal` where all of `expected` are.
+    pub fn among(
+        &mut self,
+        terminal: usize,
+        expected: &BTreeSet<usize>,
+        scanner: &mut Scanner<'_>,
+    ) -> Result<usize, Exceeded> {
+        scanner.budget.spend(20 + 3 * self.rivals[terminal].len())?;
+        let key =
+            (terminal, self.rivals[terminal].iter().copied().filter(|it| expected.contains(it)).collect::<Vec<_>>());
+        if let Some(&known) = self.known.get(&key) {
+            return Ok(known);
+        }
+        let texts = self.scan(terminal, &key.1, scanner)?.map_or(Texts::Nothing, Texts::Fixed);
+        Ok(*self.known.entry(key).or_insert(scanner.terminal(texts, terminal)))
+    }
+
+    fn scan(&self, terminal: usize, rivals: &[usize], scanner: &mut Scanner<'_>) -> Result<Option<ScanId>, Exceeded> {
+        // Each terminal that is under way, with its state. The first is `terminal`.
+        let start: Vec<(usize, usize)> = [&terminal].into_iter().chain(rivals).map(|&it| (it, 0)).collect();
+        let state = |&(terminal, index): &(usize, usize)| &self.languages[terminal].states[index];
+        let states = scan::explore(start, scanner.budget, |running, number| {
+            let matching = || running.iter().filter(|it| state(it).end.is_some()).map(|it| it.0);
+            let own = state(&running[0]);
+            if matching().any(|it| self.languages[it].is_lazy) {
+                let end = own.end.filter(|_| self.languages[terminal].is_lazy).map(|_| Boundary::START);
+                return Ok(ScanState { end, ..ScanState::default() });
+            }
+            scanner.budget.spend(running.iter().map(|it| 3 * (own.moves.len() + state(it).moves.len())).sum())?;
+            let mut end = None;
+            if own.end.is_some() && !matching().any(|it| it != terminal && Some(it) == self.skip) {
+                let going_on: BTreeSet<u32> =
+                    running.iter().flat_map(|it| &state(it).moves).map(|step| step.0).collect();
+                end = scanner.not_before(going_on.into_iter().collect())?;
+            }
+            let after = |class| running.iter().filter_map(|it| Some((it.0, state(it).target(class)?))).collect();
+            let moves = own.moves.iter().map(|&(class, _)| (class, number(after(class)))).collect();
+            Ok(ScanState { moves, end, restarts: Vec::new() })
+        })?;
+        Ok(scanner.add(Scan::Text(states)))
+    }
+}

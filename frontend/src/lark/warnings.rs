@@ -1,0 +1,83 @@
+//! Names the symbols that no text can pass, and the terminals that were narrowed.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+
+use super::lex::scan::Boundary;
+use super::lex::scanner::Scanner;
+use super::lex::terminal::Texts;
+use super::network::Input;
+use super::product::Product;
+use super::read::syntax::Syntax;
+use crate::{Diagnostic, Kind};
+
+const LONGEST_MATCH: &str = "put a separator before it, make the earlier terminal stop sooner, or use \
+    `lexer=\"dynamic_complete\"`, where a terminal that is not ignored may end early";
+const ANOTHER_WINS: &str = "put a separator before it, or tell it from the terminals that can come in its place";
+const FROM_PYTHON: &str = "give it a pattern; for the terminals of an `Indenter`, pass the option `postlex`";
+
+pub(super) fn impassable(product: &mut Product<'_, '_>, syntax: &Syntax) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let (network, scanner) = (product.network, &mut *product.scanner);
+    let productive: HashSet<usize> =
+        product.instances.iter().filter(|it| !it.exits.is_empty()).map(|it| it.rule).collect();
+    let (mut warnings, mut endless) = (Vec::new(), None);
+    for (&origin, &(input, _)) in product.passed.iter().filter(|(_, (_, passed))| !passed) {
+        let never = |name: &str| match network.modes.is_empty() {
+            true => {
+                let message =
+                    format!("`{name}` can never match here: the terminal before it takes its longest match first");
+                Diagnostic::new(Kind::Unsatisfiable, message).with_help(LONGEST_MATCH)
+            }
+            false => {
+                let message =
+                    format!("`{name}` never comes where it is expected: the lexer or the parser prefers another");
+                Diagnostic::new(Kind::Unsatisfiable, message).with_help(ANOTHER_WINS)
+            }
+        };
+        let warning = match input {
+            Input::Terminal(terminal, _) => {
+                let name = scanner.terminals[terminal].name.clone();
+                if scanner.terminals[terminal].texts == Texts::Declared {
+                    let message = format!("`{name}` is only declared, so the alternatives that need it are left out");
+                    Diagnostic::new(Kind::Narrowed, message).with_help(FROM_PYTHON)
+                } else if scanner.scan(terminal, Boundary::START)?.is_some() {
+                    never(&name)
+                } else {
+                    Diagnostic::new(Kind::Unsatisfiable, format!("the terminal `{name}` matches no text here"))
+                }
+            }
+            Input::Rule(rule) if productive.contains(&rule) => never(&network.rules[rule].name),
+            Input::Rule(rule) => {
+                endless.get_or_insert((&network.rules[rule].name, origin));
+                continue;
+            }
+            Input::Nothing | Input::Ban(_) => continue,
+        };
+        warnings.push(syntax.place(warning, syntax.span(origin)));
+    }
+    if let (Some((name, origin)), true) = (endless, warnings.is_empty()) {
+        let warning = Diagnostic::new(Kind::Unsatisfiable, format!("the rule `{name}` can never finish"));
+        warnings
+            .push(syntax.place(warning.with_help("give its recursion an alternative that ends"), syntax.span(origin)));
+    }
+    Ok(warnings)
+}
+
+pub(super) fn narrowed(scanner: &Scanner<'_>, syntax: &Syntax) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    let place = |terminal: &usize| (scanner.terminals[*terminal].origin, &*scanner.terminals[*terminal].name);
+    for (origin, name) in scanner.lost_early_ends.iter().map(place) {
+        let message = format!("`{name}` does not end early at a place where its lookahead needs more text");
+        warnings.push(syntax.place(Diagnostic::new(Kind::Narrowed, message), syntax.span(origin)));
+    }
+    let lingering: BTreeSet<_> = scanner.lingering.iter().filter_map(|it| scanner.left_by.get(it)).map(place).collect();
+    for (origin, name) in lingering {
+        let message = format!(
+            "some texts end `{name}` only because a longer match fails many terminals later, and those are left out"
+        );
+        let help = "write it so that it can be read in one way, as in `/\"([^\"\\\\]|\\\\.)*\"/`";
+        warnings.push(syntax.place(Diagnostic::new(Kind::Narrowed, message).with_help(help), syntax.span(origin)));
+    }
+    warnings
+}
