@@ -60,6 +60,38 @@ typedef struct mw_workers mw_workers;
 extern "C" {
 #endif // __cplusplus
 
+// Compiles a grammar for a text of each of `parts` in turn. The parts stay yours to free.
+enum mw_status mw_grammar_sequence(const struct mw_grammar *const *parts,
+                                   size_t count,
+                                   const struct mw_options *options,
+                                   struct mw_grammar **out);
+
+// Compiles a grammar for a text of one of `parts`.
+enum mw_status mw_grammar_alternatives(const struct mw_grammar *const *parts,
+                                       size_t count,
+                                       const struct mw_options *options,
+                                       struct mw_grammar **out);
+
+// Compiles a grammar for `min` to `max` texts of `part`. A `max` of UINT32_MAX allows any number.
+enum mw_status mw_grammar_repeat(const struct mw_grammar *part,
+                                 uint32_t min,
+                                 uint32_t max,
+                                 const struct mw_options *options,
+                                 struct mw_grammar **out);
+
+// Compiles a marker, given as a terminated string: the special token with that text, or the text itself.
+enum mw_status mw_grammar_marker(const char *marker, const struct mw_options *options, struct mw_grammar **out);
+
+// Compiles a grammar for any text up to the first `marker`, and that marker.
+enum mw_status mw_grammar_until(const char *marker, const struct mw_options *options, struct mw_grammar **out);
+
+// Compiles a grammar for any text in which each of `markers` is followed by a text of its grammar in `parts`.
+enum mw_status mw_grammar_free_text(const char *const *markers,
+                                    const struct mw_grammar *const *parts,
+                                    size_t count,
+                                    const struct mw_options *options,
+                                    struct mw_grammar **out);
+
 // Compiles a JSON Schema.
 enum mw_status mw_grammar_json_schema(const char *text,
                                       size_t length,
@@ -233,6 +265,32 @@ enum mw_status mw_vocabulary_from_tokenizer_json(const char *text,
                                                  size_t size,
                                                  const struct mw_options *options,
                                                  struct mw_vocabulary **out);
+
+// Reads the tokens of the GGUF file at `path`, and none of its weights. `eos` adds to the tokens at which llama.cpp
+// stops, and is usually empty.
+enum mw_status mw_vocabulary_from_gguf_file(const char *path,
+                                            const uint32_t *eos,
+                                            size_t eos_count,
+                                            const struct mw_options *options,
+                                            struct mw_vocabulary **out);
+
+// Makes a vocabulary of the same tokens and masks, for outputs that are decoded behind other text or piece by piece.
+// A first token then keeps the leading space that a SentencePiece decoder would drop.
+enum mw_status mw_vocabulary_continuing(const struct mw_vocabulary *vocabulary, struct mw_vocabulary **out);
+
+// Makes a vocabulary of the same tokens, in which those in `eos` also end an output.
+enum mw_status mw_vocabulary_with_eos(const struct mw_vocabulary *vocabulary,
+                                      const uint32_t *eos,
+                                      size_t eos_count,
+                                      struct mw_vocabulary **out);
+
+// Writes as much of an output's text as fits in `buffer`, with no terminator, and its whole length in `length`.
+enum mw_status mw_vocabulary_decode(const struct mw_vocabulary *vocabulary,
+                                    const uint32_t *tokens,
+                                    size_t count,
+                                    uint8_t *buffer,
+                                    size_t capacity,
+                                    size_t *length);
 
 // Loads a vocabulary that Rust or Python saved.
 enum mw_status mw_vocabulary_from_bytes(const uint8_t *bytes,

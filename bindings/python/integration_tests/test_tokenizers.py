@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -27,7 +28,8 @@ def test_mistrals_own(name: str) -> None:
     tokenizer = MistralCommonBackend(str(files("mistral_common") / "data" / name))
     assert isinstance(tokenizer.tokenizer, MistralTokenizer)
     vocabulary = vocabulary_of(tokenizer)
-    check(vocabulary, tokenizer.encode(TEXT, add_special_tokens=False), tokenizer.decode)
+    decode = partial(tokenizer.decode, skip_special_tokens=True)
+    check(vocabulary, tokenizer.encode(TEXT, add_special_tokens=False), decode)
     calls = tokenizer.convert_tokens_to_ids("[TOOL_CALLS]")
     assert mw.Matcher(mw.Grammar.marker("[TOOL_CALLS]"), vocabulary).accept_token(calls)
     assert not mw.Matcher(mw.Grammar.regex(".*"), vocabulary).accept_token(calls)
@@ -35,7 +37,7 @@ def test_mistrals_own(name: str) -> None:
 
 def test_one_around_tiktoken() -> None:
     class Wrapper:
-        ranks = {bytes([byte]): byte for byte in range(256)} | {b"en": 256}  # noqa: RUF012
+        ranks = {bytes([byte]): byte for byte in range(256)} | {b"en": 256}
         model = tiktoken.Encoding("tiny", pat_str=r"\S+|\s", mergeable_ranks=ranks, special_tokens={"<end>": 300})
         eos_token_id = 300
 
@@ -62,7 +64,7 @@ def test_version_two_of_the_file() -> None:
     file: dict[str, Any] = json.loads(tokenizer.backend_tokenizer.to_str())
     words = {"Regex": {"pattern": r" ?\p{L}+| ?[^\s\p{L}]+|\s+(?!\S)|\s+", "syntax": "fancy_regex"}}
     file |= {"version": "2.0", "role_to_token": None, "piece_normalizer": None}
-    file["pre_tokenizer"] = {"type": "Split", "pattern": words, "behavior": "Isolated", "invert": False}
+    file["pre_tokenizer"] = {"type": "Split", "pattern": words}
     file["model"]["byte_level"] = True
     vocabulary = mw.Vocabulary.from_tokenizer_json(json.dumps(file), tokenizer.eos_token_id)
     assert vocabulary.encode(TEXT) == tokenizer.encode(TEXT)

@@ -48,6 +48,9 @@ impl Tokenizer {
         for step in splitters.iter_mut().filter_map(Value::as_object_mut) {
             step.insert("add_prefix_space".into(), false.into());
             step.insert("prepend_scheme".into(), "never".into());
+            // Version 2.0 may leave these out.
+            step.entry("behavior").or_insert("Isolated".into());
+            step.entry("invert").or_insert(false.into());
         }
 
         let raw = |steps| to_raw_value(&steps).map_err(malformed);
