@@ -49,7 +49,11 @@ def is_valid(path: Path, text: str) -> bool:
 def generate(arguments: argparse.Namespace, path: Path, limit: int, prompt: str) -> Iterator[dict[str, Any]]:
     command = [arguments.command, "generate", "--file", path, "--model", arguments.model, "--json", "--seed", "0"]
     command += ["-n", str(arguments.seeds), "--max-tokens", str(limit), *arguments.flags, "--", prompt]
-    return map(json.loads, subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.splitlines())
+    run = subprocess.run(command, check=False, stdout=subprocess.PIPE)
+    # The status 1 says that a limit decided a choice, and such an output must be valid too.
+    if run.returncode != 1:
+        run.check_returncode()
+    return map(json.loads, run.stdout.splitlines())
 
 
 def summary(name: str, runs: list[dict[str, Any]]) -> str:

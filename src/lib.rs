@@ -84,7 +84,7 @@ pub use maskwright_options::{
 #[cfg(feature = "gpu")]
 pub use matching::gpu;
 pub use matching::logits::{apply_bitmask, apply_bitmask_bf16, apply_bitmask_f16};
-pub use matching::matcher::{Matcher, MatcherError};
+pub use matching::matcher::{Matcher, MatcherError, MatcherOptions, Steering};
 pub use matching::vocabulary::{Vocabulary, VocabularyError, VocabularyOptions};
 #[cfg(feature = "parallel")]
 pub use matching::workers::Workers;

@@ -21,6 +21,7 @@ pub enum Operation<'a> {
     RecordEnd,
     Claim { room: u32 },
     ClaimQuoted,
+    Within { tokens: u32 },
     Differs(Texts<'a>),
 }
 
@@ -76,6 +77,7 @@ impl<'a> Operation<'a> {
             [op::RECORD_BYTE, ref rest @ ..] => (Self::RecordByte, rest),
             [op::RECORD_END, ref rest @ ..] => (Self::RecordEnd, rest),
             [op::CLAIM, room, ref rest @ ..] => (Self::Claim { room }, rest),
+            [op::WITHIN, tokens, ref rest @ ..] => (Self::Within { tokens }, rest),
             [op::CLAIM_QUOTED, ref rest @ ..] => (Self::ClaimQuoted, rest),
             [op::DIFFERS, count, words, ref rest @ ..] => {
                 let (hashes, rest) = rest.split_at_checked((count as usize).checked_mul(2)?)?;
@@ -139,7 +141,7 @@ pub fn run(words: &[u32], address: u32, byte: u8, registers: &mut [u32], claims:
                 registers[ITEM..ITEM + 2].copy_from_slice(&append(item, symbol));
             }
             Operation::Differs(texts) if texts.hashes.binary_search(&item).is_ok() => return false,
-            Operation::Differs(_) => {}
+            Operation::Differs(_) | Operation::Within { .. } => {}
             Operation::ClaimQuoted => {
                 let quoted = claims.quoted(registers[CLAIMS]);
                 let Some(list) = claims.push(registers[CLAIMS], quoted) else { return false };

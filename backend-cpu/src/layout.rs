@@ -169,6 +169,8 @@ pub mod op {
     /// Operands: how many texts there are, and how many words spell them. Then the hash of each text, two words each,
     /// in rising order. Then those words: for each text its length, and its bytes, four to a word.
     pub const DIFFERS: u32 = 11;
+    /// Operand: the most tokens of the callee. It stands alone on the one call of its body, which is no tail call.
+    pub const WITHIN: u32 = 16;
 }
 
 /// The registers of one run of a rule, all zero at the call.

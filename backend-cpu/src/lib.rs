@@ -5,11 +5,11 @@
 //! tokens of a [`Vocabulary`] and gives masks.
 
 pub mod bits;
-pub mod budget;
 pub mod effect;
 mod emit;
 pub mod layout;
 mod leading_space;
+pub mod limit;
 mod machine;
 mod mask;
 mod matcher;

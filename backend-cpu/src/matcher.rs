@@ -3,9 +3,9 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use maskwright_ir::Bounds;
+use maskwright_ir::Budget;
 
-use crate::budget::{self, TokenLimit, TooFewTokens};
+use crate::limit::{Refusal, Steering, TokenLimit};
 use crate::memo::Cache;
 use crate::{Machine, Tables, Unspellable, Vocabulary};
 use crate::{bits, mask};
@@ -36,34 +36,20 @@ impl Matcher {
         })
     }
 
-    /// From now on, allows only tokens after which the text can be complete within `max_tokens` tokens in all. The end
-    /// token does not count. If the limit is too small, the matcher stays as it was.
-    pub fn limit_tokens(&mut self, max_tokens: usize) -> Result<(), TooFewTokens> {
-        self.limit = Some(Box::new(TokenLimit::new(max_tokens, &self.machine, &self.vocabulary)?));
+    /// Allows only tokens after which the text can be complete within `max_tokens` tokens, and each of its
+    /// [limited parts](Tables::limited_parts) within its own. The end token does not count. It goes back to the empty text.
+    pub fn limit_tokens(&mut self, max_tokens: Option<usize>, budget: &Budget) -> Result<(), Refusal> {
+        self.limit = None;
+        self.reset();
+        if max_tokens.is_some() || !self.tables.limited_parts().is_empty() {
+            self.limit = Some(Box::new(TokenLimit::new(max_tokens, &self.machine, &self.vocabulary, budget)?));
+        }
         Ok(())
     }
 
-    /// Whether the limit removed a token from a mask, here or at a token that has not been given back.
-    pub fn has_steered(&self) -> bool {
-        self.limit.as_ref().is_some_and(|limit| limit.has_steered())
-    }
-
-    /// A number of tokens that is enough to complete the text, if a way is known.
-    pub fn tokens_to_finish(&self) -> Option<usize> {
-        budget::tokens_to_finish(&self.machine, &self.vocabulary)
-    }
-
-    /// The tokens of a cheapest text of the rule that starts at the address `start`, if a way is known.
-    pub fn cheapest_tokens(&self, start: u32, bounds: Bounds) -> Option<Vec<u32>> {
-        let machine = Machine::for_rule(Arc::clone(&self.tables), start, bounds);
-        let mut matcher = Self { machine, tokens: Vec::new(), ..self.clone() };
-        matcher.limit_tokens(matcher.tokens_to_finish()?).ok()?;
-        let mut mask = vec![0; self.vocabulary.mask_words()];
-        while !matcher.is_complete() {
-            matcher.fill_mask(&mut mask);
-            bits::tokens(&mask).find(|&token| matcher.accept_token(token))?;
-        }
-        Some(matcher.tokens)
+    /// What limits have done to the masks, here and at the tokens that have not been given back.
+    pub fn steering(&self) -> Steering {
+        self.limit.as_ref().map_or(Steering::Untouched, |limit| limit.steering())
     }
 
     /// The grammar.
@@ -122,7 +108,7 @@ impl Matcher {
             _ if self.is_finished() => false,
             bytes => match &mut self.limit {
                 None => self.machine.step_bytes(bytes),
-                Some(limit) => limit.step(&mut self.machine, &self.vocabulary, bytes),
+                Some(limit) => limit.step(&mut self.machine, &self.vocabulary, token, bytes),
             },
         };
         if accepted {
@@ -137,7 +123,7 @@ impl Matcher {
             && !self.is_finished()
             && match &mut self.limit {
                 None => self.machine.step_bytes(bytes),
-                Some(limit) => limit.step(&mut self.machine, &self.vocabulary, bytes),
+                Some(limit) => limit.step(&mut self.machine, &self.vocabulary, token, bytes),
             };
         self.tokens.extend(accepted.then_some(token));
         accepted

@@ -16,12 +16,23 @@ pub struct Tables {
     pub(crate) caches: CacheSlots,
     /// What [`behind_leading_space`](Self::behind_leading_space) gives.
     pub(crate) spaced: OnceLock<Arc<Tables>>,
+    limited_parts: OnceLock<Box<[LimitedPart]>>,
+}
+
+/// A body that only calls a part of the text, which has [a limit of its own](maskwright_ir::Op::Within).
+#[derive(Clone, Copy, Debug)]
+pub struct LimitedPart {
+    body: usize,
+    /// The address of the body's start.
+    pub start: u32,
+    /// The most tokens that may hold bytes of the part.
+    pub max_tokens: u32,
 }
 
 impl Tables {
     /// Takes words that were emitted or validated.
     pub(crate) fn from_trusted(words: Vec<u32>) -> Self {
-        Self { words, caches: CacheSlots::default(), spaced: OnceLock::new() }
+        Self { words, caches: CacheSlots::default(), spaced: OnceLock::new(), limited_parts: OnceLock::new() }
     }
 
     /// The words.
@@ -63,6 +74,25 @@ impl Tables {
             next.address = body.end();
             Some(body)
         })
+    }
+
+    /// The parts with limits of their own, in the order of their bodies.
+    #[inline]
+    pub fn limited_parts(&self) -> &[LimitedPart] {
+        let part = |body: Body<'_>| match body.start().calls().next()?.edge().operations().next()? {
+            Operation::Within { tokens } => {
+                Some(LimitedPart { body: body.number(), start: body.start().address, max_tokens: tokens })
+            }
+            _ => None,
+        };
+        self.limited_parts.get_or_init(|| self.bodies().filter_map(part).collect())
+    }
+
+    /// The limited part of the body with this number, if it is one.
+    #[inline]
+    pub fn limited_part(&self, body: usize) -> Option<&LimitedPart> {
+        let parts = self.limited_parts();
+        parts.binary_search_by_key(&body, |part| part.body).ok().map(|position| &parts[position])
     }
 
     /// Whether no text at all satisfies the grammar.
@@ -162,9 +192,14 @@ impl<'a> Body<'a> {
         &self.words[(self.address + body::CONTENT) as usize..self.end() as usize]
     }
 
+    /// From which count on its length sets repeat, and with which period.
+    pub fn repeats(self) -> (u32, u32) {
+        (self.field(body::SETTLED), self.field(body::PERIOD))
+    }
+
     /// The simplest bounds that allow just what `bounds` do, for the next `ticks` ticks.
     pub fn clamp(self, mut bounds: Bounds, ticks: u32) -> Bounds {
-        let (settled, period) = (self.field(body::SETTLED), self.field(body::PERIOD));
+        let (settled, period) = self.repeats();
         if bounds.max >= bounds.min.max(settled).saturating_add(period).saturating_add(ticks) {
             bounds.max = Bounds::UNLIMITED;
         }

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use maskwright_ir::{Accept, AutomatonBuilder, Budget, Label, Rule, RuleId, StateId};
+use maskwright_ir::{Accept, AutomatonBuilder, Budget, Label, Op, Rule, RuleId, StateId};
 
 use crate::text::{CharSet, Move, Utf8Builder};
 use crate::{Context, Diagnostic, Kind, special_token};
@@ -44,6 +44,17 @@ pub fn repeat(part: RuleId, min: u32, max: Option<u32>, context: &mut Context<'_
         automaton.edge(end, Label::call(part), end);
     }
     Ok(finish("repeat", automaton, end, context))
+}
+
+/// `part`, of which at most `max_tokens` tokens may hold a byte. It must not begin with a call of the result.
+pub fn limited(part: RuleId, max_tokens: u32, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+    if max_tokens == 0 {
+        return Err(Diagnostic::new(Kind::Invalid, "the `max_tokens` of a part must be at least 1"));
+    }
+    let mut automaton = AutomatonBuilder::default();
+    let within = context.module.effect(vec![Op::Within(max_tokens)]);
+    let end = automaton.then(StateId::START, Label::call(part).with(within));
+    Ok(finish("limited", automaton, end, context))
 }
 
 /// The marker `text` alone.

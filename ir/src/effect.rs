@@ -47,6 +47,10 @@ pub enum Op {
     ClaimQuoted,
     /// Tests that the item's text so far is none of these texts.
     Differs(Vec<Vec<u8>>),
+    /// Says that at most this many tokens, at least 1, may hold bytes of the callee's text. It is the whole effect of a
+    /// call that is all that its rule does, and the callee may match the empty text. The IR knows no tokens, so here it
+    /// does nothing but keep that rule from being inlined.
+    Within(u32),
 }
 
 impl Op {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::{
-    Accept, Automaton, AutomatonBuilder, Bounds, Budget, ByteSet, Effect, EffectId, Exceeded, FilterId, Leaf, Lengths,
-    RuleId,
+    Accept, Automaton, AutomatonBuilder, Bounds, Budget, ByteSet, Effect, EffectId, Exceeded, FilterId, Label, Leaf,
+    Lengths, Op, RuleId,
 };
 
 /// The automaton of a rule.
@@ -151,6 +151,11 @@ impl Module {
     /// The effect `id`.
     pub fn effect(&self, id: EffectId) -> &Effect {
         &self.effects.values()[id.index()]
+    }
+
+    /// Whether `label` is the call of a part with [a limit of its own](Op::Within).
+    pub fn limits_tokens(&self, label: Label) -> bool {
+        label.effect.is_some_and(|effect| matches!(self.effect(effect)[..], [Op::Within(_)]))
     }
 
     /// The first bytes that a call with this filter may read.

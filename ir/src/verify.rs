@@ -82,7 +82,9 @@ fn check_calls(module: &Module) -> Result<(), Violation> {
     };
     each_rule(module, |id, rule| {
         for &Edge { label, .. } in rule.automaton().all_edges() {
-            let is_plain = |callee: RuleId| !nullable[callee.index()] || label == Label::call(callee);
+            let is_plain = |callee: RuleId| {
+                !nullable[callee.index()] || label == Label::call(callee) || module.limits_tokens(label)
+            };
             require(label.callee().is_none_or(is_plain), "a call that is not plain may match the empty text")?;
         }
         let left_callees = |rule| left_calls(RuleId(rule)).map(|(callee, _)| callee.0);

@@ -80,10 +80,6 @@ fn with_bypasses(automaton: &Automaton, nullable: &[bool], bypasses: usize) -> A
     for state in automaton.states() {
         let edges = automaton.edges(state);
         let skippable = edges.iter().filter(|edge| edge.label.callee().is_some_and(|rule| nullable[rule.index()]));
-        debug_assert!(
-            skippable.clone().all(|edge| edge.label.callee().map(Label::call) == Some(edge.label)),
-            "a call that ticks, filters or has an effect goes to a rule that matches the empty text"
-        );
         result.push_state(
             automaton.accept(state),
             edges.iter().copied().chain(skippable.map(|edge| empty_edge(edge.target))),

@@ -29,11 +29,20 @@ struct Quoted {
     mark: u32,
 }
 
+struct Shares {
+    choices: u32,
+    text: u32,
+    cap: u32,
+}
+
 struct Head {
     threads: u32,
     half: u32,
     top: u32,
     cost: u32,
+    rank: u32,
+    script: u32,
+    shares: Shares,
     tokens_left: u32,
     exit: u32,
     quoted: Quoted,

@@ -14,6 +14,7 @@ pub const FILES: &[(&str, &str)] = files![
     "machine/tables.wgsl",
     "machine/memory.wgsl",
     "machine/effect.wgsl",
+    "machine/price.wgsl",
     "machine/moves.wgsl",
     "machine/heading.wgsl",
     "machine/exit.wgsl",

@@ -11,6 +11,7 @@ pub(super) fn lower(form: &Form, parts: &[RuleId], context: &mut Context<'_>) ->
         Form::Sequence => Ok(compose::sequence(parts, context)),
         Form::Alternatives => Ok(compose::alternatives(parts, context)),
         &Form::Repeat { min, max } => compose::repeat(compose::sequence(parts, context), min, max, context),
+        &Form::Limited(max_tokens) => compose::limited(compose::sequence(parts, context), max_tokens, context),
         Form::Marker(text) => compose::marker(text, context),
         Form::Until(marker) => compose::until(marker, context),
         Form::FreeText(markers) => {

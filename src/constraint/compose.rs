@@ -20,6 +20,8 @@ pub(crate) enum Form {
         min: u32,
         max: Option<u32>,
     },
+    /// The sequence of the parts, within this many tokens.
+    Limited(u32),
     Marker(String),
     Until(String),
     /// The marker of each part.
@@ -95,6 +97,14 @@ impl Constraint {
             Bound::Unbounded => None,
         };
         Self::composite(Form::Repeat { min, max }, [self])
+    }
+
+    /// The output is a text of this constraint, and at most `max_tokens` tokens hold a byte of it. The masks close the
+    /// part in time, as [a limit on the whole output](crate::Matcher::with_max_tokens) closes that.
+    ///
+    /// `Constraint::until("</think>").limited(300)` bounds a model's thinking.
+    pub fn limited(self, max_tokens: u32) -> Self {
+        Self::composite(Form::Limited(max_tokens), [self])
     }
 
     /// The output is the marker `text`.

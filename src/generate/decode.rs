@@ -7,7 +7,7 @@ use super::request::Job;
 use super::sampler::{self, Picker, Sampler};
 use super::{GenerateError, Generator, Model, Report, Step, Trace};
 use crate::inspect::walk::allowed_tokens;
-use crate::{Matcher, Vocabulary};
+use crate::{Matcher, MatcherError, MatcherOptions, Vocabulary};
 
 /// Whoever waits for the output.
 pub(super) trait Listener {
@@ -38,7 +38,11 @@ pub(super) fn run(job: &Job, listener: &dyn Listener) -> Result<(String, Report)
     let max_tokens = job.max_tokens.min(context - prompt.len());
     let vocabulary = model.vocabulary().clone();
     let seed = job.seed.unwrap_or_else(|| fastrand::u32(..).into());
-    let matcher = job.enforce.then(|| Matcher::with_max_tokens(&grammar, &vocabulary, max_tokens)).transpose()?;
+    let options = MatcherOptions::new().max_tokens(max_tokens).cancellation(job.cancellation.clone());
+    let matcher = match job.enforce.then(|| Matcher::with_options(&grammar, &vocabulary, &options)).transpose() {
+        Err(MatcherError::Cancelled) => return Err(GenerateError::Cancelled),
+        made => made?,
+    };
     let picker: Box<dyn Picker> = match job.generator {
         #[cfg(feature = "gpu")]
         Generator { gpu: Some(ref gpu), .. } if job.enforce => {
@@ -103,7 +107,7 @@ impl Decoder<'_> {
             }
             self.emit(token, false, self.trace(&logits));
         }
-        self.report.steered = matcher.was_steered();
+        (self.report.steered, self.report.steering) = (matcher.was_steered(), matcher.steering());
         Ok(())
     }
 

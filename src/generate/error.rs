@@ -1,7 +1,9 @@
 //! Why a generation failed.
 
-use super::ModelError;
-use crate::{CompileError, MatcherError};
+use serde::de::DeserializeOwned;
+
+use super::{Generated, ModelError, Report};
+use crate::{CompileError, MatcherError, Steering};
 
 /// Why a generation failed.
 #[derive(Debug, thiserror::Error)]
@@ -49,10 +51,37 @@ pub enum GenerateError {
         /// The deserializer's error.
         source: Box<dyn std::error::Error + Send + Sync>,
     },
+    /// The token limit [decided a choice](Steering::Decided), so the output is valid but may not be what the model meant.
+    /// [`decided_value`](Self::decided_value) gives it all the same.
+    #[error("`max_tokens` decided a choice in place of the model, so raise it: {text}")]
+    #[non_exhaustive]
+    Decided {
+        /// The output.
+        text: String,
+        /// How it came about.
+        report: Box<Report>,
+    },
     /// The request was cancelled.
     #[error("the generation was cancelled")]
     Cancelled,
     /// The thread that generates panicked.
     #[error("the generation panicked")]
     Panicked,
+}
+
+impl GenerateError {
+    /// The value that [`Decided`](Self::Decided) holds: its text read as JSON, or else as one string.
+    pub fn decided_value<T: DeserializeOwned>(&self) -> Option<T> {
+        let Self::Decided { text, .. } = self else { return None };
+        super::typed::deserialize(text).ok().or_else(|| serde_json::from_value(text.as_str().into()).ok())
+    }
+
+    /// The value of `generated`, unless the limit had a say in it.
+    pub(super) fn unless_decided<T>(Generated { value, text, report }: Generated<T>) -> Result<T, Self> {
+        if report.steering == Steering::Decided {
+            Err(Self::Decided { text, report: report.into() })
+        } else {
+            Ok(value)
+        }
+    }
 }

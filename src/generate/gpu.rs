@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use maskwright_backend_cpu::bits;
-use maskwright_backend_cpu::budget::Costs;
+use maskwright_backend_cpu::limit::Costs;
 use maskwright_backend_wgsl::{device, unless_lost};
 
 use super::sampler::Picker;
@@ -112,7 +112,8 @@ pub(super) fn start<'a>(
     max_tokens: usize,
 ) -> Result<impl Picker + use<'a>, GpuError> {
     let mut row = row.lock().unwrap_or_else(PoisonError::into_inner);
-    let is_limited_by_host = !Costs::of(row.vocabulary.tables_for(grammar), row.vocabulary.inner()).is_flat();
+    let is_limited_by_host =
+        !Costs::with_whole_plans(row.vocabulary.tables_for(grammar), row.vocabulary.inner()).is_flat();
     row.start(grammar, if is_limited_by_host { options } else { options.max_tokens(max_tokens) })?;
     Ok(GpuPicker { row, options, is_limited_by_host })
 }

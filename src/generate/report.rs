@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::Steering;
+
 /// A finished generation.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -30,6 +32,8 @@ pub struct Report {
     pub forward_passes_saved: usize,
     /// Whether the token limit narrowed the masks to close the output in time. It is valid, but may end abruptly.
     pub steered: bool,
+    /// Whether that only shortened the text, or decided a choice.
+    pub steering: Steering,
     /// Whether the token limit cut the output off, which happens only without enforcement.
     pub cut_off: bool,
     /// Time spent in the model's forward passes.

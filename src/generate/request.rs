@@ -158,9 +158,10 @@ impl<T> Request<T> {
         Generation::spawn(self.job, self.parse)
     }
 
-    /// Generates the value, blocking this thread.
+    /// Generates the value, blocking this thread. Here and with `await`, a value in which the token limit decided a
+    /// choice is the error [`GenerateError::Decided`].
     pub fn wait(self) -> Result<T, GenerateError> {
-        Ok(self.start().wait()?.value)
+        GenerateError::unless_decided(self.start().wait()?)
     }
 }
 
@@ -170,7 +171,7 @@ impl<T: 'static> IntoFuture for Request<T> {
     type IntoFuture = Pin<Box<dyn Future<Output = Self::Output> + Send>>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async { Ok(self.start().await?.value) })
+        Box::pin(async { GenerateError::unless_decided(self.start().await?) })
     }
 }
 

@@ -98,6 +98,10 @@ fn write_form(writer: &mut Writer, form: &Form) {
             writer.u32(min);
             writer.option(max, Writer::u32);
         }
+        &Form::Limited(max_tokens) => {
+            writer.string("limited");
+            writer.u32(max_tokens);
+        }
         Form::Marker(text) => ["marker", text].into_iter().for_each(|text| writer.string(text)),
         Form::Until(marker) => ["until", marker].into_iter().for_each(|text| writer.string(text)),
         Form::FreeText(markers) => {
@@ -117,6 +121,7 @@ fn read_form(reader: &mut Reader<'_>) -> Result<Form, LoadError> {
         "sequence" => Form::Sequence,
         "alternatives" => Form::Alternatives,
         "repeat" => Form::Repeat { min: reader.u32()?, max: reader.option(Reader::u32)? },
+        "limited" => Form::Limited(reader.u32()?),
         "marker" => Form::Marker(reader.string()?.into()),
         "until" => Form::Until(reader.string()?.into()),
         "free_text" => Form::FreeText(reader.list(|reader| reader.string().map(str::to_owned))?),

@@ -185,6 +185,17 @@ fn a_model_that_never_closes_still_gives_a_value_of_the_type() {
 }
 
 #[test]
+fn a_value_that_the_limit_decided_is_an_error_that_holds_it() {
+    let (generator, _) = echo();
+    let request = generator.generate_choice(["no", "yes, of course"], "yes, of course").max_tokens(5);
+    for error in [request.clone().wait().unwrap_err(), pollster::block_on(request.clone().into_future()).unwrap_err()] {
+        assert_eq!(error.decided_value::<String>().as_deref(), Some("no"), "{error}");
+    }
+    assert_eq!(request.start().wait().unwrap().report.steering, maskwright::Steering::Decided);
+    assert_eq!(generator.generate_regex("[a-z]*", "shortened").max_tokens(5).wait().unwrap(), "short");
+}
+
+#[test]
 fn no_spelling_of_an_integer_defeats_serde() {
     let (generator, _) = echo();
     for wish in ["-0", "1.0", "1e2", "256", "99999999999999999999999"] {

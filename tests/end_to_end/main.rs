@@ -27,6 +27,7 @@ mod strings;
 mod support;
 #[cfg(feature = "tools")]
 mod templates;
+mod token_limit;
 #[cfg(feature = "generate")]
 mod types;
 #[cfg(feature = "tokenizers")]

@@ -46,7 +46,10 @@ fn numbers_and_characters() {
     #[derive(Deserialize, JsonSchema)]
     struct Overbounded(#[schemars(range(min = -5, max = 1000))] u8);
 
-    check::<(char, f32, f64)>(&[r#"["é", 0.25, -1234.5]"#, r#"["\n", 300000000000000000000000000000000000000, 6.02e23]"#]);
+    check::<(char, f32, f64)>(&[
+        r#"["é", 0.25, -1234.5]"#,
+        r#"["\n", 300000000000000000000000000000000000000, 6.02e23]"#,
+    ]);
     check::<(NonZeroU8, NonZeroI8, NonZeroU32, NonZeroI64)>(&["[255, -128, 4294967295, -1]"]);
     check::<(i128, u128, isize, Overbounded)>(&["[-7, 7, 0, 255]"]);
 }

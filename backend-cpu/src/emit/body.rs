@@ -160,8 +160,10 @@ impl BodyWriter<'_> {
         }
         for edge in edges {
             let Symbol::Call { rule, filter } = edge.label.symbol else { continue };
-            let only_finishes =
-                self.automaton.accept(edge.target) == Accept::Yes && self.automaton.edges(edge.target).is_empty();
+            // The return point of a limited part holds its deadline.
+            let only_finishes = self.automaton.accept(edge.target) == Accept::Yes
+                && self.automaton.edges(edge.target).is_empty()
+                && !self.module.limits_tokens(edge.label);
             let bounds = self.module.rule(rule).bounds.unwrap_or(Bounds::ANY);
             calls.push(PendingCall { address: words.len(), rule, filter });
             words.extend(record(flag(only_finishes, edge::TAIL) | flag(filter.is_some(), edge::FILTERED), edge));

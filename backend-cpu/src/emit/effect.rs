@@ -13,6 +13,7 @@ pub(super) fn flags(effect: &[Op]) -> u32 {
             edge::WRITES
         }
         Op::Claim(_) => edge::TESTS | edge::WRITES,
+        Op::Within(_) => 0,
     };
     effect.iter().map(flags_of).fold(0, |all, flags| all | flags)
 }
@@ -35,6 +36,7 @@ pub(super) fn write(effect: &[Op], words: &mut Vec<u32>) -> u32 {
             Op::RecordByte => words.push(op::RECORD_BYTE),
             Op::RecordEnd => words.push(op::RECORD_END),
             &Op::Claim(items) => words.extend([op::CLAIM, items]),
+            &Op::Within(tokens) => words.extend([op::WITHIN, tokens]),
             Op::ClaimQuoted => words.push(op::CLAIM_QUOTED),
             Op::Differs(texts) => write_texts(texts, words),
         }

@@ -6,7 +6,7 @@ mod step;
 
 use std::sync::Arc;
 
-use maskwright_ir::{Bounds, ByteSet};
+use maskwright_ir::ByteSet;
 use smallvec::SmallVec;
 
 pub use self::arena::Thread;
@@ -42,11 +42,6 @@ impl Machine {
     /// A machine at the empty text.
     pub fn new(tables: Arc<Tables>) -> Self {
         let (start, bounds) = (tables.start().address, tables.start_bounds());
-        Self::for_rule(tables, start, bounds)
-    }
-
-    /// A machine for the texts of the rule that starts at the address `start`.
-    pub(crate) fn for_rule(tables: Arc<Tables>, start: u32, bounds: Bounds) -> Self {
         const USUAL_STEPS: usize = 128;
         let mut threads = Vec::with_capacity(USUAL_STEPS);
         threads.push(Thread::starting(start, bounds, BOTTOM));
@@ -137,6 +132,20 @@ impl Machine {
         allowed
     }
 
+    /// A stack with these return points, unless there are none. It is undone with the latest step.
+    pub(crate) fn new_stack(&mut self, points: &[Thread]) -> Option<u32> {
+        let (&first, others) = points.split_first()?;
+        let stack = self.arena.push(first);
+        others.iter().for_each(|&point| self.arena.join(stack, point));
+        Some(stack)
+    }
+
+    /// Makes `threads` the outcome of the latest step.
+    pub(crate) fn replace_threads(&mut self, threads: &[Thread]) {
+        self.threads.truncate(self.current as usize);
+        self.threads.extend_from_slice(threads);
+    }
+
     /// How many steps were taken.
     #[inline]
     pub fn depth(&self) -> usize {
@@ -182,7 +191,7 @@ impl Machine {
     }
 
     /// The threads, and those that resume when rules finish without another byte.
-    fn resumable(&self) -> impl Iterator<Item = Thread> {
+    pub(crate) fn resumable(&self) -> impl Iterator<Item = Thread> {
         let mut pending = SmallVec::<[Thread; 8]>::from_slice(self.threads());
         let mut seen = Seen::after(32);
         std::iter::from_fn(move || {

@@ -25,6 +25,7 @@ pub(super) fn check(words: &[u32], registers: u32) -> Result<(Record, usize), &'
             Operation::Reaches { modulus, .. } => (is_modulus(modulus), true, false),
             Operation::BeginItem | Operation::RecordByte | Operation::RecordEnd => (true, false, true),
             Operation::Claim { .. } => (true, true, true),
+            Operation::Within { tokens } => (tokens > 0, false, false),
             Operation::ClaimQuoted => (true, false, true),
             Operation::Differs(texts) => {
                 let mut hashes: Vec<_> = texts.spellings().map(hash_of).collect();

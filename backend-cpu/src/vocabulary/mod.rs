@@ -1,6 +1,7 @@
 //! A model's tokens, indexed for masks.
 
 pub(crate) mod classes;
+pub(crate) mod letters;
 mod spelling;
 
 use std::fmt;
@@ -9,11 +10,10 @@ use std::sync::{Arc, OnceLock};
 use maskwright_ir::special;
 
 use self::classes::ClassIndex;
+use self::letters::SubtreeLetters;
 use self::spelling::Alphabet;
 pub use self::spelling::Unspellable;
-use crate::budget::SubtreeBytes;
 use crate::memo::Memo;
-pub(crate) use crate::trie;
 use crate::trie::{Node, Suffix, Trie};
 
 /// The tokens of a model, with the masks that all its grammars share.
@@ -26,7 +26,7 @@ pub struct Vocabulary {
     pub(crate) alphabet: Alphabet,
     pub(crate) memo: Memo,
     /// Made when a token limit first binds.
-    pub(crate) subtree_bytes: OnceLock<SubtreeBytes>,
+    pub(crate) subtree_letters: OnceLock<SubtreeLetters>,
 }
 
 impl Vocabulary {
@@ -64,7 +64,7 @@ impl Vocabulary {
             classes: ClassIndex::new(Node::root(&trie), size.div_ceil(32), |token| spellings.get(token)),
             alphabet: Alphabet::new(Node::root(&trie), |token| spellings.get(token)),
             memo: Memo::new(memo_bytes),
-            subtree_bytes: OnceLock::new(),
+            subtree_letters: OnceLock::new(),
             end_tokens: end_tokens.to_vec(),
             spellings,
             size,

@@ -1,7 +1,7 @@
 //! The interpreter against the reference matcher, and masks against the interpreter.
 
-mod budget;
 mod interpreter;
+mod limit;
 mod masks;
 mod matcher;
 mod memo;

@@ -4,6 +4,7 @@ use std::mem::offset_of;
 use std::sync::LazyLock;
 
 use maskwright_backend_cpu::effect::Quoted;
+use maskwright_backend_cpu::limit::Shares;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, GlobalVariable, Module, ResourceBinding, StorageAccess, TypeInner};
 use wgpu::BufferBindingType;
@@ -38,7 +39,8 @@ impl Shader {
             };
         }
         check!(Capacity: threads, arena, step);
-        check!(Head: threads, half, top, cost, tokens_left, exit, quoted);
+        check!(Head: threads, half, top, cost, rank, script, shares, tokens_left, exit, quoted);
+        check!(Shares: choices, text, cap);
         check!(Quoted: hash, mark);
         check!(Shape: capacity, two, rows, workgroups, tokens, spellings, end_tokens, nodes, sorted, sorted_count);
         check!(Row: program, notes, reserve, head, is_finished, steps, temperature, seed);

@@ -4,10 +4,10 @@
 
 use maskwright_ir::Bounds;
 
-use super::heading::Heading;
-use super::layout::{ENDLESS, NO_TOKEN, frame, note, plan};
+use super::layout::{ENDLESS, NO_TOKEN, frame, node, plan};
 use super::walk::Walk;
 use maskwright_backend_cpu::Thread;
+use maskwright_backend_cpu::limit::{Heading, Price};
 
 #[derive(Clone, Copy)]
 pub(super) enum Exit {
@@ -22,7 +22,8 @@ pub(super) enum Exit {
 impl Walk<'_> {
     /// How the first thread goes on.
     pub(super) fn exit(&mut self) -> Exit {
-        self.exit_of(self.memory.thread(0)).unwrap_or(Exit::Lost)
+        let on_script = Thread { state: self.head.script, bounds: Bounds::ANY, stack: 0, registers: 0 };
+        self.exit_of(if self.head.script == 0 { self.memory.thread(0) } else { on_script }).unwrap_or(Exit::Lost)
     }
 
     /// The first thread after its exit. If that ends a plan, it is the thread that the plan returns to.
@@ -50,32 +51,35 @@ impl Walk<'_> {
             } else if is_in_plan || self.may_finish(thread) {
                 let Some(point) = self.memory.cheapest_frame(thread.stack) else { return Some(Exit::End) };
                 thread = self.memory.thread(point + frame::THREAD);
-            } else if program.note(thread.state, note::WAYS) == 0 {
-                thread = starting(program.plan_of(thread)?, thread.stack)?;
+            } else if program.is_listed(thread) {
+                thread = starting(program.node(thread, node::PLAN)?, thread.stack)?;
             } else {
-                let Heading { way, plan, byte } = self.heading(thread)?;
+                let Heading { way, byte, .. } = self.heading(thread)?;
                 let next = self.take(thread, way.edge, byte, false)?;
-                if way.call.is_none() {
+                let Some(call) = way.call else {
                     return Some(program.token_of(byte))
                         .filter(|&token| token != NO_TOKEN)
                         .map(|token| Exit::Token(token, next));
-                }
-                thread = starting(plan, self.memory.push_frame(next, 0)?)?;
+                };
+                let (stack, callee) = (self.memory.push_frame(next, Price::default())?, program.costs.of_call(call));
+                thread = starting(program.address_of(callee.plan), stack).filter(|_| callee.need.floor != ENDLESS)?;
             }
         }
     }
 
     /// Moves `thread` past the next token of its plan.
     fn next_in_plan(&self, thread: &mut Thread) -> Option<u32> {
-        let mut positions = thread.bounds.min..self.program.word(thread.state + plan::COST);
-        let token = positions.find_map(|position| self.planned_token(thread.state, position));
-        thread.bounds.min = positions.start;
-        token
+        let token = self.planned_token(thread.state, thread.bounds.min)?;
+        thread.bounds.min += 1;
+        Some(token)
     }
 
-    /// The token at `position` in the plan at `address`. A plan with fewer tokens than its cost has gaps.
+    /// The token at `position` in the plan at `address`.
     fn planned_token(&self, mut address: u32, mut position: u32) -> Option<u32> {
-        while address != 0 {
+        if position >= self.program.word(address + plan::COST) {
+            return None;
+        }
+        loop {
             let first = self.program.word(address + plan::FIRST);
             let is_token = first & plan::TOKEN != 0;
             let length = if is_token { 1 } else { self.program.word(first + plan::COST) };
@@ -87,6 +91,5 @@ impl Walk<'_> {
                 address = first;
             }
         }
-        None
     }
 }

@@ -10,9 +10,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use maskwright_backend_cpu::effect::Quoted;
-
-/// As a cost: no way to finish is known. As a number of tokens left: there is no limit.
-pub const ENDLESS: u32 = u32::MAX;
+pub use maskwright_backend_cpu::limit::{ENDLESS, Shares};
 
 /// In place of a token: there is none.
 pub const NO_TOKEN: u32 = u32::MAX;
@@ -64,7 +62,7 @@ impl Capacity {
 
 impl Default for Capacity {
     fn default() -> Self {
-        Self { threads: 48, arena: 8192, step: 1200 }
+        Self { threads: 48, arena: 9840, step: 1440 }
     }
 }
 
@@ -79,10 +77,16 @@ pub struct Head {
     pub half: u32,
     /// The handle of its first free word.
     pub top: u32,
-    /// The tokens that are enough to finish, or 1 after an exit in a narrowed step.
+    /// The floor: the tokens that are enough to finish, or 1 after an exit in a narrowed step.
     /// It is 0 exactly when the text is complete.
     pub cost: u32,
-    /// How many more tokens the text may take, or [`ENDLESS`].
+    /// The rank of the text, which a token must lower where the reserve does not fit.
+    pub rank: u32,
+    /// While the floor does not fit in the limit, the address of the [plan] for the rest of the script. Else 0.
+    pub script: u32,
+    /// How much of the reserve the limit affords.
+    pub shares: Shares,
+    /// How many more tokens the text may take, or [`ENDLESS`] without any limit.
     pub tokens_left: u32,
     /// The first token of a text that finishes, within the limit if there is one, or [`NO_TOKEN`].
     pub exit: u32,
@@ -124,7 +128,8 @@ pub mod record {
 
 /// A return point, in a list of those that one callee resumes.
 pub mod frame {
-    /// The [thread](super::thread) that resumes.
+    /// The [thread](super::thread) that resumes. At the end of a limited part, its maximum is the number of tokens that
+    /// must be left once the part has been read.
     pub const THREAD: u32 = 1;
     /// The rest of the list, or 0.
     pub const NEXT: u32 = 6;
@@ -134,8 +139,12 @@ pub mod frame {
     pub const LEAST_COST: u32 = 8;
     /// In the first frame of a list: the most words that one chain of frames from it takes, registers and claims too.
     pub const DEPTH: u32 = 9;
+    /// In the first frame of a list: the highest of their reserves.
+    pub const RESERVE: u32 = 10;
+    /// In the first frame of a list: the highest of their ranks.
+    pub const RANK: u32 = 11;
     /// The size of a frame.
-    pub const WORDS: u32 = 10;
+    pub const WORDS: u32 = 12;
 }
 
 /// A text that an item has claimed, in a list of them.
@@ -152,10 +161,10 @@ pub mod claim {
 
 /// What is known about a state. The notes lie parallel to the tables, each at the address of its state.
 pub mod note {
-    /// The address of its [plans](super::plan): one for each number of ticks that its rule may still owe, from 0 up.
-    pub const PLANS: u32 = 0;
-    /// How many plans it has.
-    pub const PLAN_COUNT: u32 = 1;
+    /// The address of its [nodes](super::node): one for each number of ticks that its rule may still owe, from 0 up.
+    pub const NODES: u32 = 0;
+    /// How many nodes it has.
+    pub const NODE_COUNT: u32 = 1;
     /// At the start of a rule that can nest without end, the address of a state that spells one text of it. Else 0.
     pub const LITERAL: u32 = 2;
     /// In a rule with registers, the address of a count and of that many [ways](super::way). Else 0.
@@ -164,11 +173,30 @@ pub mod note {
     pub const MODULUS: u32 = 4;
 }
 
+/// What finishing a rule needs, from a state with a debt or from a call: a copy of the matcher's
+/// [`Finish`](maskwright_backend_cpu::limit::Finish).
+pub mod node {
+    /// The address of its [plan](super::plan), or 0 where that depends on the registers.
+    pub const PLAN: u32 = 0;
+    /// The tokens of that plan. Without one, the same as [`DISTANCE`].
+    pub const FLOOR: u32 = 1;
+    /// How many more the dearest way through its closed choices takes.
+    pub const CHOICES: u32 = 2;
+    /// How many open texts are still to begin.
+    pub const TEXTS: u32 = 3;
+    /// The bytes of the dearest way.
+    pub const RANK: u32 = 4;
+    /// The fewest bytes that would finish if every test passed.
+    pub const DISTANCE: u32 = 5;
+    /// At the end of a limited part, its limit. Else 0.
+    pub const PART: u32 = 6;
+    /// The size of a node.
+    pub const WORDS: u32 = 7;
+}
+
 /// A text that finishes a rule, as a list whose parts are tokens and other plans.
-///
-/// The states of a rule with registers have no text of their own. Their cost is the fewest bytes, if every test passed.
 pub mod plan {
-    /// The text has at most this many tokens.
+    /// How many tokens the text has.
     pub const COST: u32 = 0;
     /// Its first part: the address of a plan, or a token together with [`TOKEN`].
     pub const FIRST: u32 = 1;
@@ -181,7 +209,8 @@ pub mod plan {
     pub const TOKEN: u32 = 1 << 31;
 }
 
-/// An edge or a call by which a rule with registers may head for its end.
+/// An edge or a call by which a rule with registers may head for its end: a copy of a
+/// [`Signpost`](maskwright_backend_cpu::limit::Signpost).
 pub mod way {
     /// Its position among the edges and then the calls of its state.
     pub const POSITION: u32 = 0;
@@ -191,10 +220,12 @@ pub mod way {
     pub const FLAGS: u32 = 2;
     /// The fewest bytes that it reads.
     pub const BYTES: u32 = 3;
-    /// For a call, the address of the callee's [plan](super::plan). Else 0.
-    pub const PLAN: u32 = 4;
+    /// For a call, the address of a [node](super::node) for the callee. Else 0.
+    pub const CALLEE: u32 = 4;
+    /// The bits of the item's hash that say at which byte of its range it is first tried.
+    pub const SCATTER: u32 = 5;
     /// The size of a way.
-    pub const WORDS: u32 = 5;
+    pub const WORDS: u32 = 6;
 }
 
 /// The bits that say how a text stands. The last four stay set.

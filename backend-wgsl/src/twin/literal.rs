@@ -2,9 +2,9 @@
 //!
 //! Leaving such calls out would need a new lookahead for every count and flag. Replacing them needs none.
 
-use super::Unfit;
-use maskwright_backend_cpu::Matcher;
+use maskwright_backend_cpu::Vocabulary;
 use maskwright_backend_cpu::layout::{BYTE_SET_WORDS, body, edge, state};
+use maskwright_backend_cpu::limit::{Costs, ENDLESS};
 use maskwright_backend_cpu::tables::Call;
 
 /// The words of a state with one byte edge.
@@ -19,23 +19,24 @@ pub(super) struct Literals {
 }
 
 impl Literals {
-    /// Appends to `words` one body that holds a literal for the callee of each of `calls`.
-    pub fn append(words: &mut Vec<u32>, calls: &[Call<'_>], matcher: &Matcher) -> Result<Self, Unfit> {
+    /// Appends to `words` one body that holds a literal for the callee of each of `calls`, if each has a plan.
+    pub fn append(words: &mut Vec<u32>, calls: &[Call<'_>], costs: &Costs, vocabulary: &Vocabulary) -> Option<Self> {
         let body = words.len();
         words.resize(body + body::WORDS as usize, 0);
         words[body + body::FOLLOW as usize..][..BYTE_SET_WORDS as usize].fill(u32::MAX);
         let mut literals = Self::default();
         for call in calls {
             let callee = call.callee().address;
-            let tokens = matcher.cheapest_tokens(callee, call.bounds()).ok_or(Unfit::LongRecursion)?;
+            let finish = Some(costs.of_call(*call)).filter(|finish| finish.need.floor != ENDLESS)?;
+            let tokens: Vec<u32> = costs.tokens(finish.plan).collect();
             literals.starts.push((callee, words.len() as u32));
-            for &byte in tokens.iter().flat_map(|&token| matcher.vocabulary().spelling(token)) {
+            for &byte in tokens.iter().flat_map(|&token| vocabulary.spelling(token)) {
                 push_state(words, body, Some(byte));
             }
             literals.texts.push((words.len() as u32, tokens));
             push_state(words, body, None);
         }
-        Ok(literals)
+        Some(literals)
     }
 }
 

@@ -6,6 +6,7 @@ use super::layout::{Capacity, Head, claim, frame, record, thread};
 use maskwright_backend_cpu::Thread;
 use maskwright_backend_cpu::effect::{Claims, Quoted};
 use maskwright_backend_cpu::layout::register;
+use maskwright_backend_cpu::limit::Price;
 
 /// A state and its scratch, with the range that new records go to.
 #[derive(Clone, Debug)]
@@ -100,20 +101,32 @@ impl Memory {
             && words.all(|word| self.field(a.registers, word) == self.field(b.registers, word))
     }
 
+    /// The price of finishing the text once a rule that runs on `stack` has finished.
+    pub fn price(&self, stack: u32) -> Price {
+        let [floor, reserve, rank] = [frame::LEAST_COST, frame::RESERVE, frame::RANK].map(|at| self.field(stack, at));
+        Price { floor, reserve, rank }
+    }
+
+    fn set_price(&mut self, stack: u32, price: Price) {
+        self.set(stack + frame::LEAST_COST, price.floor);
+        self.set(stack + frame::RESERVE, price.reserve);
+        self.set(stack + frame::RANK, price.rank);
+    }
+
     /// A stack whose one return point is `resumed`.
-    pub fn push_frame(&mut self, resumed: Thread, cost: u32) -> Option<u32> {
+    pub fn push_frame(&mut self, resumed: Thread, price: Price) -> Option<u32> {
         let handle = self.allocate(record::FRAME, frame::WORDS)?;
         self.set_thread(handle + frame::THREAD, resumed);
         self.set(handle + frame::NEXT, 0);
-        self.set(handle + frame::COST, cost);
-        self.set(handle + frame::LEAST_COST, cost);
+        self.set(handle + frame::COST, price.floor);
+        self.set_price(handle, price);
         self.set(handle + frame::DEPTH, self.depth(resumed) + frame::WORDS);
         Some(handle)
     }
 
     /// A stack with the return points of both. An `other` that `is_fresh` is the last record, and gives up its room.
     pub fn unite(&mut self, mut stack: u32, other: u32, is_fresh: bool) -> Option<u32> {
-        let least_cost = self.get(stack + frame::LEAST_COST).min(self.get(other + frame::LEAST_COST));
+        let price = self.price(stack).or(self.price(other));
         let depth = self.get(stack + frame::DEPTH).max(self.get(other + frame::DEPTH));
         if is_fresh {
             self.top = other;
@@ -127,7 +140,7 @@ impl Memory {
                 self.set_thread(added + frame::THREAD, resumed);
                 self.set(added + frame::NEXT, stack);
                 self.set(added + frame::COST, cost);
-                self.set(added + frame::LEAST_COST, least_cost);
+                self.set_price(added, price);
                 self.set(added + frame::DEPTH, depth);
                 stack = added;
             }

@@ -25,18 +25,18 @@ mod walk;
 
 use std::sync::Arc;
 
-use maskwright_backend_cpu::effect::Quoted;
+use bytemuck::Zeroable;
+use maskwright_backend_cpu::limit::{Allowance, Price, terms};
 use maskwright_ir::ByteSet;
 
 use self::compact::Keep;
 use self::exit::Exit;
 pub use self::layout::{Capacity, Head};
-use self::layout::{ENDLESS, NO_TOKEN, status, thread};
+use self::layout::{ENDLESS, NO_TOKEN, plan, status, thread};
 use self::memory::Memory;
 pub use self::program::{Program, Unfit};
 use self::walk::{List, Walk};
 use maskwright_backend_cpu::bits;
-use maskwright_backend_cpu::budget::TooFewTokens;
 
 /// The state of one text, in a number of words that never changes.
 #[derive(Clone, Debug)]
@@ -54,7 +54,7 @@ struct Outcome {
     threads: List,
     /// The position of the cheapest among them.
     cheapest: u32,
-    cost: u32,
+    price: Price,
     narrowed: bool,
 }
 
@@ -67,17 +67,21 @@ impl FixedMachine {
         }
         let mut memory = Memory::new(capacity.state_words() + capacity.scratch_words());
         memory.set_thread(0, program.start());
-        let (half, tokens_left) =
-            (capacity.list_words(), max_tokens.map_or(ENDLESS, |limit| limit.min(ENDLESS as usize - 1) as u32));
-        let mut head =
-            Head { threads: 1, half, top: half, cost: ENDLESS, tokens_left, exit: NO_TOKEN, quoted: Quoted::default() };
+        let half = capacity.list_words();
+        let mut head = Head { threads: 1, half, top: half, tokens_left: ENDLESS, exit: NO_TOKEN, ..Head::zeroed() };
+        if max_tokens.is_some() || !program.parts.is_empty() {
+            let (limit, cap) = terms::limit_and_cap(max_tokens, &program.parts);
+            (head.tokens_left, head.shares) = (limit, terms::shares(&program.costs, &program.parts, limit, cap));
+        }
         let mut walk = Walk::new(&program, capacity, head, &mut memory);
-        head.cost = walk.cost(program.start());
+        Price { floor: head.cost, rank: head.rank, .. } = walk.price(program.start());
         if walk.narrowed {
             return Err(Unfit::Capacity { needed: program.capacity_for_limits() });
         }
-        if let Some(limit) = max_tokens.filter(|_| head.cost > tokens_left && !program.is_unsatisfiable()) {
-            return Err(TooFewTokens { limit, needed: (head.cost != ENDLESS).then_some(head.cost as usize) }.into());
+        if head.cost > head.tokens_left && !program.is_unsatisfiable() {
+            let script = (program.script != 0).then(|| program.word(program.script + plan::COST) as usize);
+            terms::check_whole(max_tokens, head.cost, script)?;
+            head.script = program.script;
         }
         let mut machine = Self { program, capacity, head, status: 0, memory };
         machine.find_exit();
@@ -130,7 +134,7 @@ impl FixedMachine {
 
     /// The bytes that may come next.
     pub fn allowed_bytes(&mut self) -> ByteSet {
-        (0..=u8::MAX).filter(|&byte| self.spells_exit(&[byte]) || self.try_bytes(&[byte]).is_some()).collect()
+        (0..=u8::MAX).filter(|&byte| self.spells_exit(&[byte]) || self.try_bytes(&[byte], false).is_some()).collect()
     }
 
     /// The tokens that may come next, found by trying each.
@@ -139,7 +143,7 @@ impl FixedMachine {
         let mut mask = vec![0; vocabulary.mask_words()];
         for token in 0..vocabulary.size() as u32 {
             let ends = self.is_complete() && vocabulary.end_tokens().contains(&token);
-            if ends || token == self.head.exit || self.try_bytes(vocabulary.spelling(token)).is_some() {
+            if ends || token == self.head.exit || self.try_bytes(vocabulary.spelling(token), false).is_some() {
                 bits::insert(&mut mask, token);
             }
         }
@@ -155,16 +159,23 @@ impl FixedMachine {
     }
 
     /// The one test that masks and steps share.
-    fn try_bytes(&mut self, bytes: &[u8]) -> Option<Outcome> {
+    fn try_bytes(&mut self, bytes: &[u8], is_exit: bool) -> Option<Outcome> {
         if bytes.is_empty() || self.head.threads == 0 || self.status & status::FINISHED != 0 {
             return None;
         }
         let mut walk = self.walk();
         let cheapest = walk.run(bytes).then(|| walk.cheapest());
         let (threads, narrowed) = (walk.queue, walk.narrowed);
-        let is_late = |cost| self.head.tokens_left != ENDLESS && cost >= self.head.tokens_left;
+        let Head { tokens_left, rank, script, shares, .. } = self.head;
+        let is_admitted = |price: Price| {
+            let admits = |tokens| Allowance { tokens, cap: shares.cap, rank }.admits(price);
+            let is_excused = is_exit && (price.floor < tokens_left || script != 0);
+            tokens_left == ENDLESS || is_excused || tokens_left.checked_sub(1).is_some_and(admits)
+        };
         match cheapest {
-            Some((cheapest, cost)) if !is_late(cost) => return Some(Outcome { threads, cheapest, cost, narrowed }),
+            Some((cheapest, price)) if is_admitted(price) => {
+                return Some(Outcome { threads, cheapest, price, narrowed });
+            }
             Some(_) => self.status |= status::STEERED,
             None => {}
         }
@@ -173,7 +184,7 @@ impl FixedMachine {
     }
 
     fn step(&mut self, bytes: &[u8], is_exit: bool) -> bool {
-        match self.try_bytes(bytes) {
+        match self.try_bytes(bytes, is_exit) {
             // A walk that narrowed may have dropped the reading that the exit counts on.
             Some(outcome) if !(is_exit && outcome.narrowed) => self.keep_threads(outcome),
             _ if is_exit => self.take_exit(),
@@ -182,23 +193,26 @@ impl FixedMachine {
         self.head.top = self.memory.top;
         self.head.quoted = bytes.iter().fold(self.head.quoted, |quoted, &byte| quoted.after(byte));
         self.head.tokens_left -= u32::from(self.head.tokens_left != ENDLESS);
+        let stays_on_script = self.head.script != 0 && self.head.cost > self.head.tokens_left;
+        self.head.script = if stays_on_script { self.program.word(self.head.script + plan::REST) } else { 0 };
         self.make_room();
         self.find_exit();
         true
     }
 
-    fn keep_threads(&mut self, Outcome { threads, cheapest, cost, narrowed }: Outcome) {
+    fn keep_threads(&mut self, Outcome { threads, cheapest, price, narrowed }: Outcome) {
         self.memory.copy(threads.start, 0, threads.count * thread::WORDS);
         self.memory.copy(threads.start, cheapest * thread::WORDS, thread::WORDS);
         self.memory.copy(threads.at(cheapest), 0, thread::WORDS);
-        (self.head.threads, self.head.cost) = (threads.count, cost);
+        (self.head.threads, self.head.cost, self.head.rank) = (threads.count, price.floor, price.rank);
         self.status |= if narrowed { status::NARROWED } else { 0 };
     }
 
     fn take_exit(&mut self) {
         let thread = self.walk().past_exit();
         self.memory.set_thread(0, thread);
-        (self.head.threads, self.head.cost) = (u32::from(thread.state < self.program.notes()), 1);
+        self.head.threads = u32::from(thread.state < self.program.notes());
+        (self.head.cost, self.head.rank) = (1, ENDLESS);
         self.status |= status::NARROWED;
     }
 

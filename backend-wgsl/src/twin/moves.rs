@@ -4,6 +4,7 @@ use maskwright_ir::Bounds;
 
 use super::layout::{ENDLESS, frame, note, record};
 use super::walk::Walk;
+use maskwright_backend_cpu::limit::Price;
 use maskwright_backend_cpu::tables::{Call, Edge};
 use maskwright_backend_cpu::{Thread, effect};
 
@@ -15,6 +16,16 @@ pub(super) enum Move<'a> {
     Return(u32),
 }
 
+impl Move<'_> {
+    fn goes_by(self, other: Edge<'_>) -> bool {
+        match self {
+            Self::Read(edge) => edge.is(other),
+            Self::Call(call) => call.edge().is(other),
+            Self::Return(_) => false,
+        }
+    }
+}
+
 impl<'a> Walk<'a> {
     /// The moves that `byte` selects. A count or an effect may still forbid them.
     pub(super) fn moves(&mut self, thread: Thread, byte: u8) -> Vec<Move<'a>> {
@@ -23,7 +34,7 @@ impl<'a> Walk<'a> {
         moves.extend(state.calls().filter(|call| call.begins_with(byte)).map(Move::Call));
         if !moves.is_empty() && self.must_close(thread) {
             let (offered, only) = (moves.len(), (!self.may_finish(thread)).then(|| self.heading(thread)).flatten());
-            moves.retain(|&choice| only.is_some_and(|only| only.is(choice)));
+            moves.retain(|&choice| only.is_some_and(|only| choice.goes_by(only.way.edge)));
             self.narrowed |= moves.len() < offered;
         }
         if state.body().may_precede(byte) && self.may_finish(thread) {
@@ -39,8 +50,13 @@ impl<'a> Walk<'a> {
             Move::Call(call) => {
                 self.take_in_walk(thread, call.edge(), byte).and_then(|resumed| self.enter(call, resumed))
             }
-            Move::Return(point) => Some(self.memory.thread(point + frame::THREAD)),
+            Move::Return(point) => Some(self.memory.thread(point + frame::THREAD)).filter(|&it| self.is_in_time(it)),
         }
+    }
+
+    /// Whether the rule that returns to `resumed` is no limited part, or has ended by its deadline.
+    fn is_in_time(&self, resumed: Thread) -> bool {
+        self.program.part_limit(resumed) == 0 || self.head.tokens_left >= resumed.bounds.max + u32::from(self.has_read)
     }
 
     fn take_in_walk(&mut self, thread: Thread, edge: Edge<'_>, byte: u8) -> Option<Thread> {
@@ -70,12 +86,18 @@ impl<'a> Walk<'a> {
     }
 
     /// The callee's first thread. Where the arena could not hold every text of the callee, it spells just one.
-    fn enter(&mut self, call: Call<'_>, resumed: Thread) -> Option<Thread> {
+    fn enter(&mut self, call: Call<'_>, mut resumed: Thread) -> Option<Thread> {
         let mut callee =
             Thread { state: call.callee().address, bounds: call.bounds(), stack: resumed.stack, registers: 0 };
         if !call.is_tail() {
-            let cost = self.cost(resumed);
-            callee.stack = self.memory.push_frame(resumed, cost)?;
+            let (mut price, part) = (self.price(resumed), self.program.part_limit(resumed));
+            if part != 0 {
+                // To the part, the tokens past its deadline are as good as spent.
+                let past = self.head.tokens_left.saturating_sub(part);
+                (resumed.bounds.max, price.floor, price.reserve) =
+                    (past, price.floor.max(past), price.reserve.max(past));
+            }
+            callee.stack = self.memory.push_frame(resumed, price)?;
         }
         let literal = self.program.note(callee.state, note::LITERAL);
         if literal != 0 && self.lacks_reserve(callee) {
@@ -105,15 +127,17 @@ impl<'a> Walk<'a> {
 
     /// What finishing the text costs, registers aside. It is 0 only if the text can end here.
     pub(super) fn rough_cost(&mut self, thread: Thread) -> u32 {
-        let own = if self.may_finish(thread) { 0 } else { self.program.listed_cost(thread).max(1) };
+        let own = if self.may_finish(thread) { 0 } else { self.program.need(thread).floor.max(1) };
         own.saturating_add(self.memory.field(thread.stack, frame::LEAST_COST))
     }
 
-    /// The same, but under a limit a number of tokens that is enough whatever the registers hold.
-    pub(super) fn cost(&mut self, thread: Thread) -> u32 {
-        if self.head.tokens_left == ENDLESS || self.program.note(thread.state, note::WAYS) == 0 {
-            return self.rough_cost(thread);
+    /// Under a limit, the price of finishing the text. Else only that rough cost.
+    pub(super) fn price(&mut self, thread: Thread) -> Price {
+        if self.head.tokens_left == ENDLESS {
+            return Price { floor: self.rough_cost(thread), ..Price::default() };
         }
-        self.cost_of_heading(thread).saturating_add(self.memory.field(thread.stack, frame::LEAST_COST))
+        let need =
+            if self.program.is_listed(thread) { self.program.need(thread) } else { self.need_of_heading(thread) };
+        self.head.shares.price(need).then(self.memory.price(thread.stack))
     }
 }

@@ -1,135 +1,144 @@
-//! Writes down how each state finishes its rule: its [notes](note), [plans](plan) and [ways](way).
+//! Copies the matcher's costs into a program, as [notes](note), [nodes](node), [plans](plan) and [ways](way).
 
-use std::cmp::Reverse;
-
-use super::layout::{ENDLESS, NO_TOKEN, note, plan, way};
-use super::literal::{Literals, STATE_WORDS};
-use maskwright_backend_cpu::budget::{Costs, Part, Way};
+use maskwright_backend_cpu::limit::{Costs, Finish, Need, Piece, PlanId, Way};
 use maskwright_backend_cpu::tables::State;
 use maskwright_backend_cpu::{Tables, Vocabulary};
 
+use super::layout::{ENDLESS, NO_TOKEN, node, note, plan, way};
+use super::literal::{Literals, STATE_WORDS};
+
 pub(super) struct Planner<'a> {
-    words: Vec<u32>,
+    pub words: Vec<u32>,
     notes: u32,
-    /// Where the plan for the first cost lies. The others follow in their order.
-    plans: u32,
-    tables: &'a Tables,
+    /// Where the empty plan lies. Those of the costs follow in their order, and an endless one comes before it.
+    pub plans: u32,
     costs: &'a Costs,
     vocabulary: &'a Vocabulary,
 }
 
 impl<'a> Planner<'a> {
     /// Appends all that to `words`, which hold `tables` and `literals`.
-    pub fn append(
+    pub fn new(
         mut words: Vec<u32>,
-        tables: &'a Tables,
+        tables: &Tables,
         costs: &'a Costs,
         vocabulary: &'a Vocabulary,
         literals: &Literals,
-    ) -> Vec<u32> {
+    ) -> Self {
         let notes = words.len() as u32;
         words.resize(2 * notes as usize, 0);
         words.extend((0..=u8::MAX).map(|byte| token_of(byte, vocabulary).unwrap_or(NO_TOKEN)));
-        let plans = words.len() as u32;
-        words.extend(costs.words()[tables.words().len()..].iter().flat_map(|&cost| [cost, 0, 0]));
-
-        let mut planner = Self { words, notes, plans, tables, costs, vocabulary };
-        costs.plans(tables, vocabulary, |node, parts| planner.fill(node, parts));
-        tables.bodies().flat_map(|body| body.states()).for_each(|state| planner.add_state(state));
+        words.extend([ENDLESS, 0, 0]);
+        let mut planner = Self { plans: words.len() as u32, words, notes, costs, vocabulary };
+        for link in costs.links() {
+            let first = match link.first {
+                Piece::Token(token) => plan::TOKEN | token,
+                Piece::Plan(plan) => planner.address_of(plan),
+            };
+            let rest = if link.rest == PlanId::EMPTY { 0 } else { planner.address_of(link.rest) };
+            planner.words.extend([link.length, first, rest]);
+        }
+        for body in tables.bodies() {
+            let part = tables.limited_part(body.number());
+            for state in body.states() {
+                planner.add_state(state, part.filter(|part| part.start != state.address).map_or(0, |it| it.max_tokens));
+            }
+        }
         literals.texts.iter().for_each(|(end, tokens)| planner.add_literal(*end, tokens));
         literals.starts.iter().for_each(|&(callee, start)| planner.set_note(callee, note::LITERAL, start));
-        planner.words
+        planner
     }
 
     fn set_note(&mut self, state: u32, field: u32, word: u32) {
         self.words[(self.notes + state + field) as usize] = word;
     }
 
-    fn set_plans(&mut self, state: u32, first: u32, count: u32) {
-        self.set_note(state, note::PLANS, first);
-        self.set_note(state, note::PLAN_COUNT, count);
+    fn address_of(&self, plan: PlanId) -> u32 {
+        self.plans + plan.0 * plan::WORDS
     }
 
-    /// The address of the plan for the cost at the position `node`.
-    fn plan_at(&self, node: u32) -> u32 {
-        self.plans + (node - self.tables.words().len() as u32) * plan::WORDS
+    fn plan_of(&self, finish: Finish) -> u32 {
+        if finish.need.floor == ENDLESS { self.plans - plan::WORDS } else { self.address_of(finish.plan) }
     }
 
-    /// The word for `part`, and its cost.
-    fn encode(&self, part: Part) -> (u32, u32) {
-        match part {
-            Part::Token(token) => (plan::TOKEN | token, 1),
-            Part::Node(node) => (self.plan_at(node), self.costs.words()[node as usize]),
-        }
-    }
-
-    /// A new plan for `first` and then the plan `rest`.
-    fn prepend(&mut self, (first, cost): (u32, u32), rest: u32) -> u32 {
+    /// A new plan for `token` and then the plan `rest`. Without a token, it is endless.
+    pub fn prepend(&mut self, token: Option<u32>, rest: u32) -> u32 {
         let rest_cost = if rest == 0 { 0 } else { self.words[(rest + plan::COST) as usize] };
-        self.words.extend([cost.saturating_add(rest_cost), first, rest]);
+        let cost = token.map_or(ENDLESS, |_| rest_cost.saturating_add(1));
+        self.words.extend([cost, plan::TOKEN | token.unwrap_or(0), rest]);
         self.words.len() as u32 - plan::WORDS
     }
 
-    fn fill(&mut self, node: u32, parts: &[Part]) {
-        let Some((&first, later)) = parts.split_first() else { return };
-        let rest = later.iter().rev().fold(0, |rest, &part| match part {
-            Part::Node(node) if rest == 0 => self.plan_at(node),
-            _ => self.prepend(self.encode(part), rest),
-        });
-        let address = self.plan_at(node);
-        self.words[(address + plan::FIRST) as usize] = self.encode(first).0;
-        self.words[(address + plan::REST) as usize] = rest;
+    fn add_node(&mut self, plan: u32, need: Need, distance: u32, part: u32) -> u32 {
+        let mut record = [0; node::WORDS as usize];
+        record[node::PLAN as usize] = plan;
+        record[node::FLOOR as usize] = if plan == 0 { distance } else { need.floor };
+        record[node::CHOICES as usize] = need.choices;
+        record[node::TEXTS as usize] = need.texts;
+        record[node::RANK as usize] = need.rank;
+        record[node::DISTANCE as usize] = distance;
+        record[node::PART as usize] = part;
+        self.words.extend(record);
+        self.words.len() as u32 - node::WORDS
     }
 
-    fn add_state(&mut self, state: State<'_>) {
-        let [column, rows] = [Costs::COLUMN, Costs::ROWS].map(|at| self.costs.words()[(state.address + at) as usize]);
-        self.set_plans(state.address, self.plan_at(column), rows);
-        let Some(guide) = self.costs.guide(state) else { return };
+    /// Says that the next `count` nodes are those of `state`.
+    fn begin_nodes(&mut self, state: u32, count: u32) {
+        self.set_note(state, note::NODES, self.words.len() as u32);
+        self.set_note(state, note::NODE_COUNT, count);
+    }
 
-        let ways: Vec<Way<'_>> = Way::all(state).collect();
-        // Each is a position, a register word and flags.
-        let mut listed: Vec<(usize, u32, u32)> = Vec::new();
-        for ((word, bit), position) in guide.goals(state, self.costs, self.tables).take_while(|_| ways.len() > 1) {
-            match listed.last_mut() {
-                Some(last) if (last.0, last.1) == (position, word) => last.2 |= bit,
-                _ => listed.push((position, word, bit)),
-            }
+    fn add_state(&mut self, state: State<'_>, part: u32) {
+        let costs = self.costs;
+        self.begin_nodes(state.address, costs.rows(state));
+        for owed in 0..costs.rows(state) {
+            let finish = costs.finish(state, owed);
+            let plan = if costs.is_listed(state, owed) { self.plan_of(finish) } else { 0 };
+            self.add_node(plan, finish.need, costs.distance(state, owed), part);
         }
-        // Of ways that are equally short the first is taken, and a wide one leaves distinct items more to choose from.
-        let mut by_width: Vec<usize> = (0..ways.len()).collect();
-        by_width.sort_by_key(|&position| Reverse(ways[position].first_bytes().len()));
-        listed.extend(by_width.into_iter().map(|position| (position, 0, 0)));
-
-        let mut list = vec![listed.len() as u32];
-        for (position, word, flags) in listed {
+        if state.body().register_words() == 0 {
+            return;
+        }
+        let mut list = vec![costs.signposts(state).len() as u32];
+        for post in costs.signposts(state) {
             let mut record = [0; way::WORDS as usize];
-            record[way::POSITION as usize] = position as u32;
-            record[way::REGISTER as usize] = word;
-            record[way::FLAGS as usize] = flags;
-            record[way::BYTES as usize] = guide.bytes_of(ways[position], self.costs);
-            if let Some(call) = ways[position].call {
-                let known = self.costs.entry(call).map(|node| self.plan_at(node));
-                record[way::PLAN as usize] = known.unwrap_or_else(|| self.prepend((0, ENDLESS), 0));
+            record[way::POSITION as usize] = post.position;
+            record[way::REGISTER as usize] = post.register;
+            record[way::FLAGS as usize] = post.flags;
+            record[way::BYTES as usize] = post.bytes;
+            record[way::SCATTER as usize] = post.scatter;
+            if let Some(call) = Way::all(state).nth(post.position as usize).and_then(|way| way.call) {
+                let callee = costs.of_call(call);
+                record[way::CALLEE as usize] = self.add_node(self.plan_of(callee), callee.need, post.bytes, 0);
             }
             list.extend(record);
         }
         self.set_note(state.address, note::WAYS, self.words.len() as u32);
-        self.set_note(state.address, note::MODULUS, guide.modulus.unwrap_or(0));
+        self.set_note(state.address, note::MODULUS, costs.modulus(state));
         self.words.extend(list);
     }
 
     /// Goes back from the literal's last state. A text that stops inside a token goes on byte by byte.
     fn add_literal(&mut self, mut state: u32, tokens: &[u32]) {
-        let mut plan = self.prepend((0, 0), 0);
-        self.set_plans(state, plan, 1);
+        let (mut plan, mut rank) = (self.plans, 0);
+        let mut add = |this: &mut Self, plan: u32| {
+            this.begin_nodes(state, 1);
+            this.add_node(
+                plan,
+                Need { floor: this.words[(plan + plan::COST) as usize], rank, ..Need::default() },
+                rank,
+                0,
+            );
+            (state, rank) = (state - STATE_WORDS, rank + 1);
+        };
+        add(self, plan);
         for &token in tokens.iter().rev() {
             let after_token = plan;
             for (read, &byte) in self.vocabulary.spelling(token).iter().enumerate().rev() {
                 let (first, rest) =
                     if read == 0 { (Some(token), after_token) } else { (token_of(byte, self.vocabulary), plan) };
-                plan = self.prepend(first.map_or((0, ENDLESS), |token| self.encode(Part::Token(token))), rest);
-                state -= STATE_WORDS;
-                self.set_plans(state, plan, 1);
+                plan = self.prepend(first, rest);
+                add(self, plan);
             }
         }
     }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use maskwright_ir::Bounds;
 
-use super::layout::{Capacity, ENDLESS, note, plan};
+use super::layout::{Capacity, ENDLESS, node, note, plan};
 use super::literal::Literals;
 use super::plans::Planner;
 use super::reserve::Needs;
-use maskwright_backend_cpu::budget::{Costs, TooFewTokens};
 use maskwright_backend_cpu::layout::header;
-use maskwright_backend_cpu::tables::State;
+use maskwright_backend_cpu::limit::{Costs, Need, PlanId, Refusal, terms, whole_script};
+use maskwright_backend_cpu::tables::{LimitedPart, State};
 use maskwright_backend_cpu::{Matcher, Tables, Thread, Unspellable, Vocabulary};
 
 /// A grammar cannot run in a machine of fixed size.
@@ -29,16 +29,22 @@ pub enum Unfit {
     /// A rule that can nest has no text that could stand in for it.
     #[error("the shortest text of a recursive rule is too long to be kept in reserve")]
     LongRecursion,
-    /// The limit on tokens is too low.
+    /// A limit on tokens is too low.
     #[error(transparent)]
-    TooFewTokens(#[from] TooFewTokens),
+    Limit(#[from] Refusal),
 }
 
 /// The words are the tables, [literals](note::LITERAL), a [note] for each state of both, the token of each byte,
-/// [plans](plan) and [ways](note::WAYS).
+/// [plans](plan), [nodes](node) and [ways](note::WAYS).
 pub struct Program {
     words: Vec<u32>,
     notes: u32,
+    /// The address of the empty plan, behind which those of the costs lie.
+    plans: u32,
+    /// The address of the plan for the script, or 0.
+    pub(super) script: u32,
+    pub(super) costs: Arc<Costs>,
+    pub(super) parts: Vec<LimitedPart>,
     vocabulary: Arc<Vocabulary>,
     reserve: u32,
     claim_words: u32,
@@ -49,13 +55,21 @@ pub struct Program {
 impl Program {
     /// Analyses `tables`. Costs and literals are in the tokens of `vocabulary`.
     pub fn new(tables: &Arc<Tables>, vocabulary: &Arc<Vocabulary>) -> Result<Self, Unfit> {
-        let matcher = Matcher::new(Arc::clone(tables), Arc::clone(vocabulary))?;
-        let (needs, costs) = (Needs::of(tables), Costs::of(tables, vocabulary));
+        Matcher::new(Arc::clone(tables), Arc::clone(vocabulary))?;
+        let (needs, costs) = (Needs::of(tables), Costs::with_whole_plans(tables, vocabulary));
+        terms::check_parts(&costs, tables.limited_parts())?;
         let mut words = tables.words().to_vec();
-        let literals = Literals::append(&mut words, &needs.nesting, &matcher)?;
+        let literals = Literals::append(&mut words, &needs.nesting, &costs, vocabulary).ok_or(Unfit::LongRecursion)?;
         let notes = words.len() as u32;
+        let mut planner = Planner::new(words, tables, &costs, vocabulary, &literals);
+        let script = whole_script(&costs, tables, vocabulary).unwrap_or_default();
+        let script = script.iter().rfold(0, |rest, &token| planner.prepend(Some(token), rest));
         Ok(Self {
-            words: Planner::append(words, tables, &costs, vocabulary, &literals),
+            plans: planner.plans,
+            words: planner.words,
+            script,
+            costs,
+            parts: tables.limited_parts().to_vec(),
             notes,
             vocabulary: Arc::clone(vocabulary),
             reserve: needs.reserve,
@@ -90,6 +104,11 @@ impl Program {
         Capacity { step: self.least_capacity.step.saturating_add(self.claim_words), ..self.least_capacity }
     }
 
+    /// The address of `plan`.
+    pub(super) fn address_of(&self, plan: PlanId) -> u32 {
+        self.plans + plan.0 * plan::WORDS
+    }
+
     pub(super) fn is_unsatisfiable(&self) -> bool {
         self.is_unsatisfiable
     }
@@ -120,15 +139,27 @@ impl Program {
         self.word(2 * self.notes + u32::from(byte))
     }
 
-    /// The address of the plan for the rule of `thread`, unless that owes too many ticks to have one.
-    pub(super) fn plan_of(&self, thread: Thread) -> Option<u32> {
+    /// A field of the node of `thread`, unless that owes too many ticks to have one.
+    pub(super) fn node(&self, thread: Thread, field: u32) -> Option<u32> {
         let (owed, note) = (thread.bounds.min, |field| self.note(thread.state, field));
-        (owed < note(note::PLAN_COUNT)).then(|| note(note::PLANS) + owed * plan::WORDS)
+        (owed < note(note::NODE_COUNT)).then(|| self.word(note(note::NODES) + owed * node::WORDS + field))
     }
 
-    /// The cost of that plan.
-    pub(super) fn listed_cost(&self, thread: Thread) -> u32 {
-        self.plan_of(thread).map_or(ENDLESS, |plan| self.word(plan + plan::COST))
+    /// What that node needs.
+    pub(super) fn need(&self, thread: Thread) -> Need {
+        let fields = [node::FLOOR, node::CHOICES, node::TEXTS, node::RANK].map(|field| self.node(thread, field));
+        let [floor, choices, texts, rank] = fields.map(Option::unwrap_or_default);
+        Need { floor: fields[0].map_or(ENDLESS, |_| floor), choices, texts, rank }
+    }
+
+    /// Whether that is the same whatever the registers hold.
+    pub(super) fn is_listed(&self, thread: Thread) -> bool {
+        self.node(thread, node::PLAN) != Some(0)
+    }
+
+    /// The limit of the part that the return point `thread` ends, or 0.
+    pub(super) fn part_limit(&self, thread: Thread) -> u32 {
+        self.node(thread, node::PART).unwrap_or(0)
     }
 }
 

@@ -1,10 +1,11 @@
 //! Tries one token on a state, which it only reads. The twin of `walk.wgsl`.
 
 use super::Program;
-use super::layout::{Capacity, ENDLESS, Head, thread};
+use super::layout::{Capacity, Head, thread};
 use super::memory::Memory;
 use super::moves::Move;
 use maskwright_backend_cpu::Thread;
+use maskwright_backend_cpu::limit::Price;
 
 /// Threads in the scratch.
 #[derive(Clone, Copy)]
@@ -34,6 +35,8 @@ pub(super) struct Walk<'a> {
     pub has_choice: bool,
     /// Registers that the only thread made and nothing else points to, so that it can update them in place.
     pub owned_registers: u32,
+    /// A byte of the token came before the current one.
+    pub has_read: bool,
     /// The capacity has ruled out a move.
     pub narrowed: bool,
 }
@@ -43,8 +46,20 @@ impl<'a> Walk<'a> {
         memory.begin_step(head, capacity);
         let list = |number| List { start: capacity.state_words() + number * capacity.list_words(), count: 0 };
         let (queue, next) = (list(0), list(1));
-        let (is_frugal, has_choice, owned_registers, narrowed) = (false, false, 0, false);
-        Self { program, capacity, head, memory, queue, next, is_frugal, has_choice, owned_registers, narrowed }
+        let (is_frugal, has_choice, owned_registers, has_read, narrowed) = (false, false, 0, false, false);
+        Self {
+            program,
+            capacity,
+            head,
+            memory,
+            queue,
+            next,
+            is_frugal,
+            has_choice,
+            owned_registers,
+            has_read,
+            narrowed,
+        }
     }
 
     /// Whether the state takes `bytes`. The threads after them are then in the queue, and their records in the arena.
@@ -57,15 +72,20 @@ impl<'a> Walk<'a> {
         self.attempt(bytes)
     }
 
-    /// The position of the queue's first cheapest thread, and its cost.
-    pub fn cheapest(&mut self) -> (u32, u32) {
-        let priced = (0..self.queue.count).map(|index| (index, self.cost(self.memory.thread(self.queue.at(index)))));
-        priced.min_by_key(|&(_, cost)| cost).unwrap_or((0, ENDLESS))
+    /// The position of the queue's first cheapest thread, and the price of them all.
+    pub fn cheapest(&mut self) -> (u32, Price) {
+        (0..self.queue.count).fold((0, Price::UNREAD), |(cheapest, all), index| {
+            let price = self.price(self.memory.thread(self.queue.at(index)));
+            (
+                if price.floor < all.floor { index } else { cheapest },
+                all.or_within(price, self.head.tokens_left.saturating_sub(1)),
+            )
+        })
     }
 
     fn attempt(&mut self, bytes: &[u8]) -> bool {
         self.memory.begin_step(self.head, self.capacity);
-        self.owned_registers = 0;
+        (self.owned_registers, self.has_read) = (0, false);
         self.queue.count = if self.is_frugal { 1 } else { self.head.threads };
         self.memory.copy(0, self.queue.start, self.queue.count * thread::WORDS);
         bytes.iter().all(|&byte| self.step(byte))
@@ -95,7 +115,7 @@ impl<'a> Walk<'a> {
                 }
             }
         }
-        self.memory.quoted = self.memory.quoted.after(byte);
+        (self.memory.quoted, self.has_read) = (self.memory.quoted.after(byte), true);
         std::mem::swap(&mut self.queue, &mut self.next);
         self.queue.count > 0 && !self.memory.overflowed
     }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use maskwright_backend_cpu::budget::Costs;
+use maskwright_backend_cpu::limit::{Costs, ENDLESS};
 use maskwright_backend_cpu::{Matcher, Tables, Vocabulary, bits};
 use maskwright_backend_wgsl::layout::NO_TOKEN;
 use maskwright_backend_wgsl::twin::layout::status;
@@ -14,6 +14,9 @@ use maskwright_ir::{Budget, random, text};
 
 const ROWS: usize = 48;
 const STEPS: usize = 24;
+const LIMITED_PARTS: &str = "start main rule main 0: call part -> 1  1: '2' -> 2  2: accept '3' -> 0
+    rule part 0: call digits { within(3) } -> 1  1: accept
+    leaf digits 0: '0'..'2' -> 1  1: accept '0'..'2' -> 1";
 
 /// One row's grammar, on both machines of the CPU.
 struct Reference {
@@ -40,14 +43,19 @@ fn start(
     setup: (&Arc<Vocabulary>, Capacity),
 ) -> Option<Reference> {
     let ((vocabulary, capacity), mut random) = (setup, fastrand::Rng::with_seed(seed));
-    let module = random::module(&mut |bound| random.u32(..bound));
+    let module = match seed % 8 {
+        // Each text of a limited part is followed by a `2`, which may also be the part's own.
+        0 => text::parse(LIMITED_PARTS).unwrap(),
+        _ => random::module(&mut |bound| random.u32(..bound)),
+    };
     let context = format!("seed {seed}:\n{}", text::print(&module));
     let tables = Arc::new(Tables::emit(&maskwright_passes::optimize(module, &Budget::default()).unwrap()));
     let mut matcher = Matcher::new(Arc::clone(&tables), Arc::clone(vocabulary)).unwrap();
-    let max_tokens =
-        matcher.tokens_to_finish().filter(|_| random.bool()).map(|least| least + random.usize(..12).saturating_sub(3));
-    let steers_alone = !Costs::of(&tables, vocabulary).is_flat();
-    max_tokens.filter(|_| !steers_alone).inspect(|&limit| matcher.limit_tokens(limit).unwrap());
+    let costs = Costs::with_whole_plans(&tables, vocabulary);
+    let floor = Some(costs.start().floor).filter(|&floor| floor != ENDLESS && random.bool());
+    let max_tokens = floor.map(|floor| (floor as usize + random.usize(..12)).saturating_sub(3));
+    let steers_alone = !costs.is_flat();
+    matcher.limit_tokens(max_tokens.filter(|_| !steers_alone), &Budget::default()).ok()?;
 
     let twin =
         Program::new(&tables, vocabulary).and_then(|program| FixedMachine::new(program.into(), capacity, max_tokens));
@@ -104,6 +112,12 @@ impl Reference {
             let mut exact = vec![0; mask.len()];
             matcher.fill_mask(&mut exact);
             assert_eq!(mask, exact, "narrowed in silence {place}");
+        }
+        if twin.was_narrowed() && !*steers_alone {
+            // A row with fewer readings keeps less in reserve, so from here on the matcher has no limit.
+            let tokens = matcher.tokens().to_vec();
+            matcher.limit_tokens(None, &Budget::default()).unwrap();
+            *steers_alone = tokens.into_iter().all(|token| matcher.accept_token(token));
         }
         assert!(token.is_none_or(|token| twin.step_token(token) && matcher.accept_token(token)));
         // The shaders refuse some tokens by a quicker way, which never runs out of room.

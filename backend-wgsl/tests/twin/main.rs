@@ -5,7 +5,7 @@ mod support;
 
 use std::sync::Arc;
 
-use maskwright_backend_cpu::budget::Costs;
+use maskwright_backend_cpu::limit::{Costs, Refusal};
 use maskwright_backend_cpu::{Machine, Matcher, Tables, Vocabulary, bits};
 use maskwright_backend_wgsl::twin::layout::{ENDLESS, NO_TOKEN, status};
 use maskwright_backend_wgsl::twin::{Capacity, FixedMachine, Program, Unfit};
@@ -59,17 +59,18 @@ impl Pair {
     ) -> Self {
         let start = |limit| FixedMachine::new(Arc::clone(program), capacity, limit);
         let fewest = match start(Some(0)) {
-            Err(Unfit::TooFewTokens(refusal)) => refusal.needed,
+            Err(Unfit::Limit(Refusal::Whole(refusal))) => refusal.needed,
             started => started.map(|_| Some(0)).unwrap(),
         };
-        let steers_alone = !Costs::of(matcher.tables(), matcher.vocabulary()).is_flat();
+        let steers_alone = !Costs::with_whole_plans(matcher.tables(), matcher.vocabulary()).is_flat();
         assert_eq!(
             fewest.is_some(),
-            matcher.tokens_to_finish().is_some() || matcher.tables().is_unsatisfiable(),
+            Costs::with_whole_plans(matcher.tables(), matcher.vocabulary()).start().floor != ENDLESS
+                || matcher.tables().is_unsatisfiable(),
             "{context}"
         );
         let limit = fewest.zip(spare).map(|(fewest, spare)| fewest + spare);
-        limit.filter(|_| !steers_alone).inspect(|&limit| matcher.limit_tokens(limit).unwrap());
+        matcher.limit_tokens(limit.filter(|_| !steers_alone), &Budget::default()).unwrap();
         Self {
             fixed: start(limit).unwrap(),
             matcher,
@@ -97,6 +98,12 @@ impl Pair {
     }
 
     fn take(&mut self, token: u32) {
+        if self.fixed.was_narrowed() && !self.steers_alone {
+            // A row with fewer readings keeps less in reserve, so from here on the matcher has no limit.
+            let tokens = self.matcher.tokens().to_vec();
+            self.matcher.limit_tokens(None, &Budget::default()).unwrap();
+            self.steers_alone = tokens.into_iter().all(|token| self.matcher.accept_token(token));
+        }
         assert!(self.fixed.step_token(token) && self.matcher.accept_token(token), "{token} {}", self.place());
         assert!(self.limit.is_none_or(|limit| self.matcher.tokens().len() <= limit), "late {}", self.place());
     }
@@ -264,7 +271,7 @@ fn the_token_that_a_limit_counts_on_is_allowed_when_one_thread_would_miss_it() {
 #[test]
 fn nesting_stops_at_a_full_arena_and_the_text_can_still_close() {
     let tables = from_text(NESTED_LISTS);
-    let (mut fixed, mut machine) = (cramped(&tables, 100, None), Machine::new(tables));
+    let (mut fixed, mut machine) = (cramped(&tables, 120, None), Machine::new(tables));
     let depth = (0..1000).take_while(|_| fixed.step_byte(b'[') && machine.step_byte(b'[')).count();
     assert!((10..20).contains(&depth) && fixed.was_narrowed(), "{depth}");
     // A comma commits to one more list, which the arena must still hold.
@@ -312,4 +319,27 @@ fn a_capacity_below_the_reserve_is_refused_with_what_it_takes() {
     let needed = program.least_capacity();
     let refusal = FixedMachine::new(program, Capacity { arena: needed.arena - 1, ..needed }, None).unwrap_err();
     assert_eq!(refusal, Unfit::Capacity { needed });
+}
+
+#[test]
+fn limited_parts_and_the_reserve_are_those_of_the_matcher() {
+    let vocabulary = vocabulary(&["a", "b", "ab", ".", "a.", ".a", "b.b", "!", "a!", "x", "y", "yy"], 1 << 20);
+    let part = "rule part 0: call word { within(3) } -> 1  1: accept
+        leaf word 0: 'a'..'k' -> 1  1: accept 'a'..'k' -> 1";
+    for main in [
+        "0: call part -> 1  1: accept '.' -> 0",
+        "0: call part -> 1  1: 'b' -> 1 '!' -> 2  2: accept",
+        "0: call word -> 1  1: '.' -> 2  2: 'x' -> 7 'y' -> 3  3: 'y' -> 4  4: 'x' -> 5  5: 'y' -> 6  6: '!' -> 7  7: accept",
+    ] {
+        let tables = from_text(&format!("start main rule main {main} {part}"));
+        let program = Arc::new(Program::new(&tables, &vocabulary).unwrap());
+        for seed in 0..40 {
+            let matcher = Matcher::new(Arc::clone(&tables), Arc::clone(&vocabulary)).unwrap();
+            let spare = (seed % 4 != 0).then_some(seed as usize % 14);
+            let mut pair = Pair::new(&program, matcher, Capacity::default(), spare, main);
+            pair.stall(20, &mut fastrand::Rng::with_seed(seed));
+            assert!(!pair.fixed.was_narrowed() && !pair.steers_alone);
+            pair.finish();
+        }
+    }
 }

@@ -102,6 +102,12 @@ enum mw_status mw_grammar_json_schema(const char *text,
 // The grammar may be freed afterwards.
 enum mw_status mw_options_add_string(struct mw_options *options, const char *pointer, const struct mw_grammar *content);
 
+// Compiles `part` with a limit of its own: at most `max_tokens` tokens hold a byte of it.
+enum mw_status mw_grammar_limited(const struct mw_grammar *part,
+                                  uint32_t max_tokens,
+                                  const struct mw_options *options,
+                                  struct mw_grammar **out);
+
 // Compiles a list of texts, each a terminated string in UTF-8.
 enum mw_status mw_grammar_choice(const char *const *choices,
                                  size_t count,
@@ -171,6 +177,13 @@ enum mw_status mw_matcher_new(const struct mw_grammar *grammar,
                               size_t max_tokens,
                               struct mw_matcher **out);
 
+// Like mw_matcher_new. Setting up limits on tokens obeys the limit "work" of `options`, and mw_options_cancel.
+enum mw_status mw_matcher_new_with(const struct mw_grammar *grammar,
+                                   const struct mw_vocabulary *vocabulary,
+                                   size_t max_tokens,
+                                   const struct mw_options *options,
+                                   struct mw_matcher **out);
+
 // Makes an independent matcher in the same state.
 enum mw_status mw_matcher_fork(const struct mw_matcher *matcher, struct mw_matcher **out);
 
@@ -191,6 +204,9 @@ bool mw_matcher_is_finished(const struct mw_matcher *matcher);
 
 // Whether the limit `max_tokens` has taken a token out of a mask so far. The text is then valid, but may end abruptly.
 bool mw_matcher_was_steered(const struct mw_matcher *matcher);
+
+// Whether a limit on tokens has decided a choice, such as a member of an enum, and not only shortened open text.
+bool mw_matcher_was_decided(const struct mw_matcher *matcher);
 
 // Takes back the last `count` tokens, end tokens too.
 enum mw_status mw_matcher_rollback(struct mw_matcher *matcher, size_t count);

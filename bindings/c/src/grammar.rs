@@ -66,6 +66,17 @@ pub unsafe extern "C" fn mw_options_add_string(
     })
 }
 
+/// Compiles `part` with a limit of its own: at most `max_tokens` tokens hold a byte of it.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_grammar_limited(
+    part: Option<&Grammar>,
+    max_tokens: u32,
+    options: Option<&Options>,
+    out: Option<&mut MaybeUninit<*mut Grammar>>,
+) -> Status {
+    compile(options, out, |_| Ok(required(part, "part")?.inner.constraint().clone().limited(max_tokens)))
+}
+
 /// Compiles a list of texts, each a terminated string in UTF-8.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mw_grammar_choice(

@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 
 use crate::arguments::{hand_back, items, items_mut, required};
 use crate::grammar::Grammar;
+use crate::options::Options;
 use crate::status::{Failure, Status, create, guard};
 use crate::vocabulary::Vocabulary;
 
@@ -18,12 +19,23 @@ pub extern "C" fn mw_matcher_new(
     max_tokens: usize,
     out: Option<&mut MaybeUninit<*mut Matcher>>,
 ) -> Status {
+    mw_matcher_new_with(grammar, vocabulary, max_tokens, None, out)
+}
+
+/// Like mw_matcher_new. Setting up limits on tokens obeys the limit "work" of `options`, and mw_options_cancel.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_matcher_new_with(
+    grammar: Option<&Grammar>,
+    vocabulary: Option<&Vocabulary>,
+    max_tokens: usize,
+    options: Option<&Options>,
+    out: Option<&mut MaybeUninit<*mut Matcher>>,
+) -> Status {
     create(out, || {
         let (grammar, vocabulary) = (&required(grammar, "grammar")?.inner, &required(vocabulary, "vocabulary")?.0);
-        Ok(Matcher(match max_tokens {
-            0 => maskwright::Matcher::new(grammar, vocabulary)?,
-            most => maskwright::Matcher::with_max_tokens(grammar, vocabulary, most)?,
-        }))
+        let options = options.map(Options::for_matcher).unwrap_or_default();
+        let options = if max_tokens == 0 { options } else { options.max_tokens(max_tokens) };
+        Ok(Matcher(maskwright::Matcher::with_options(grammar, vocabulary, &options)?))
     })
 }
 
@@ -75,6 +87,12 @@ pub extern "C" fn mw_matcher_is_finished(matcher: Option<&Matcher>) -> bool {
 #[unsafe(no_mangle)]
 pub extern "C" fn mw_matcher_was_steered(matcher: Option<&Matcher>) -> bool {
     ask(matcher, |matcher| matcher.0.was_steered())
+}
+
+/// Whether a limit on tokens has decided a choice, such as a member of an enum, and not only shortened open text.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_matcher_was_decided(matcher: Option<&Matcher>) -> bool {
+    ask(matcher, |matcher| matcher.0.steering() == maskwright::Steering::Decided)
 }
 
 fn ask<M>(matcher: Option<M>, question: impl FnOnce(M) -> bool) -> bool {

@@ -5,7 +5,9 @@ use std::fmt::Display;
 use std::mem::MaybeUninit;
 use std::str::FromStr;
 
-use maskwright::{Cancellation, Compiler, Constraint, JsonSchemaOptions, LarkOptions, Limits, Options as _};
+use maskwright::{
+    Cancellation, Compiler, Constraint, JsonSchemaOptions, LarkOptions, Limits, MatcherOptions, Options as _,
+};
 
 use crate::arguments::{required, source, string};
 use crate::status::{Failure, Status, bad_argument, create, guard};
@@ -31,6 +33,10 @@ impl Options {
     pub(crate) fn compile(&self, constraint: Constraint) -> Result<maskwright::Grammar, Failure> {
         let constraint = self.documents.iter().fold(constraint, |whole, (name, text)| whole.document(name, text));
         Ok(self.compiler.clone().limits(self.limits).cancellation(self.cancellation.clone()).compile(&constraint)?)
+    }
+
+    pub(crate) fn for_matcher(&self) -> MatcherOptions {
+        MatcherOptions::new().limits(self.limits).cancellation(self.cancellation.clone())
     }
 
     fn set(&mut self, name: &str, value: &str) -> Result<(), Failure> {

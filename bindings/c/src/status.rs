@@ -69,6 +69,8 @@ impl From<MatcherError> for Failure {
     fn from(error: MatcherError) -> Self {
         match error {
             MatcherError::Unspellable(message) => Self(Status::BadVocabulary, message),
+            MatcherError::Limit { .. } => Self(Status::Limit, error.to_string()),
+            MatcherError::Cancelled => Self(Status::Cancelled, error.to_string()),
             other => bad_argument(other),
         }
     }

@@ -200,6 +200,13 @@ int main(void) {
     OK(mw_matcher_fill_bitmask(matcher, &mask, 1));
     assert(mask == 1 << AB && mw_matcher_was_steered(matcher));
     mw_matcher_free(matcher);
+    mw_grammar *limited;
+    OK(mw_grammar_limited(grammar, 2, NULL, &limited));
+    OK(mw_matcher_new_with(limited, vocabulary, 0, NULL, &matcher));
+    OK(mw_matcher_fill_bitmask(matcher, &mask, 1));
+    assert(mask == 1 << AB && mw_matcher_was_steered(matcher) && !mw_matcher_was_decided(matcher));
+    mw_matcher_free(matcher);
+    mw_grammar_free(limited);
     OK(mw_matcher_new(grammar, vocabulary, 0, &matcher));
     test_matching(matcher);
     assert(!mw_matcher_was_steered(matcher));

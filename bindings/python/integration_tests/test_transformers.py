@@ -67,6 +67,15 @@ def test_rows_finish_apart_under_their_own_grammars_and_the_processor_is_reused(
         assert re.fullmatch(r"\d{2}d\d{3}", dice)
 
 
+def test_each_row_says_what_the_limit_did() -> None:
+    long = "yes" + ", and yes" * MOST
+    grammars = [mw.Grammar.choice(["no", long]), mw.Grammar.choice(["yes", "no"]), None]
+    processor = GrammarLogitsProcessor(grammars, VOCABULARY, max_new_tokens=MOST)
+    generate(processor, PROMPTS[:3], pad_token_id=0)
+    assert processor.steering() == ["decided", "none", "none"]
+    assert processor.was_steered()
+
+
 def test_logits_wider_than_the_vocabulary() -> None:
     processor = GrammarLogitsProcessor(mw.Grammar.regex("[ab]"), VOCABULARY)
     scores = processor(torch.tensor([[5]]), torch.zeros(1, VOCABULARY.size + 100))

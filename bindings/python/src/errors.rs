@@ -76,6 +76,12 @@ pub(crate) fn vocabulary_error(error: maskwright::VocabularyError) -> PyErr {
 pub(crate) fn matcher_error(error: maskwright::MatcherError) -> PyErr {
     match error {
         maskwright::MatcherError::Unspellable { .. } => VocabularyError::new_err(error.to_string()),
+        // Setting up a limit on tokens stops as a compile does.
+        maskwright::MatcherError::Limit { .. } | maskwright::MatcherError::Cancelled => Python::attach(|py| {
+            let kind = if error == maskwright::MatcherError::Cancelled { "cancelled" } else { "limit" };
+            let report = report(py, "CompileError", &error, kind, &error.to_string(), None, &Place::default());
+            report.map_or_else(|failure| failure, PyErr::from_value)
+        }),
         other => value_error(other),
     }
 }

@@ -112,6 +112,13 @@ impl Grammar {
         Self::compile(py, &Constraint::marker(text), Keywords::new(options))
     }
 
+    /// The output is a text of `part`, and at most `max_tokens` tokens hold a byte of it. The masks close it in time.
+    #[staticmethod]
+    #[pyo3(signature = (part, max_tokens, **options))]
+    fn limited<'py>(part: &Bound<'py, PyAny>, max_tokens: u32, options: Option<Bound<'py, PyDict>>) -> PyResult<Self> {
+        Self::compile(part.py(), &compose::part(part)?.limited(max_tokens), Keywords::new(options))
+    }
+
     /// The output is any text up to the first `marker`, and that marker.
     #[staticmethod]
     #[pyo3(signature = (marker, **options))]

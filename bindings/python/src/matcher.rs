@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 use crate::buffer::BITMASK;
 use crate::errors::matcher_error;
 use crate::grammar::Grammar;
+use crate::limits::{Cancellation, Limits};
 use crate::vocabulary::Vocabulary;
 
 /// The state of one output under a grammar. With `max_tokens`, the masks close the text in time.
@@ -23,11 +24,23 @@ fn token_ids(tokens: Vec<i64>) -> Vec<u32> {
 #[pymethods]
 impl Matcher {
     #[new]
-    #[pyo3(signature = (grammar, vocabulary, *, max_tokens=None))]
-    fn new(py: Python<'_>, grammar: &Grammar, vocabulary: &Vocabulary, max_tokens: Option<usize>) -> PyResult<Self> {
+    #[pyo3(signature = (grammar, vocabulary, *, max_tokens=None, limits=None, cancellation=None))]
+    fn new(
+        py: Python<'_>,
+        grammar: &Grammar,
+        vocabulary: &Vocabulary,
+        max_tokens: Option<usize>,
+        limits: Option<&Limits>,
+        cancellation: Option<&Cancellation>,
+    ) -> PyResult<Self> {
+        let mut options = maskwright::MatcherOptions::new().limits(Limits::or_default(limits));
+        if let Some(cancellation) = cancellation {
+            options = options.cancellation(cancellation.0.clone());
+        }
+        let make = |options| maskwright::Matcher::with_options(&grammar.0, &vocabulary.0, &options);
         let made = match max_tokens {
-            Some(most) => py.detach(|| maskwright::Matcher::with_max_tokens(&grammar.0, &vocabulary.0, most)),
-            None => maskwright::Matcher::new(&grammar.0, &vocabulary.0),
+            Some(most) => py.detach(|| make(options.max_tokens(most))),
+            None => make(options),
         };
         made.map(Self).map_err(matcher_error)
     }
@@ -58,7 +71,13 @@ impl Matcher {
         self.0.is_finished()
     }
 
-    /// Whether `max_tokens` has taken a choice away from the model.
+    /// What limits on tokens have done so far: "none", "shortened" open text, a list or an optional part, or "decided" a
+    /// choice in place of the model.
+    fn steering(&self) -> &'static str {
+        self.0.steering().name()
+    }
+
+    /// Whether a limit on tokens has taken a token out of a mask so far.
     fn was_steered(&self) -> bool {
         self.0.was_steered()
     }

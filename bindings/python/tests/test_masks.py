@@ -109,6 +109,23 @@ def test_max_tokens_closes_the_text() -> None:
         mw.Matcher(mw.Grammar.regex("aab"), VOCABULARY, max_tokens=1)
 
 
+def test_a_part_keeps_its_own_limit_through_a_pickle() -> None:
+    grammar = mw.Grammar.sequence([mw.Grammar.limited(mw.Grammar.regex("a+"), max_tokens=2), "b"])
+    matcher = mw.Matcher(pickle.loads(pickle.dumps(grammar)), VOCABULARY)
+    assert matcher.validate_tokens([A, A, A]) == 2
+    assert matcher.accept_token(A)
+    assert matcher.accept_token(A)
+    bitmask = mw.allocate_bitmask(1, VOCABULARY)
+    matcher.fill_bitmask(bitmask)
+    assert (bitmask[0, 0], matcher.steering()) == (1 << B, "shortened")
+
+
+def test_setting_a_limit_up_stops_as_a_compile_does() -> None:
+    with pytest.raises(mw.CompileError, match="`work`") as refusal:
+        mw.Matcher(mw.Grammar.regex("a+b"), VOCABULARY, max_tokens=2, limits=mw.Limits(work=1))
+    assert refusal.value.kind == "limit"
+
+
 @pytest.mark.parametrize("workers", [None, mw.Workers(mw.Limits(threads=3))])
 def test_a_batch(workers: mw.Workers | None) -> None:
     matchers = [pattern and start(pattern) for pattern in ["ab+", None, "b"] * 10]

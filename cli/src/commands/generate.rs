@@ -2,7 +2,7 @@ use std::num::NonZero;
 
 use clap::{Args, ValueEnum};
 use maskwright::gpu::GpuDevice;
-use maskwright::{GenerateError, Generated, Report, Request, Step};
+use maskwright::{GenerateError, Generated, Report, Request, Steering, Step};
 use serde_json::{Value, json};
 
 use crate::constraint::ConstraintFlags;
@@ -70,15 +70,16 @@ impl Generate {
         let request = self.model.request(&generator, &grammar, &self.prompt);
         let request = request.temperature(self.temperature).trace(self.trace).enforce(!self.no_enforce);
         let first_seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
+        let mut verdict = Verdict::Passed;
         for index in 0..self.count.get() {
-            if self.stream(request.clone().seed(first_seed.wrapping_add(index)))? == Reader::Gone {
+            if self.stream(request.clone().seed(first_seed.wrapping_add(index)), &mut verdict)? == Reader::Gone {
                 break;
             }
         }
-        Ok(Verdict::Passed)
+        Ok(verdict)
     }
 
-    fn stream(&self, request: Request<String>) -> Result<Reader> {
+    fn stream(&self, request: Request<String>, verdict: &mut Verdict) -> Result<Reader> {
         // A trace shares the terminal with the output, which then waits for the end.
         let is_streamed = !self.json && !self.trace;
         let mut generation = request.start();
@@ -93,11 +94,17 @@ impl Generate {
             }
         }
         let generated = generation.wait()?;
-        if self.json {
-            return terminal::print_line(to_json(&generated));
+        let reader = if self.json {
+            terminal::print_line(to_json(&generated))?
+        } else {
+            let reader = terminal::print_line(if is_streamed { "" } else { &generated.text })?;
+            summarize(&generated.report);
+            reader
+        };
+        if generated.report.steering == Steering::Decided {
+            terminal::note("error: --max-tokens decided a choice in place of the model, so raise it");
+            *verdict = Verdict::Failed;
         }
-        let reader = terminal::print_line(if is_streamed { "" } else { &generated.text })?;
-        summarize(&generated.report);
         Ok(reader)
     }
 }
@@ -116,7 +123,7 @@ fn summarize(report: &Report) {
     terminal::note(format_args!(
         "{tokens} tokens in {seconds:.1} s, {forward_passes} forward passes ({forward_passes_saved} saved), seed {seed}"
     ));
-    if report.steered {
+    if report.steering == Steering::Shortened {
         terminal::note("note: the masks closed the output to fit --max-tokens; it is valid, but may end abruptly");
     }
     if report.cut_off {
@@ -133,6 +140,7 @@ fn to_json(Generated { text, report, .. }: &Generated<String>) -> Value {
         "forward_passes": report.forward_passes,
         "forward_passes_saved": report.forward_passes_saved,
         "steered": report.steered,
+        "steering": report.steering.name(),
         "cut_off": report.cut_off,
         "model_seconds": report.model_time.as_secs_f64(),
         "total_seconds": report.total_time.as_secs_f64(),

@@ -19,8 +19,9 @@ fn output_is_valid_under_each_kind_of_constraint() {
     for example in ["item.schema.json", "commands.lark", "dice.regex", "emotion.choice"] {
         let arguments = format!("generate --file {example} --model . --max-tokens 110 --inject light --seed 3 Hello");
         let streamed = folder.run(&arguments);
-        folder.run_on(&format!("check --file {example}"), streamed.exits(0)).exits(0);
-        let report: Value = folder.run(&format!("{arguments} --json")).exits(0).parse().unwrap();
+        let report: Value = folder.run(&format!("{arguments} --json")).exits(streamed.status).parse().unwrap();
+        let status = i32::from(report["steering"] == "decided");
+        folder.run_on(&format!("check --file {example}"), streamed.exits(status)).exits(0);
         assert_eq!(report["text"], streamed.output.trim_end_matches('\n'));
     }
 }
@@ -49,12 +50,15 @@ fn the_gpu_picks_what_the_cpu_picks() {
         return writeln!(std::io::stderr(), "skipped for want of a GPU adapter: the_gpu_picks_what_the_cpu_picks")
             .unwrap();
     }
-    assert_eq!(on_gpu.exits(0), folder.run(arguments).exits(0));
+    assert!(on_gpu.status < 2);
+    assert_eq!(on_gpu.output, folder.run(arguments).exits(on_gpu.status));
     assert!(on_gpu.errors.contains("masking on"));
 
     // With keys in any order, the host applies the limit on tokens.
     let arguments = format!("{arguments} --key-order any");
-    assert_eq!(folder.run(&format!("{arguments} --backend gpu")).exits(0), folder.run(&arguments).exits(0));
+    let on_cpu = folder.run(&arguments);
+    assert!(on_cpu.status < 2);
+    assert_eq!(folder.run(&format!("{arguments} --backend gpu")).exits(on_cpu.status), on_cpu.output);
 }
 
 #[test]
@@ -64,6 +68,13 @@ fn steering_and_the_trace_go_to_standard_error() {
     let lines: Vec<Vec<&str>> = outcome.errors.lines().map(|line| line.split_whitespace().collect()).collect();
     assert_eq!((&lines[1][..], lines[2][1]), (&["60", "forced", "\"<\""][..], "27"));
     assert!(outcome.errors.contains("the masks closed the output"));
+}
+
+#[test]
+fn a_choice_that_the_limit_decided_is_printed_and_fails() {
+    let outcome = folder().run("generate --regex no|yesterday --model . --max-tokens 2 Hello");
+    assert_eq!(outcome.exits(1), "no\n");
+    assert!(outcome.errors.contains("decided a choice"));
 }
 
 #[test]

@@ -2,6 +2,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use maskwright::gpu::{BatchOptions, GpuBatch, GpuDevice, GpuError, NO_TOKEN, RowOptions, RowStatus, wgpu};
 use maskwright::{Grammar, Matcher};
+use maskwright_backend_cpu::limit::Refusal;
 use maskwright_backend_cpu::{Tables, Vocabulary, bits};
 use maskwright_backend_wgsl::twin::{Capacity, FixedMachine, Program, Unfit};
 
@@ -91,7 +92,7 @@ fn twin(source: &Source, capacity: Capacity, limit: Option<usize>) -> Option<(Fi
     let program = Arc::new(Program::new(&Arc::new(tables), &TWIN_VOCABULARY).ok()?);
     let start = |limit| FixedMachine::new(Arc::clone(&program), capacity, limit).map(|twin| (twin, limit));
     match start(limit) {
-        Err(Unfit::TooFewTokens(refusal)) => start(refusal.needed).ok(),
+        Err(Unfit::Limit(Refusal::Whole(refusal))) => start(refusal.needed).ok(),
         started => started.ok(),
     }
 }

@@ -39,6 +39,7 @@ impl Registers {
             }
             Op::BeginItem => self.item.clear(),
             Op::RecordByte => self.item.push(Some(byte)),
+            Op::Within(_) => {}
             Op::RecordEnd => self.item.push(None),
             Op::Claim(room) => {
                 let claims = self.claims.entry(self.item.clone()).or_default();

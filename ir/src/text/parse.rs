@@ -205,6 +205,7 @@ fn operation(word: &str) -> Option<Op> {
         ("reaches", &[modulus, fewest, most]) => Op::Reaches { modulus, fewest, most },
         ("begin_item", []) => Op::BeginItem,
         ("record_byte", []) => Op::RecordByte,
+        ("within", &[tokens @ 1..=u32::MAX]) => Op::Within(tokens),
         ("record_end", []) => Op::RecordEnd,
         ("claim", &[room]) => Op::Claim(room),
         ("claim_quoted", []) => Op::ClaimQuoted,

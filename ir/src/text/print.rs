@@ -83,6 +83,7 @@ impl<'a> Printer<'a> {
                     Op::Reaches { modulus, fewest, most } => write!(out, " reaches({modulus},{fewest},{most})"),
                     Op::BeginItem => write!(out, " begin_item()"),
                     Op::RecordByte => write!(out, " record_byte()"),
+                    Op::Within(tokens) => write!(out, " within({tokens})"),
                     Op::RecordEnd => write!(out, " record_end()"),
                     Op::Claim(room) => write!(out, " claim({room})"),
                     Op::ClaimQuoted => write!(out, " claim_quoted()"),

@@ -54,6 +54,8 @@ fn take_token(token: u32) -> u32 {
     row.head.top = top;
     row.head.quoted = quoted_after(text);
     row.head.tokens_left -= u32(row.head.tokens_left != ENDLESS);
+    let stays_on_script = row.head.script != 0u && row.head.cost > row.head.tokens_left;
+    row.head.script = select(0u, table(row.head.script + PLAN_REST), stays_on_script);
     status |= make_room();
     let exit = find_exit();
     row.head.exit = exit.token;
@@ -66,6 +68,7 @@ fn take_exit() {
     store_thread(0u, thread);
     row.head.threads = u32(!is_in_plan(thread));
     row.head.cost = 1u;
+    row.head.rank = ENDLESS;
 }
 
 // The cheapest changes places with the first.
@@ -75,7 +78,8 @@ fn keep_threads() {
     }
     store_thread(0u, queued(cheapest.index));
     row.head.threads = queue.count;
-    row.head.cost = cheapest.cost;
+    row.head.cost = cheapest.price.x;
+    row.head.rank = cheapest.price.z;
 }
 
 // Returns the status bits to raise.

@@ -85,7 +85,7 @@ fn kind_of_byte(thread: Thread, byte: u32) -> u32 {
     }
     let state = state_at(thread.state);
     let edge = first_edge(state, byte);
-    if row.head.threads > 1u || !has_listed_cost(thread)
+    if row.head.threads > 1u || !has_listed_price(thread)
         || !is_straight(thread, state, edge, byte) || table(edge + EDGE_TARGET) != 0u {
         return LEADS_ON;
     }
@@ -114,5 +114,5 @@ fn verdict_by_kinds(thread: Thread, text: Text) -> u32 {
     if looped.state == 0u {
         return REFUSED;
     }
-    return select(ALLOWED, STATUS_STEERED, is_late(limited_cost(looped)));
+    return select(ALLOWED, STATUS_STEERED, is_late(listed_price(looped)));
 }

@@ -28,7 +28,7 @@ fn next_operation(at: u32) -> u32 {
         case OP_REACHES: { return at + 4u; }
         case OP_SET: { return at + 3u; }
         case OP_DIFFERS: { return at + 3u + 2u * table(at + 1u) + table(at + 2u); }
-        case OP_DIGIT, OP_CLAIM: { return at + 2u; }
+        case OP_DIGIT, OP_CLAIM, OP_WITHIN: { return at + 2u; }
         default: { return at + 1u; }
     }
 }

@@ -18,6 +18,9 @@ fn follows_plan() -> bool {
 fn find_exit() -> Exit {
     begin_step(row.head.top);
     var thread = load_thread(0u);
+    if row.head.script != 0u {
+        thread = starting(row.head.script, 0u);
+    }
     while thread.state != 0u {
         if is_in_plan(thread) {
             let planned = next_in_plan(thread);
@@ -30,21 +33,22 @@ fn find_exit() -> Exit {
                 return Exit(NO_TOKEN, thread);
             }
             thread = cheapest_caller(thread);
-        } else if !has_registers(thread) {
-            thread = starting(plan_of(thread), thread.stack);
+        } else if is_listed(thread) {
+            let address = node_of(thread);
+            thread = starting(select(table(address + NODE_PLAN), 0u, address == 0u), thread.stack);
         } else {
             let heading = heading_of(thread);
-            if heading.record == 0u || (heading.plan == 0u && token_of(heading.byte) == NO_TOKEN) {
+            if heading.record == 0u || (heading.callee == 0u && token_of(heading.byte) == NO_TOKEN) {
                 break;
             }
             thread = take(thread, heading.record, heading.byte, false);
             if thread.state == 0u {
                 break;
-            } else if heading.plan == 0u {
+            } else if heading.callee == 0u {
                 return Exit(token_of(heading.byte), thread);
             }
-            let stack = push_frame(thread, 0u, 0u, 0u, depth_of(thread) + FRAME_WORDS);
-            thread = starting(select(heading.plan, 0u, stack == 0u), stack);
+            let stack = push_frame(thread, 0u, 0u, Price(0u), depth_of(thread) + FRAME_WORDS);
+            thread = starting(select(table(heading.callee + NODE_PLAN), 0u, stack == 0u), stack);
         }
     }
     return Exit(NO_TOKEN, NO_THREAD);
@@ -75,13 +79,14 @@ fn starting(plan: u32, stack: u32) -> Thread {
 // The next token of the plan that `start` is in.
 fn next_in_plan(start: Thread) -> Exit {
     var next = Exit(NO_TOKEN, start);
-    for (; next.token == NO_TOKEN && next.thread.min < table(start.state + PLAN_COST); next.thread.min++) {
-        next.token = planned_token(start.state, next.thread.min);
+    if start.min < table(start.state + PLAN_COST) {
+        next.token = planned_token(start.state, start.min);
+        next.thread.min++;
     }
     return next;
 }
 
-// The token at `position` in `plan`, or NO_TOKEN. A plan with fewer tokens than its cost has gaps.
+// The token at `position` in `plan`, which has more tokens than that.
 fn planned_token(plan: u32, position: u32) -> u32 {
     var address = plan;
     var passed = position;

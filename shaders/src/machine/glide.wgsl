@@ -6,7 +6,7 @@
 struct Glide {
     // ALLOWED, REFUSED or UNSURE.
     verdict: u32,
-    cost: u32,
+    price: Price,
 }
 
 fn glide(start: Thread, text: Text) -> Glide {
@@ -32,7 +32,7 @@ fn glide(start: Thread, text: Text) -> Glide {
         }
         let returns = may_precede(state, byte) && thread.min == 0u && (thread.stack | caller.state) != 0u;
         if moves + u32(returns) != 1u {
-            return Glide(select(UNSURE, REFUSED, moves == 0u), 0u);
+            return Glide(select(UNSURE, REFUSED, moves == 0u), UNREAD);
         }
 
         if returns {
@@ -42,21 +42,22 @@ fn glide(start: Thread, text: Text) -> Glide {
                 caller = NO_THREAD;
             } else if load(thread.stack + FRAME_NEXT) == 0u {
                 thread = load_thread(thread.stack + FRAME_THREAD);
+                is_exact &= part_limit(thread) == 0u;
             } else {
-                return Glide(UNSURE, 0u);
+                return Glide(UNSURE, UNREAD);
             }
         } else {
             is_exact &= table(record + EDGE_EFFECT) == 0u;
             thread = count(thread, record);
             if thread.state == 0u {
-                return Glide(REFUSED, 0u);
+                return Glide(REFUSED, UNREAD);
             }
         }
 
         if !returns && !reads {
             if (table(record + EDGE_FLAGS) & EDGE_TAIL) == 0u {
                 if caller.state != 0u {
-                    return Glide(UNSURE, 0u);
+                    return Glide(UNSURE, UNREAD);
                 }
                 caller = thread;
                 frame_words += FRAME_WORDS;
@@ -68,12 +69,12 @@ fn glide(start: Thread, text: Text) -> Glide {
         is_exact &= queued <= shape.capacity.threads;
     }
 
-    var cost = limited_cost(thread);
-    is_exact &= has_listed_cost(thread);
+    var price = listed_price(thread);
+    is_exact &= has_listed_price(thread);
     if caller.state != 0u {
         caller.stack = 0u;
-        is_exact &= has_listed_cost(caller);
-        cost = saturating_add(cost, limited_cost(caller));
+        is_exact &= has_listed_price(caller);
+        price = price_then(price, listed_price(caller));
     }
-    return Glide(select(UNSURE, ALLOWED, is_exact && frame_words <= shape.capacity.step), cost);
+    return Glide(select(UNSURE, ALLOWED, is_exact && frame_words <= shape.capacity.step), price);
 }

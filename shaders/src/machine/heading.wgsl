@@ -1,4 +1,5 @@
-// How a rule with registers heads for its end, one byte or call at a time. The twin of `twin/heading.rs`.
+// How a rule with registers heads for its end, one byte or call at a time. The twin of `limit/heading.rs` in
+// the CPU back end, and of `twin/heading.rs`.
 
 // A byte that no token spells alone counts as this many digits, which is more than any remainder needs.
 const NO_TOKEN_DIGITS = 16u;
@@ -7,23 +8,25 @@ const NO_TOKEN_DIGITS = 16u;
 struct Heading {
     // The edge or the call, or 0 if there is none.
     record: u32,
-    // For a call, the address of the callee's plan. Else 0.
-    plan: u32,
+    // For a call, the address of the callee's node. Else 0.
+    callee: u32,
     // For an edge, the byte to read.
     byte: u32,
+    // Whether it is taken for a flag.
+    is_for_flag: bool,
 }
 
-// What `cost_of_heading` last found for a thread whose registers cannot change during this kernel.
-struct KnownCost {
+// What `need_of_heading` last found for a thread whose registers cannot change during this kernel.
+struct KnownNeed {
     row: u32,
     thread: vec4<u32>,
-    cost: u32,
+    need: Need,
     // The room that finding it took.
     words: u32,
 }
 
-// Every token that begins an undeclared key asks for the same cost.
-var<private> known_cost: KnownCost;
+// Every token that begins an undeclared key asks for the same need.
+var<private> known_need: KnownNeed;
 
 // The token that spells just `byte`, or NO_TOKEN.
 fn token_of(byte: u32) -> u32 {
@@ -35,9 +38,9 @@ fn heading_of(thread: Thread) -> Heading {
     let state = state_at(thread.state);
     let ways = note(thread.state, NOTE_WAYS);
     let modulus = note(thread.state, NOTE_MODULUS);
-    // If each item began at the same place in a range, it would be its predecessor and one more byte.
-    let scatter = (claim_words(thread) + register_at(thread.registers, REGISTER_ITEM)) >> 2u;
-    var best = Heading(0u, 0u, 0u);
+    let claims = claim_words(thread) / CLAIM_WORDS;
+    let item = register_at(thread.registers, REGISTER_ITEM) >> 2u;
+    var best = Heading(0u, 0u, 0u, false);
     var best_rank = vec2(ENDLESS);
     for (var index = 0u; index < table(ways) && any(best_rank != vec2(0u)); index++) {
         let way = ways + 1u + index * WAY_WORDS;
@@ -50,7 +53,9 @@ fn heading_of(thread: Thread) -> Heading {
         if next.state == 0u {
             continue;
         }
-        let bytes_left = select(saturating_add(table(way + WAY_BYTES), listed_cost(next)), 0u, flags != 0u);
+        let bytes_left = select(saturating_add(table(way + WAY_BYTES), table(node_of(next) + NODE_DISTANCE)), 0u, flags != 0u);
+        // If each item began at the same place in a range, it would be its predecessor and one more byte.
+        let scatter = claims + (item & table(way + WAY_SCATTER));
         let range = select(0u, table(record + EDGE_FLAGS), record < state.calls);
         let width = extractBits(range, 8u, 8u) - (range & 0xFFu) + 1u;
         for (var turn = 0u; turn < width && ranks_before(vec2(0u, bytes_left), best_rank); turn++) {
@@ -59,7 +64,7 @@ fn heading_of(thread: Thread) -> Heading {
             let lacks_token = record < state.calls && token_of(byte) == NO_TOKEN;
             let rank = vec2(digits_to_multiple(remainder, modulus) + u32(lacks_token) * NO_TOKEN_DIGITS, bytes_left);
             if remainder != ENDLESS && ranks_before(rank, best_rank) {
-                best = Heading(record, table(way + WAY_PLAN), byte);
+                best = Heading(record, table(way + WAY_CALLEE), byte, flags != 0u);
                 best_rank = rank;
             }
         }
@@ -80,36 +85,42 @@ fn digits_to_multiple(remainder: u32, modulus: u32) -> u32 {
     return digits;
 }
 
-// The tokens that it takes to head from `start` to the end of its rule, with one for each byte of the rule's own.
-fn cost_of_heading(start: Thread) -> u32 {
+// What it takes to head from `start` to the end of its rule, with one token for each byte on the way.
+fn need_of_heading(start: Thread) -> Need {
     let key = vec4(start.state, start.min, start.max, start.registers);
-    if known_cost.row == row_index && all(known_cost.thread == key) && known_cost.words <= limit - top {
-        return known_cost.cost;
+    if known_need.row == row_index && all(known_need.thread == key) && known_need.words <= limit - top {
+        return known_need.need;
     }
     let top_before = top;
     let had_overflowed = overflowed;
     overflowed = false;
     var thread = start;
-    var spent = 0u;
-    var cost = ENDLESS;
+    var passed = Need(0u);
+    var reserved = need_at(node_of(start));
+    var need = ENDLESS_NEED;
     for (var moves = 0u; moves < MOST_PLANNED_MOVES && thread.state != 0u; moves++) {
-        if may_finish(thread) {
-            cost = spent;
+        let finishes = may_finish(thread);
+        if finishes || is_listed(thread) {
+            need = Need(saturating_add(passed.x, select(need_at(node_of(thread)).x, 0u, finishes)), reserved.yzw);
             break;
         }
         let heading = heading_of(thread);
         if heading.record == 0u {
             break;
         }
-        let of_byte = select(1u, ENDLESS, token_of(heading.byte) == NO_TOKEN);
-        spent = saturating_add(spent, select(table(heading.plan + PLAN_COST), of_byte, heading.plan == 0u));
+        let of_byte = Need(select(1u, ENDLESS, token_of(heading.byte) == NO_TOKEN), 0u, 0u, 1u);
+        let of_call = need_then(need_at(heading.callee), Need(0u, HEADING_SLACK, 0u, 0u));
+        passed = need_then(passed, select(of_call, of_byte, heading.callee == 0u));
         thread = take(thread, heading.record, heading.byte, thread.registers != start.registers);
+        if heading.is_for_flag {
+            reserved = need_then(passed, need_at(node_of(thread)));
+        }
     }
     if !overflowed && start.registers < row.head.top {
-        known_cost = KnownCost(row_index, key, cost, top - top_before);
+        known_need = KnownNeed(row_index, key, need, top - top_before);
     }
     narrowed |= overflowed;
     top = top_before;
     overflowed = had_overflowed;
-    return cost;
+    return need;
 }

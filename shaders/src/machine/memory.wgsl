@@ -114,14 +114,16 @@ fn tops_match(a: Thread, b: Thread) -> bool {
     return are_equal;
 }
 
-// A new first frame for the list `next`, or 0.
-fn push_frame(resumed: Thread, next: u32, cost: u32, least_cost: u32, depth: u32) -> u32 {
+// A new first frame for the list `next`, or 0. `cost` is its own floor, and `price` that of the whole list.
+fn push_frame(resumed: Thread, next: u32, cost: u32, price: Price, depth: u32) -> u32 {
     let frame = allocate(RECORD_FRAME, FRAME_WORDS);
     if frame != 0u {
         store_thread(frame + FRAME_THREAD, resumed);
         store(frame + FRAME_NEXT, next);
         store(frame + FRAME_COST, cost);
-        store(frame + FRAME_LEAST_COST, least_cost);
+        store(frame + FRAME_LEAST_COST, price.x);
+        store(frame + FRAME_RESERVE, price.y);
+        store(frame + FRAME_RANK, price.z);
         store(frame + FRAME_DEPTH, depth);
     }
     return frame;
@@ -129,7 +131,7 @@ fn push_frame(resumed: Thread, next: u32, cost: u32, least_cost: u32, depth: u32
 
 // A stack with the return points of both, or 0. An `other` that `is_fresh` is the last record, and gives up its room.
 fn unite(first: u32, other: u32, is_fresh: bool) -> u32 {
-    let least_cost = min(load(first + FRAME_LEAST_COST), load(other + FRAME_LEAST_COST));
+    let price = price_or(price_under(first), price_under(other));
     let depth = max(load(first + FRAME_DEPTH), load(other + FRAME_DEPTH));
     top = select(top, other, is_fresh);
     var stack = first;
@@ -138,7 +140,7 @@ fn unite(first: u32, other: u32, is_fresh: bool) -> u32 {
         let cost = load(point + FRAME_COST);
         point = load(point + FRAME_NEXT);
         if !resumes(stack, resumed) {
-            stack = push_frame(resumed, stack, cost, least_cost, depth);
+            stack = push_frame(resumed, stack, cost, price, depth);
         }
     }
     return stack;

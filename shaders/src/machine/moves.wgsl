@@ -53,7 +53,12 @@ fn only_record(thread: Thread) -> u32 {
 // `thread` after the first of `moves`, or NO_THREAD.
 fn make_move(thread: Thread, state: State, moves: Moves, byte: u32, only: u32) -> Thread {
     if moves.record == state.end {
-        return load_thread(moves.point + FRAME_THREAD);
+        let resumed = load_thread(moves.point + FRAME_THREAD);
+        // A limited part that has missed its deadline ends in no way.
+        if part_limit(resumed) != 0u && row.head.tokens_left < resumed.max + u32(text_read.start != text_read.end) {
+            return NO_THREAD;
+        }
+        return resumed;
     }
     if only != ANY_RECORD && moves.record != only {
         narrowed = true;
@@ -134,8 +139,15 @@ fn callee_of(call: u32, stack: u32) -> Thread {
 fn enter(call: u32, resumed: Thread) -> Thread {
     var callee = callee_of(call, resumed.stack);
     if (table(call + EDGE_FLAGS) & EDGE_TAIL) == 0u {
-        let cost = cost_of(resumed);
-        callee.stack = push_frame(resumed, 0u, cost, cost, depth_of(resumed) + FRAME_WORDS);
+        var stamped = resumed;
+        var price = price_of(resumed);
+        let part = part_limit(resumed);
+        if part != 0u {
+            // To the part, the tokens past its deadline are as good as spent.
+            stamped.max = row.head.tokens_left - min(part, row.head.tokens_left);
+            price = max(price, Price(stamped.max, stamped.max, 0u));
+        }
+        callee.stack = push_frame(stamped, 0u, price.x, price, depth_of(resumed) + FRAME_WORDS);
         if callee.stack == 0u {
             return NO_THREAD;
         }
@@ -166,45 +178,32 @@ fn may_finish(thread: Thread) -> bool {
     return guard == 0u || guard_passes(thread.state + guard, thread.registers);
 }
 
-fn has_registers(thread: Thread) -> bool {
-    return note(thread.state, NOTE_WAYS) != 0u;
-}
-
-// The address of the plan for the rule of `thread`, or 0 if that owes too many ticks to have one.
-fn plan_of(thread: Thread) -> u32 {
-    let is_listed = thread.min < note(thread.state, NOTE_PLAN_COUNT);
-    return select(0u, note(thread.state, NOTE_PLANS) + thread.min * PLAN_WORDS, is_listed);
-}
-
-// The cost of that plan.
-fn listed_cost(thread: Thread) -> u32 {
-    let plan = plan_of(thread);
-    return select(table(plan + PLAN_COST), ENDLESS, plan == 0u);
-}
-
 // What finishing the text costs, registers aside. It is 0 only if the text can end here.
 fn rough_cost(thread: Thread) -> u32 {
-    let own = select(max(listed_cost(thread), 1u), 0u, may_finish(thread));
+    let own = select(max(need_at(node_of(thread)).x, 1u), 0u, may_finish(thread));
     return saturating_add(own, field_of(thread.stack, FRAME_LEAST_COST));
 }
 
-// The same, but under a limit a number of tokens that is enough whatever the registers hold.
-fn cost_of(thread: Thread) -> u32 {
-    if has_listed_cost(thread) {
-        return rough_cost(thread);
-    }
-    return saturating_add(cost_of_heading(thread), field_of(thread.stack, FRAME_LEAST_COST));
-}
-
-// Whether the row can go by the listed cost of `thread`.
-fn has_listed_cost(thread: Thread) -> bool {
-    return row.head.tokens_left == ENDLESS || !has_registers(thread);
-}
-
-// The cost of such a thread under a limit, and else 0.
-fn limited_cost(thread: Thread) -> u32 {
+// Under a limit, the price of finishing the text. Else only that rough cost.
+fn price_of(thread: Thread) -> Price {
     if row.head.tokens_left == ENDLESS {
-        return 0u;
+        return Price(rough_cost(thread), 0u, 0u);
     }
-    return saturating_add(listed_cost(thread), field_of(thread.stack, FRAME_LEAST_COST));
+    if is_listed(thread) {
+        return listed_price(thread);
+    }
+    return price_then(price_of_need(need_of_heading(thread)), price_under(thread.stack));
+}
+
+// Whether the row can go by the listed price of `thread`.
+fn has_listed_price(thread: Thread) -> bool {
+    return row.head.tokens_left == ENDLESS || is_listed(thread);
+}
+
+// The price of such a thread under a limit, and else 0.
+fn listed_price(thread: Thread) -> Price {
+    if row.head.tokens_left == ENDLESS {
+        return Price(0u);
+    }
+    return price_then(price_of_need(need_at(node_of(thread))), price_under(thread.stack));
 }

@@ -24,7 +24,7 @@ fn quick_verdict_on(text: Text) -> u32 {
     for (var index = 0u; index < row.head.threads; index++) {
         let glided = glide(load_thread(index * THREAD_WORDS), text);
         if glided.verdict == ALLOWED && row.head.threads == 1u {
-            return select(ALLOWED, STATUS_STEERED, is_late(glided.cost));
+            return select(ALLOWED, STATUS_STEERED, is_late(glided.price));
         }
         if glided.verdict != REFUSED {
             return UNSURE;
@@ -40,15 +40,11 @@ fn full_verdict(token: u32, scratch: u32, floor: u32) -> u32 {
     if !is_taken {
         return if_narrowed;
     }
-    return select(ALLOWED, if_narrowed | STATUS_STEERED, is_late(cheapest.cost));
+    let is_excused = token == row.head.exit && (cheapest.price.x < row.head.tokens_left || row.head.script != 0u);
+    return select(ALLOWED, if_narrowed | STATUS_STEERED, is_late(cheapest.price) && !is_excused);
 }
 
 // The verdict on such a token, with nothing written outside the scratch of `lane`.
 fn trial_verdict(token: u32, lane: u32) -> u32 {
     return full_verdict(token, scratch_of(lane), scratch_of(lane) + 2u * list_words());
-}
-
-// Whether a token after which finishing takes `cost` tokens would break the row's limit.
-fn is_late(cost: u32) -> bool {
-    return row.head.tokens_left != ENDLESS && cost >= row.head.tokens_left;
 }

@@ -10,7 +10,8 @@ struct List {
 
 struct Cheapest {
     index: u32,
-    cost: u32,
+    // The price of all the threads.
+    price: Price,
 }
 
 // The threads before the byte, and behind them those that their calls and returns have made.
@@ -71,12 +72,10 @@ fn queued(index: u32) -> Thread {
 }
 
 fn cheapest_thread() -> Cheapest {
-    var best = Cheapest(0u, ENDLESS);
+    var best = Cheapest(0u, UNREAD);
     for (var index = 0u; index < queue.count; index++) {
-        let cost = cost_of(queued(index));
-        if cost < best.cost {
-            best = Cheapest(index, cost);
-        }
+        let price = price_of(queued(index));
+        best = Cheapest(select(best.index, index, price.x < best.price.x), price_or_in_time(best.price, price));
     }
     return best;
 }

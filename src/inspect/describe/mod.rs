@@ -120,6 +120,7 @@ fn composed(whole: &Constraint, Composite { form, parts, .. }: &Composite, detai
         Form::Alternatives | Form::Strings(_) | Form::Oversized => "Answer in one of these ways:".into(),
         Form::Repeat { min, max: Some(max) } => format!("Repeat this {min} to {max} times:"),
         Form::Repeat { min, max: None } => format!("Repeat this {min} or more times:"),
+        Form::Limited(max_tokens) => format!("Keep this within {max_tokens} tokens:"),
         Form::Marker(marker) => format!("Write {}.", quoted(marker)),
         Form::Until(marker) => format!("Write freely, then write {}.", quoted(marker)),
         Form::FreeText(_) => "Write freely, except that each of these markers has a fixed form after it:".into(),

@@ -77,9 +77,7 @@ impl GpuError {
     pub(super) fn unfit(cause: Unfit) -> Self {
         match cause {
             Unfit::Unspellable(cause) => MatcherError::unspellable(cause).into(),
-            Unfit::TooFewTokens(cause) => {
-                MatcherError::TooFewTokens { limit: cause.limit, needed: cause.needed }.into()
-            }
+            Unfit::Limit(refusal) => MatcherError::refusal(refusal).into(),
             Unfit::Capacity { needed } => Self::StateTooSmall { arena_words: needed.arena, step_words: needed.step },
             Unfit::LongRecursion => Self::Unsupported(format!("{cause}, so this grammar runs only on the CPU")),
         }

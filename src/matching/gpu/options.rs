@@ -26,13 +26,13 @@ impl BatchOptions {
     }
 
     /// The words that a row keeps between tokens: 10 for each open rule, and 5 for each distinct item. The default is
-    /// 8,192.
+    /// 9,840.
     pub fn arena_words(mut self, words: u32) -> Self {
         self.0.capacity.arena = words;
         self
     }
 
-    /// The words that one token can add to them. The default is 1,200.
+    /// The words that one token can add to them. The default is 1,440.
     pub fn step_words(mut self, words: u32) -> Self {
         self.0.capacity.step = words;
         self

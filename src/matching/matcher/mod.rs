@@ -1,12 +1,14 @@
 //! One output under one grammar.
 
 mod forced;
+mod limit;
 mod respelled;
 
 use std::fmt;
 
 use maskwright_backend_cpu as backend;
 
+pub use self::limit::{MatcherOptions, Steering};
 use crate::{Grammar, Vocabulary};
 
 /// A matcher cannot be made, or cannot do what was asked. It is as it was before.
@@ -28,6 +30,30 @@ pub enum MatcherError {
         /// The least limit that would do, if one is known.
         needed: Option<usize>,
     },
+    /// No text of a [limited](crate::Constraint::limited) part fits in the part's own limit.
+    #[error("a part has a `max_tokens` of {limit}, but {}", match needed {
+        Some(needed) => format!("its shortest text takes {needed} tokens"),
+        None => "no text of it was found that is short enough to plan".to_owned(),
+    })]
+    #[non_exhaustive]
+    TooFewTokensInPart {
+        /// The part's limit.
+        limit: usize,
+        /// The least limit that would do, if one is known.
+        needed: Option<usize>,
+    },
+    /// Setting up a limit on tokens passed one of the [`Limits`](crate::Limits).
+    #[error("setting up the limit on tokens takes more than the limit `{name}`, which is {value}")]
+    #[non_exhaustive]
+    Limit {
+        /// Its name.
+        name: &'static str,
+        /// Its value.
+        value: u64,
+    },
+    /// Setting up a limit on tokens was cancelled.
+    #[error("setting up the limit on tokens was cancelled")]
+    Cancelled,
     /// A bitmask does not fit the vocabulary.
     #[error("the bitmask has {found} words a row, but the vocabulary needs {expected}")]
     #[non_exhaustive]
@@ -97,11 +123,7 @@ pub struct Matcher {
 impl Matcher {
     /// A matcher at the empty text.
     pub fn new(grammar: &Grammar, vocabulary: &Vocabulary) -> Result<Self, MatcherError> {
-        let index = vocabulary.index_for(grammar);
-        let respells = index.size() > vocabulary.size() || !vocabulary.irregular_starts().is_empty();
-        let inner = backend::Matcher::new(vocabulary.tables_for(grammar).clone(), index.clone());
-        let inner = inner.map_err(MatcherError::unspellable)?;
-        Ok(Self { inner, grammar: grammar.clone(), vocabulary: vocabulary.clone(), respells, wide_mask: Vec::new() })
+        Self::with_options(grammar, vocabulary, &MatcherOptions::new())
     }
 
     /// A matcher whose masks close the text in time: it is complete after at most `max_tokens` tokens, not counting the
@@ -111,13 +133,26 @@ impl Matcher {
         vocabulary: &Vocabulary,
         max_tokens: usize,
     ) -> Result<Self, MatcherError> {
-        let mut matcher = Self::new(grammar, vocabulary)?;
-        let limited = matcher.inner.limit_tokens(max_tokens);
-        limited.map_err(|error| MatcherError::TooFewTokens { limit: error.limit, needed: error.needed })?;
-        if matcher.has_lost_its_start() {
-            return Err(MatcherError::TooFewTokens { limit: max_tokens, needed: None });
+        Self::with_options(grammar, vocabulary, &MatcherOptions::new().max_tokens(max_tokens))
+    }
+
+    /// A matcher at the empty text, under `options`.
+    pub fn with_options(
+        grammar: &Grammar,
+        vocabulary: &Vocabulary,
+        options: &MatcherOptions,
+    ) -> Result<Self, MatcherError> {
+        let index = vocabulary.index_for(grammar);
+        let respells = index.size() > vocabulary.size() || !vocabulary.irregular_starts().is_empty();
+        let inner = backend::Matcher::new(vocabulary.tables_for(grammar).clone(), index.clone());
+        let mut inner = inner.map_err(MatcherError::unspellable)?;
+        inner.limit_tokens(options.max_tokens, &options.budget()).map_err(MatcherError::refusal)?;
+        let (grammar, vocabulary) = (grammar.clone(), vocabulary.clone());
+        let matcher = Self { inner, grammar, vocabulary, respells, wide_mask: Vec::new() };
+        match options.max_tokens {
+            Some(limit) if matcher.has_lost_its_start() => Err(MatcherError::TooFewTokens { limit, needed: None }),
+            _ => Ok(matcher),
         }
-        Ok(matcher)
     }
 
     /// Writes the tokens that may come next: token `t` is bit `t % 32` of word `t / 32`, and 1 allows it.
@@ -154,9 +189,14 @@ impl Matcher {
         self.inner.is_finished()
     }
 
-    /// Whether the limit of [`with_max_tokens`](Self::with_max_tokens) has taken a token out of a mask so far.
+    /// Whether a limit on tokens has taken a token out of a mask so far.
     pub fn was_steered(&self) -> bool {
-        self.inner.has_steered()
+        self.steering() != Steering::None
+    }
+
+    /// Whether limits on tokens have only shortened the text so far, or decided a choice.
+    pub fn steering(&self) -> Steering {
+        Steering::new(self.inner.steering())
     }
 
     /// Takes back the last `count` tokens, end tokens too.

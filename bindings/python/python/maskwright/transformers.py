@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import torch
@@ -74,6 +75,17 @@ class GrammarLogitsProcessor(LogitsProcessor):
         self._rows: list[_Row] = []
         self._input: _Tokens = np.empty((0, 0), np.int64)
         self._prompt_length = 0
+
+    def steering(self) -> list[Literal["none", "shortened", "decided"]]:
+        """What limits on tokens have done to each row of the latest generation: see `Matcher.steering`.
+
+        Under beam search the rows are the last beams, each prompt's in turn.
+        """
+        return [row.matcher.steering() if row.matcher else "none" for row in self._rows]
+
+    def was_steered(self) -> bool:
+        """Whether a limit on tokens has taken a token out of a mask of any of those rows."""
+        return any(steering != "none" for steering in self.steering())
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         call = current_call()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use maskwright_backend_cpu::budget::TooFewTokens;
+use maskwright_backend_cpu::limit::{Refusal, Steering, TooFewTokens};
 use maskwright_backend_cpu::{Matcher, Tables, Vocabulary};
 use maskwright_frontend::Context;
 use maskwright_frontend::json_schema::{self, JsonSchemaOptions, KeyOrder};
@@ -14,14 +14,19 @@ const MEMO_BYTES: usize = 1 << 24;
 
 fn limited(tables: &Arc<Tables>, vocabulary: &Arc<Vocabulary>, max_tokens: usize) -> Result<Matcher, TooFewTokens> {
     let mut matcher = Matcher::new(Arc::clone(tables), Arc::clone(vocabulary)).unwrap();
-    matcher.limit_tokens(max_tokens).map(|()| matcher)
+    match matcher.limit_tokens(Some(max_tokens), &Budget::default()) {
+        Ok(()) => Ok(matcher),
+        Err(Refusal::Whole(refusal)) => Err(refusal),
+        Err(other) => panic!("{other}"),
+    }
 }
 
 fn fewest_tokens(tables: &Arc<Tables>, vocabulary: &Arc<Vocabulary>) -> Option<usize> {
-    Matcher::new(Arc::clone(tables), Arc::clone(vocabulary)).unwrap().tokens_to_finish()
+    limited(tables, vocabulary, 0)
+        .map_or_else(|refusal| refusal.needed, |_| Some(0).filter(|_| !tables.is_unsatisfiable()))
 }
 
-/// Never ends the text while it may go on, and mostly takes the token that leaves the most to do. Each mask must hold
+/// Never ends the text while it may go on, and mostly takes the token that opens the most rules. Each mask must hold
 /// just the tokens that the matcher takes, and the text must be whole when they run out.
 fn stall(tables: &Arc<Tables>, vocabulary: &Arc<Vocabulary>, spare: usize, random: &mut fastrand::Rng, context: &str) {
     let max_tokens = fewest_tokens(tables, vocabulary).unwrap_or_else(|| panic!("no plan for {context}")) + spare;
@@ -37,12 +42,13 @@ fn stall(tables: &Arc<Tables>, vocabulary: &Arc<Vocabulary>, spare: usize, rando
         assert!(mask == taken, "the mask has {} tokens and not {} {place}", mask.len(), taken.len());
         assert!(!mask.is_empty(), "a dead end {place}");
         lost_tokens |= mask != free;
-        assert_eq!(matcher.has_steered(), lost_tokens, "{place}");
+        assert_eq!(matcher.steering() != Steering::Untouched, lost_tokens, "{place}");
 
         mask.retain(|token| !vocabulary.end_tokens().contains(token));
         let left_to_do = |&token: &u32| {
             assert!(probe.accept_token(token));
-            (probe.tokens_to_finish(), probe.rollback(1))
+            let newest_stack = probe.machine().threads().iter().map(|thread| thread.stack).max();
+            (!probe.is_complete(), newest_stack, probe.rollback(1))
         };
         let tries = if random.u32(..4) == 0 { 1 } else { 12 };
         let Some(token) = (0..tries).filter_map(|_| random.choice(&mask).copied()).max_by_key(left_to_do) else {
@@ -64,7 +70,7 @@ fn a_sampler_that_avoids_closing_finishes_random_modules_in_time() {
         let context = format!("seed {seed}:\n{}", text::print(&module));
         let tables = emit(module);
         if fewest_tokens(&tables, &vocabulary).is_some() {
-            stall(&tables, &vocabulary, random.usize(..8), &mut random, &context);
+            stall(&tables, &vocabulary, [random.usize(..8), 60][random.usize(..8) / 7], &mut random, &context);
         } else if !tables.is_unsatisfiable() {
             // Only a counted rule whose fewest ticks lead back into itself has no plan, and no frontend builds one.
             assert!(context.contains(" count ") && limited(&tables, &vocabulary, 1000).is_err(), "{context}");
@@ -92,6 +98,8 @@ fn a_sampler_that_avoids_closing_finishes_json_in_time() {
             r#"{"type": "array", "items": {"enum": ["a", "name", 1]}, "uniqueItems": true, "minItems": 2}"#,
             KeyOrder::Schema,
         ),
+        (r#"{"type": "array", "items": {"enum": ["a", "name"]}, "minItems": 70}"#, KeyOrder::Schema),
+        (r#"{"type": "string", "minLength": 90}"#, KeyOrder::Schema),
         (r#"{"type": "array", "contains": {"const": "name"}, "maxItems": 4}"#, KeyOrder::Schema),
         (r#"{"type": "object", "minProperties": 3, "additionalProperties": {"type": "null"}}"#, KeyOrder::Schema),
         (
@@ -105,7 +113,7 @@ fn a_sampler_that_avoids_closing_finishes_json_in_time() {
         let start = json_schema::lower(schema, &JsonSchemaOptions::new().key_order(key_order), &mut context).unwrap();
         let tables = emit(context.module.finish(start));
         for seed in 0..cases(3) {
-            stall(&tables, &vocabulary, [0, 6, 24][seed as usize % 3], &mut fastrand::Rng::with_seed(seed), schema);
+            stall(&tables, &vocabulary, [0, 6, 60][seed as usize % 3], &mut fastrand::Rng::with_seed(seed), schema);
         }
     }
 }
@@ -126,7 +134,8 @@ fn a_limit_below_the_shortest_text_is_refused_with_what_it_takes() {
         }
     }
     let vast = from_text("start main rule main count 2000000000.. 0: accept 'a' tick -> 0");
-    assert_eq!(limited(&vast, &vocabulary, 100).unwrap_err(), TooFewTokens { limit: 100, needed: None });
+    let needed = limited(&vast, &vocabulary, 100).unwrap_err().needed.unwrap();
+    assert!((500_000_000..500_000_005).contains(&needed) && limited(&vast, &vocabulary, needed).is_ok(), "{needed}");
 }
 
 #[test]
@@ -148,18 +157,54 @@ fn steering_is_reported_until_it_is_rolled_back() {
     let mut matcher = limited(&from_regex(r"a*\."), &vocabulary, 3).unwrap();
     for _ in 0..2 {
         assert_eq!(allowed(&mut matcher), [b'.', b'a'].map(token));
-        assert!(matcher.accept_token(token(b'a')) && !matcher.has_steered());
+        assert!(matcher.accept_token(token(b'a')) && matcher.steering() == Steering::Untouched);
     }
     assert_eq!(allowed(&mut matcher), [token(b'.')]);
-    assert!(!matcher.accept_token(token(b'a')) && matcher.accept_token(token(b'.')) && matcher.has_steered());
+    assert!(
+        !matcher.accept_token(token(b'a'))
+            && matcher.accept_token(token(b'.'))
+            && matcher.steering() == Steering::Shortened
+    );
     assert!(matcher.accept_token(vocabulary.end_tokens()[0]) && matcher.is_finished());
-    assert!(matcher.rollback(3) && !matcher.has_steered() && matcher.accept_token(token(b'a')));
+    assert!(matcher.rollback(3) && matcher.steering() == Steering::Untouched && matcher.accept_token(token(b'a')));
     assert!(!matcher.accept_token(token(b'a')));
 }
 
+/// Walks at random under a grammar whose parts `[a-c]+` have a limit of 3, and returns the tokens.
+fn walk_parts(source: &str, max_tokens: Option<usize>, seed: u64) -> Vec<String> {
+    let part = "rule part 0: call word { within(3) } -> 1  1: accept
+        leaf word 0: 'a'..'c' -> 1  1: accept 'a'..'c' -> 1";
+    let vocabulary = vocabulary(&["a", "b", "ab", ".", "a.", ".a", "b.b", "!", "a!"], MEMO_BYTES);
+    let mut matcher = Matcher::new(from_text(&format!("start main {source} {part}")), Arc::clone(&vocabulary)).unwrap();
+    matcher.limit_tokens(max_tokens, &Budget::default()).unwrap();
+    let mut random = fastrand::Rng::with_seed(seed);
+    for _ in 0..40 {
+        let mask = allowed(&mut matcher);
+        assert!(!mask.is_empty() && mask.iter().copied().eq((0..10).filter(|&token| matcher.allows_token(token))));
+        let Some(token) = random.choice(mask.into_iter().filter(|&token| token < 9).collect::<Vec<_>>()) else { break };
+        assert!(matcher.accept_token(token));
+    }
+    assert!(max_tokens.is_none_or(|limit| matcher.is_complete() && matcher.tokens().len() <= limit));
+    matcher.tokens().iter().map(|&token| vocabulary.spelling(token).escape_ascii().to_string()).collect()
+}
+
 #[test]
-fn the_cheapest_tokens_spell_a_whole_text() {
-    let (tables, vocabulary) = (from_regex("(left|right) [0-9]{2}"), with_bytes(&["right", " 42"]));
-    let matcher = Matcher::new(Arc::clone(&tables), vocabulary).unwrap();
-    assert_eq!(matcher.cheapest_tokens(tables.start().address, tables.start_bounds()), Some(vec![256, 257]));
+fn each_run_of_a_limited_part_gets_its_tokens_and_no_more() {
+    // Words between dots; and one word that `b*!` follows, so that a `b` may or may not belong to it.
+    let words = "rule main 0: call part -> 1  1: accept '.' -> 0";
+    let ambiguous = "rule main 0: call part -> 1  1: 'b' -> 1 '!' -> 2  2: accept";
+    let mut longest = [0; 2];
+    for seed in 0..cases(200) {
+        let max_tokens = (seed % 2 == 0).then_some(2 + seed as usize % 11);
+        let mut run = 0;
+        for token in walk_parts(words, max_tokens, seed) {
+            for (index, word) in token.split('.').enumerate() {
+                run = if index == 0 { run } else { 0 } + usize::from(!word.is_empty());
+                longest[0] = longest[0].max(run);
+            }
+        }
+        let tokens = walk_parts(ambiguous, max_tokens, seed);
+        longest[1] = longest[1].max(tokens.iter().rposition(|token| token.contains('a')).map_or(0, |last| last + 1));
+    }
+    assert_eq!(longest, [3, 3]);
 }

@@ -1,0 +1,421 @@
+//! The fewest bytes that finish each state. They take a few passes over the tables, and no look at the tokens.
+//!
+//! A *node* is a state together with the number of ticks that its rule still owes. Its moves keep to the least count
+//! that pays the debt. That count fits under the maximum whenever any does, so maximums need no nodes. A long debt is
+//! *folded*: past some hundred rows of nodes, each row is like an earlier one.
+//!
+//! A node is *listed* if one of its shortest finishes passes no test. Then a table can say what it needs, whatever the
+//! registers hold. Nearly all nodes are listed. The others depend on a [heading](super::heading).
+
+use std::ops::Range;
+
+use maskwright_ir::{Bounds, Budget, ByteSet, Exceeded, special};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::price::ENDLESS;
+use super::way::{Demands, Way};
+use crate::layout::state;
+use crate::tables::{Body, Call, State};
+use crate::{Tables, Vocabulary};
+
+/// The length of a byte that is no token by itself. Paths avoid such bytes, and a distance from here up bounds nothing.
+const UNSPELLED: u32 = 1 << 14;
+/// The bytes that it may take to make an item differ from all others, or a number a multiple. Each added byte leaves an
+/// item equal to an earlier one with a chance of at most one in [`WIDE_ITEMS`].
+const DETOUR: u32 = 24;
+const WIDE_ITEMS: u32 = 8;
+/// The bytes by which reaching a flag between members may be longer than reaching it from the start, as `, ` is.
+const SEPARATOR: u32 = 2;
+/// For a GPU, debts are unfolded whole while that adds no more than this many nodes and moves.
+const LARGEST_UNFOLDING: u64 = 2 << 20;
+
+/// What is known of one body.
+#[derive(Debug, Default)]
+pub(super) struct Rule {
+    /// Its part of [`Distances::states`].
+    states: Range<usize>,
+    /// The most ticks that a run can owe, if it is counted.
+    pub debt: Option<u32>,
+    /// How many nodes each state has.
+    pub rows: u32,
+    /// Its position in [`Distances::groups`].
+    pub group: usize,
+    pub demands: Demands,
+    /// The bytes that set all demanded flags.
+    flag_bytes: u32,
+    /// The bytes by which tests can make one item or member longer than the shortest.
+    excess: u32,
+}
+
+impl Rule {
+    pub fn is_folded(&self) -> bool {
+        self.debt.is_some_and(|debt| debt >= self.rows)
+    }
+}
+
+/// Bodies that call each other, or one that is in no cycle of calls.
+#[derive(Debug)]
+pub(super) struct Group {
+    pub bodies: Vec<usize>,
+    pub is_recursive: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Distances {
+    /// The address of every state, body by body.
+    states: Vec<u32>,
+    /// The first node of each state, at the state's address divided by its least size.
+    columns: Vec<u32>,
+    /// By body.
+    pub rules: Vec<Rule>,
+    /// Callees first.
+    pub groups: Vec<Group>,
+    /// By node: the fewest bytes if every test passed, and the fewest without a test.
+    rough: Vec<u32>,
+    sure: Vec<u32>,
+    /// The bytes that are tokens by themselves.
+    pub spelled: ByteSet,
+    /// Whether [`bound`](Self::bound) can give bounds at all.
+    are_bounds: bool,
+}
+
+/// A move between the nodes of one body.
+struct Hop {
+    from: u32,
+    to: u32,
+    length: u32,
+    tests: bool,
+}
+
+impl Distances {
+    /// With `unfolds`, debts are folded only where they are vast.
+    pub fn new(tables: &Tables, vocabulary: &Vocabulary, unfolds: bool, budget: &Budget) -> Result<Self, Exceeded> {
+        let singles = vocabulary.root().children().filter(|(_, node)| !node.tokens_here().is_empty());
+        let mut distances = Self {
+            states: Vec::with_capacity(tables.state_count()),
+            columns: vec![0; tables.words().len() / state::WORDS as usize + 1],
+            rules: Vec::with_capacity(tables.body_count()),
+            groups: Vec::new(),
+            rough: Vec::new(),
+            sure: Vec::new(),
+            // No token ends inside a special one, so the states in there need not look far from the end.
+            spelled: singles.map(|(byte, _)| byte).chain([special::CLOSE]).collect(),
+            are_bounds: true,
+        };
+        budget.spend(2 * tables.state_count())?;
+        distances.find_rules(tables);
+        distances.place_nodes(tables, vocabulary.root().height(), unfolds, budget)?;
+        let mut hops = Vec::new();
+        for group in 0..distances.groups.len() {
+            // Distances only fall, so in a cycle of calls they settle.
+            let mut has_changed = true;
+            while std::mem::take(&mut has_changed) {
+                for member in 0..distances.groups[group].bodies.len() {
+                    let body = distances.groups[group].bodies[member];
+                    has_changed |= distances.measure(body, tables, &mut hops, budget)?;
+                }
+                has_changed &= distances.groups[group].is_recursive;
+            }
+        }
+        Ok(distances)
+    }
+
+    fn find_rules(&mut self, tables: &Tables) {
+        let mut debts = vec![None; tables.body_count()];
+        let mut owe = |start: State<'_>, bounds: Bounds| {
+            let debt = &mut debts[start.body().number()];
+            *debt = (*debt).max((bounds != Bounds::ANY).then_some(bounds.min));
+        };
+        owe(tables.start(), tables.start_bounds());
+        let mut calls = DiGraph::<(), ()>::with_capacity(tables.body_count(), 2 * tables.body_count());
+        let bodies: Vec<NodeIndex> = tables.bodies().map(|_| calls.add_node(())).collect();
+        let mut latest_caller = vec![usize::MAX; bodies.len()];
+        for body in tables.bodies() {
+            let first = self.states.len();
+            for state in body.states() {
+                self.states.push(state.address);
+                for call in state.calls() {
+                    owe(call.callee(), call.bounds());
+                    let callee = call.callee().body().number();
+                    if std::mem::replace(&mut latest_caller[callee], body.number()) != body.number() {
+                        calls.add_edge(bodies[body.number()], bodies[callee], ());
+                    }
+                }
+            }
+            let demands = if body.register_words() > 0 { Demands::of(body, tables) } else { Demands::default() };
+            let flag_bytes = if demands.flags.is_empty() { 0 } else { ENDLESS };
+            self.rules.push(Rule { states: first..self.states.len(), demands, flag_bytes, ..Rule::default() });
+        }
+        self.rules.iter_mut().zip(debts).for_each(|(rule, debt)| rule.debt = debt);
+        for members in kosaraju_scc(&calls) {
+            members.iter().for_each(|member| self.rules[member.index()].group = self.groups.len());
+            let is_recursive = members.len() > 1 || calls.contains_edge(members[0], members[0]);
+            self.groups.push(Group { bodies: members.into_iter().map(NodeIndex::index).collect(), is_recursive });
+        }
+    }
+
+    fn place_nodes(&mut self, tables: &Tables, longest: u32, unfolds: bool, budget: &Budget) -> Result<(), Exceeded> {
+        let (mut nodes, mut room) = (0usize, if unfolds { LARGEST_UNFOLDING } else { 0 });
+        for (body, rule) in tables.bodies().zip(&mut self.rules) {
+            let whole = rule.debt.unwrap_or(0).saturating_add(1);
+            rule.rows = whole.min(Fold::of(body, longest).rows());
+            if rule.rows < whole {
+                let size = body.states().map(|state| u64::from(1 + state.edge_count() + state.call_count()));
+                if let Some(left) = room.checked_sub(size.sum::<u64>().saturating_mul(whole.into())) {
+                    (rule.rows, room) = (whole, left);
+                }
+            }
+            // What an item may take counts the rule's own length there, which is then found from itself.
+            let is_circular = self.groups[rule.group].is_recursive && body.register_words() > 0 && whole > 1;
+            self.are_bounds &= !rule.is_folded() && !is_circular;
+            budget.spend(rule.states.len().saturating_mul(rule.rows as usize))?;
+            for &address in &self.states[rule.states.clone()] {
+                self.columns[(address / state::WORDS) as usize] = nodes as u32;
+                nodes += rule.rows as usize;
+            }
+            // Nodes are numbered in 32 bits, whatever the limits allow.
+            budget.check_states(if nodes > i32::MAX as usize { usize::MAX } else { nodes / 8 })?;
+        }
+        (self.rough, self.sure) = (vec![ENDLESS; nodes], vec![ENDLESS; nodes]);
+        Ok(())
+    }
+
+    /// Lowers the distances of one body as far as those of its callees allow, and says whether any fell.
+    fn measure(
+        &mut self,
+        body: usize,
+        tables: &Tables,
+        hops: &mut Vec<Hop>,
+        budget: &Budget,
+    ) -> Result<bool, Exceeded> {
+        let mut has_changed = false;
+        for owed in 0..self.rules[body].rows {
+            hops.clear();
+            for at in self.rules[body].states.clone() {
+                let state = tables.state(self.states[at]);
+                let from = self.node(state.address, owed) as u32;
+                if owed == 0 && state.accepts() {
+                    self.rough[from as usize] = 0;
+                    if state.guard().is_none() {
+                        self.sure[from as usize] = 0;
+                    }
+                }
+                self.moves(state, owed).for_each(|(way, left)| {
+                    let to = self.node(way.edge.target_address(), left) as u32;
+                    hops.push(Hop { from, to, length: self.length(way), tests: way.edge.tests() });
+                });
+            }
+            // States are numbered from the start, so going backward settles nearly all of them in one pass.
+            let mut is_settled = false;
+            while !std::mem::replace(&mut is_settled, true) {
+                budget.spend(hops.len())?;
+                for hop in hops.iter().rev() {
+                    let lower = |all: &mut [u32]| {
+                        let by_hop = all[hop.to as usize].saturating_add(hop.length);
+                        by_hop < all[hop.from as usize] && std::mem::replace(&mut all[hop.from as usize], by_hop) > 0
+                    };
+                    is_settled &= !(lower(&mut self.rough) | (!hop.tests && lower(&mut self.sure)));
+                }
+                has_changed |= !is_settled;
+            }
+        }
+        let start = tables.state(self.states[self.rules[body].states.start]);
+        if start.body().register_words() > 0 {
+            has_changed |= self.measure_tests(start.body(), tables, budget)?;
+        }
+        Ok(has_changed)
+    }
+
+    /// Finds how many bytes the tests of `body` can add to a finish, and says whether its flags came nearer.
+    fn measure_tests(&mut self, body: Body<'_>, tables: &Tables, budget: &Budget) -> Result<bool, Exceeded> {
+        let depths = self.depths(body, |way| self.length(way), budget)?;
+        let rule = &self.rules[body.number()];
+        let mut by_flag = vec![ENDLESS; rule.demands.flags.len()];
+        let mut longest = 0;
+        for (state, &depth) in body.states().zip(&depths) {
+            let through = depth.saturating_add(self.rough[self.node(state.address, 0)]);
+            longest = if through == ENDLESS { longest } else { longest.max(through) };
+            for way in Way::all(state).filter(|way| way.edge.writes() && !rule.demands.flags.is_empty()) {
+                let bytes = depth.saturating_add(self.by_way(way, 0)).saturating_add(SEPARATOR);
+                rule.demands.met_by(way, tables).for_each(|flag| by_flag[flag] = by_flag[flag].min(bytes));
+            }
+        }
+        let flag_bytes = by_flag.into_iter().fold(0, u32::saturating_add);
+        let is_narrow = rule.demands.widest_item_edge.is_some_and(|width| width < WIDE_ITEMS);
+        let rule = &mut self.rules[body.number()];
+        rule.excess = if is_narrow { UNSPELLED } else { longest.saturating_add(DETOUR) };
+        Ok(flag_bytes < std::mem::replace(&mut rule.flag_bytes, flag_bytes))
+    }
+
+    /// For each state of `body` in order, the length of the shortest path from the start to it.
+    pub fn depths(
+        &self,
+        body: Body<'_>,
+        length: impl Fn(Way<'_>) -> u32,
+        budget: &Budget,
+    ) -> Result<Vec<u32>, Exceeded> {
+        let mut hops = Vec::new();
+        for (from, state) in body.states().enumerate() {
+            hops.extend(Way::all(state).map(|way| (from, self.position(way.edge.target()), length(way))));
+        }
+        let mut depths = vec![ENDLESS; self.rules[body.number()].states.len()];
+        depths[0] = 0;
+        let mut is_settled = false;
+        while !std::mem::replace(&mut is_settled, true) {
+            budget.spend(hops.len())?;
+            for &(from, to, length) in &hops {
+                let by_hop = depths[from].saturating_add(length);
+                is_settled &= by_hop >= depths[to];
+                depths[to] = depths[to].min(by_hop);
+            }
+        }
+        Ok(depths)
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.rough.len()
+    }
+
+    #[inline]
+    pub fn rule(&self, state: State<'_>) -> &Rule {
+        &self.rules[state.body().number()]
+    }
+
+    /// The states of the body with this number, from its start on.
+    pub fn states<'a>(&self, body: usize, tables: &'a Tables) -> impl ExactSizeIterator<Item = State<'a>> {
+        self.states[self.rules[body].states.clone()].iter().map(|&address| tables.state(address))
+    }
+
+    /// The position of `state` within its body.
+    pub fn position(&self, state: State<'_>) -> usize {
+        let rule = self.rule(state);
+        (self.node(state.address, 0) - self.node(self.states[rule.states.start], 0)) / rule.rows as usize
+    }
+
+    /// The node of the state at `address` that owes `row` ticks, which must be fewer than the rows.
+    #[inline]
+    pub fn node(&self, address: u32, row: u32) -> usize {
+        (self.columns[(address / state::WORDS) as usize] + row) as usize
+    }
+
+    /// The ways that keep to the least count, each with what is owed after it.
+    #[inline]
+    pub fn moves<'a>(&self, state: State<'a>, owed: u32) -> impl Iterator<Item = (Way<'a>, u32)> + use<'a> {
+        let least = |state: State<'_>, min| state.fewest_ticks(Bounds { min, ..Bounds::ANY });
+        let count = self.rule(state).debt.map(|_| least(state, owed));
+        Way::all(state).filter_map(move |way| {
+            let ticks = u32::from(way.edge.ticks());
+            let left = owed.saturating_sub(ticks);
+            let keeps = |count| least(way.edge.target(), left).is_some_and(|rest| rest.checked_add(ticks) == count);
+            count.is_none_or(keeps).then_some((way, left))
+        })
+    }
+
+    /// The node that stands for `state` with `owed` ticks, and how many of them folding by whole periods leaves out.
+    #[inline]
+    fn folded(&self, state: State<'_>, owed: u32) -> (usize, u32) {
+        let rows = if owed == 0 { 1 } else { self.rule(state).rows };
+        let skipped = if owed < rows { 0 } else { Fold::skipped(owed, rows, state.body().repeats().1) };
+        (self.node(state.address, owed - skipped), skipped)
+    }
+
+    /// The fewest bytes that finish the rule if every test passes.
+    #[inline]
+    pub fn rough(&self, state: State<'_>, owed: u32) -> u32 {
+        let (node, skipped) = self.folded(state, owed);
+        self.rough[node].saturating_add(skipped)
+    }
+
+    #[inline]
+    pub fn is_listed(&self, state: State<'_>, owed: u32) -> bool {
+        let (node, _) = self.folded(state, owed);
+        self.sure[node] == self.rough[node]
+    }
+
+    /// The bytes that `way` reads. For a callee that is not listed, they are enough to pass its tests.
+    #[inline]
+    pub fn length(&self, way: Way<'_>) -> u32 {
+        match way.call {
+            None if self.spelled.contains(way.edge.low()) => 1,
+            None => self.length_of_any(way.edge.bytes()),
+            // One byte more puts a rule behind a callee of its own group, even where it does nothing else.
+            Some(call) => {
+                let is_within_group = self.rule(call.callee()).group == self.rule(way.edge.target()).group;
+                self.length_of_call(call).saturating_add(is_within_group.into())
+            }
+        }
+    }
+
+    fn length_of_any(&self, bytes: ByteSet) -> u32 {
+        if bytes.intersects(&self.spelled) { 1 } else { UNSPELLED }
+    }
+
+    pub fn length_of_call(&self, call: Call<'_>) -> u32 {
+        let (start, owed) = (call.callee(), call.bounds().min);
+        if call.is_filtered() {
+            // Only a leading space filters a rule that begins with a call or a test, and it leaves a way without a filter.
+            let by_move = |(way, left): (Way<'_>, u32)| {
+                let (bytes, target) = (way.first_bytes() & call.first(), way.edge.target());
+                let is_plain = way.call.is_none() && !way.edge.tests() && self.is_listed(target, left);
+                (is_plain && !bytes.is_empty())
+                    .then(|| self.rough(target, left).saturating_add(self.length_of_any(bytes)))
+            };
+            return self.moves(start, owed).filter_map(by_move).min().unwrap_or(ENDLESS);
+        }
+        let rule = self.rule(start);
+        let tests = || rule.flag_bytes.saturating_add(owed.saturating_mul(rule.excess)).saturating_add(DETOUR);
+        self.rough(start, owed).saturating_add(if self.is_listed(start, owed) { 0 } else { tests() })
+    }
+
+    /// The fewest bytes that finish the rule by `way`, from a state that owes `owed` ticks.
+    #[inline]
+    pub fn by_way(&self, way: Way<'_>, owed: u32) -> u32 {
+        let left = owed.saturating_sub(way.edge.ticks().into());
+        self.length(way).saturating_add(self.rough(way.edge.target(), left))
+    }
+
+    /// A number of tokens that the floor of `state` stays within, whatever the registers hold.
+    #[inline]
+    pub fn bound(&self, state: State<'_>, owed: u32) -> u32 {
+        let mut bytes = self.rough(state, owed);
+        if !self.is_listed(state, owed) {
+            let rule = self.rule(state);
+            let items = owed.saturating_add(1).saturating_mul(rule.excess);
+            bytes = bytes.saturating_add(rule.flag_bytes).saturating_add(items);
+        }
+        if self.are_bounds && bytes < UNSPELLED { bytes } else { ENDLESS }
+    }
+}
+
+/// How the rows of a counted body repeat.
+#[derive(Clone, Copy)]
+pub(super) struct Fold {
+    /// From this debt on, the states can finish with the same counts again after each `period`.
+    pub settled: u32,
+    pub period: u32,
+    /// The most ticks of one token.
+    pub reach: u32,
+}
+
+impl Fold {
+    pub fn of(body: Body<'_>, longest_token: u32) -> Self {
+        let (settled, period) = body.repeats();
+        Self { settled, period, reach: longest_token }
+    }
+
+    /// The most rows that are folded onto each other at once: room for the longest token, and for a few short items.
+    pub fn longest_stride(self) -> u32 {
+        self.period.max(self.reach).max(12)
+    }
+
+    /// Enough rows that no token leads from the last stride back to a debt that has not settled.
+    fn rows(self) -> u32 {
+        self.settled.saturating_add(self.reach).saturating_add(self.longest_stride()).saturating_add(2)
+    }
+
+    /// The least multiple of `stride` that brings `owed` below `rows`.
+    pub fn skipped(owed: u32, rows: u32, stride: u32) -> u32 {
+        (owed - rows + 1).div_ceil(stride) * stride
+    }
+}

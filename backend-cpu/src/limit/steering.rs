@@ -1,0 +1,282 @@
+//! The limit of one matcher, whose machine takes one step a token.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use maskwright_ir::Budget;
+use smallvec::SmallVec;
+
+use super::costs::{ByteBounds, Costs, unmetered};
+use super::narrow::{self, Narrowed};
+use super::parts::{Clock, StackMemo};
+use super::price::{Allowance, Price};
+use super::script::script;
+use super::sheet::Openness;
+use super::stack::{self, Bound, Pricer};
+use super::terms::{self, Refusal};
+use crate::{Machine, Tables, Thread, Vocabulary, bits};
+
+/// The work that pricing a node is taken to need, where that is put off.
+const WORK_PER_NODE: usize = 20;
+
+/// What a limit has done to a text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Steering {
+    /// It has removed no token from a mask.
+    #[default]
+    Untouched,
+    /// It has ended open text, a list or an optional part.
+    Shortened,
+    /// It has ruled out one of some closed choices, or the next digit of a number.
+    Decided,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct TokenLimit {
+    limit: u32,
+    cap: u32,
+    byte_bounds: Arc<ByteBounds>,
+    /// It is made when bounds in bytes no longer show that the limit is far.
+    pricer: Option<Pricer>,
+    bounds: StackMemo<Bound>,
+    /// After each of these numbers of tokens, the limit is known to be far.
+    far: Range<usize>,
+    /// Under a limit below the floor: the script, and how many tokens have followed it.
+    script: Option<(Arc<[u32]>, usize)>,
+    /// Threads whose mask lost nothing, and the highest price of its tokens. A string keeps its threads.
+    known_highest: Option<(SmallVec<[Thread; 2]>, Price)>,
+    /// How many tokens had been taken when a mask first lost one, and when a choice was first decided.
+    shortened_at: Option<usize>,
+    decided_at: Option<usize>,
+}
+
+impl TokenLimit {
+    /// The limit of a `machine` at the empty text. Without `max_tokens` it keeps only those of the grammar's parts.
+    pub fn new(
+        max_tokens: Option<usize>,
+        machine: &Machine,
+        vocabulary: &Vocabulary,
+        budget: &Budget,
+    ) -> Result<Self, Refusal> {
+        let tables = machine.tables();
+        let (limit, cap) = terms::limit_and_cap(max_tokens, tables.limited_parts());
+        let mut this = Self {
+            limit,
+            cap,
+            byte_bounds: ByteBounds::of(tables, vocabulary, budget)?,
+            pricer: None,
+            bounds: StackMemo::default(),
+            far: 0..0,
+            script: None,
+            known_highest: None,
+            shortened_at: None,
+            decided_at: None,
+        };
+        // A limit that would soon be near is priced now, where that can be refused and stalls no step.
+        if tables.limited_parts().is_empty() && this.slack(machine).is_some_and(|slack| slack >= this.limit / 8) {
+            budget.spend(WORK_PER_NODE * this.byte_bounds.distances.node_count())?;
+            return Ok(this);
+        }
+        let costs = Costs::of(tables, vocabulary, budget)?;
+        terms::check_parts(&costs, tables.limited_parts())?;
+        if costs.start().floor > limit && !tables.is_unsatisfiable() {
+            let script = script(&costs, tables, vocabulary, budget)?;
+            terms::check_whole(max_tokens, costs.start().floor, script.as_ref().map(|script| script.len()))?;
+            this.script = script.map(|script| (script, 0));
+        }
+        this.begin_pricing(costs, tables);
+        Ok(this)
+    }
+
+    fn begin_pricing(&mut self, costs: Arc<Costs>, tables: &Tables) {
+        let shares = terms::shares(&costs, tables.limited_parts(), self.limit, self.cap);
+        self.pricer = Some(Pricer::new(costs, shares, Clock { limit: self.limit, now: 0 }));
+        self.bounds.truncate(0);
+    }
+
+    pub fn steering(&self) -> Steering {
+        match (self.shortened_at, self.decided_at) {
+            (_, Some(_)) => Steering::Decided,
+            (Some(_), None) => Steering::Shortened,
+            (None, None) => Steering::Untouched,
+        }
+    }
+
+    pub fn forget_steering(&mut self) {
+        (self.shortened_at, self.decided_at) = (None, None);
+    }
+
+    /// Follows a machine that went back to `tokens` tokens.
+    pub fn rewind_to(&mut self, tokens: usize) {
+        self.forget_stacks();
+        self.known_highest = None;
+        if tokens < self.far.start {
+            self.far = 0..0;
+        }
+        self.script.iter_mut().for_each(|(_, followed)| *followed = tokens.min(*followed));
+        self.shortened_at = self.shortened_at.filter(|&at| at <= tokens);
+        self.decided_at = self.decided_at.filter(|&at| at <= tokens);
+    }
+
+    fn forget_stacks(&mut self) {
+        self.bounds.truncate(0);
+        self.pricer.iter_mut().for_each(|pricer| pricer.stacks.truncate(0));
+    }
+
+    fn clock(&self, machine: &Machine) -> Clock {
+        Clock { limit: self.limit, now: machine.depth() as u32 }
+    }
+
+    /// By how much the highest floor that the next token can lead to, and the cap on the reserve, fit in what is left.
+    fn slack(&mut self, machine: &Machine) -> Option<u32> {
+        let (clock, memo) = (self.clock(machine), &mut self.bounds);
+        let ceiling = match self.pricer.as_ref().map(|pricer| &pricer.costs) {
+            Some(costs) => stack::ceiling(machine, memo, clock, &costs.peaks, |state, owed| costs.bound(state, owed)),
+            None => {
+                let ByteBounds { distances, peaks } = &*self.byte_bounds;
+                stack::ceiling(machine, memo, clock, peaks, |state, owed| distances.bound(state, owed))
+            }
+        };
+        self.limit.checked_sub(clock.now + 1)?.checked_sub(ceiling)?.checked_sub(self.cap)
+    }
+
+    /// Whether every token that the grammar allows is admitted. If not, there is a pricer afterwards.
+    #[inline]
+    fn is_far(&mut self, machine: &Machine, vocabulary: &Vocabulary) -> bool {
+        self.far.contains(&machine.depth()) || self.look_ahead(machine, vocabulary)
+    }
+
+    fn look_ahead(&mut self, machine: &Machine, vocabulary: &Vocabulary) -> bool {
+        let (tables, mut slack) = (machine.tables(), self.slack(machine));
+        if slack.is_none() && self.pricer.is_none() {
+            self.begin_pricing(unmetered(|budget| Costs::of(tables, vocabulary, budget)), tables);
+            slack = self.slack(machine);
+        }
+        let Some(slack) = slack else { return false };
+        // Each token takes one of those left, and raises the ceiling by at most the highest peak.
+        let rise = self.pricer.as_ref().map_or(&self.byte_bounds.peaks, |pricer| &pricer.costs.peaks).highest;
+        let later = if tables.limited_parts().is_empty() { slack / rise.saturating_add(1) } else { 0 };
+        self.far = machine.depth()..machine.depth() + 1 + later as usize;
+        true
+    }
+
+    /// The pricer, and the price now and the allowance if there is room for another token.
+    fn near(&mut self, machine: &Machine, vocabulary: &Vocabulary) -> Option<(&mut Pricer, Price, Allowance)> {
+        let (clock, pricer) = (self.clock(machine), self.pricer.as_mut()?);
+        pricer.clock = clock;
+        let tokens = self.limit.checked_sub(clock.now + 1)?;
+        let price = pricer.price(machine, vocabulary, tokens + 1);
+        Some((pricer, price, Allowance { tokens, cap: self.cap, rank: price.rank }))
+    }
+
+    /// The token that is allowed whatever it leads to: the first of a finish that fits.
+    fn exit(&mut self, machine: &Machine, vocabulary: &Vocabulary) -> Option<u32> {
+        let (pricer, _, allowance) = self.near(machine, vocabulary)?;
+        let (floor, thread) = pricer.cheapest(machine, vocabulary);
+        if floor <= allowance.tokens + 1 {
+            let thread = thread?;
+            return unmetered(|budget| pricer.first_tokens(&thread, machine, vocabulary, budget)).first().copied();
+        }
+        let (script, followed) = self.script.as_ref()?;
+        script.get(*followed).copied().filter(|_| *followed == machine.depth())
+    }
+
+    /// Takes `token`, read as `bytes`, as one step of `machine`, if both the machine and the limit allow it.
+    #[inline]
+    pub fn step(&mut self, machine: &mut Machine, vocabulary: &Vocabulary, token: u32, bytes: &[u8]) -> bool {
+        let clock = self.clock(machine);
+        let is_taken = match self.is_far(machine, vocabulary) {
+            true => machine.step_bytes(bytes),
+            false => self.step_near(machine, vocabulary, token, bytes),
+        };
+        if is_taken && !machine.tables().limited_parts().is_empty() {
+            clock.tick(machine);
+            // What was found for a part that had no stamp yet held only for this token.
+            self.forget_stacks();
+        }
+        is_taken
+    }
+
+    fn step_near(&mut self, machine: &mut Machine, vocabulary: &Vocabulary, token: u32, bytes: &[u8]) -> bool {
+        let depth = machine.depth();
+        let Some((pricer, _, allowance)) = self.near(machine, vocabulary) else { return false };
+        let known_stacks = pricer.stacks.extent();
+        if !machine.step_bytes(bytes) {
+            return false;
+        }
+        if !allowance.admits(pricer.price(machine, vocabulary, allowance.tokens)) {
+            machine.rewind_to(depth);
+            pricer.stacks.truncate(known_stacks);
+            // A token that is read as other bytes than its own stands for the one that has them.
+            let is_exit =
+                |exit| vocabulary.spelling(exit) == bytes && (exit == token || vocabulary.spelling(token) != bytes);
+            if !self.exit(machine, vocabulary).is_some_and(is_exit) || !machine.step_bytes(bytes) {
+                return false;
+            }
+        }
+        if let Some((script, followed)) = &mut self.script {
+            *followed += usize::from(
+                *followed == depth && script.get(depth).is_some_and(|&next| vocabulary.spelling(next) == bytes),
+            );
+        }
+        true
+    }
+
+    /// Removes from the mask of `machine` the tokens that the limit does not allow.
+    #[inline]
+    pub fn narrow(&mut self, machine: &mut Machine, vocabulary: &Vocabulary, mask: &mut [u32]) {
+        if !self.is_far(machine, vocabulary) && !self.is_known_to_fit(machine) {
+            self.narrow_near(machine, vocabulary, mask);
+        }
+    }
+
+    fn is_known_to_fit(&self, machine: &Machine) -> bool {
+        // Less room under a maximum allows fewer tokens, and changes no price.
+        let is_within = |(now, then): (&Thread, &Thread)| {
+            now.bounds.max <= then.bounds.max
+                && (now.state, now.bounds.min, now.stack, now.registers)
+                    == (then.state, then.bounds.min, then.stack, then.registers)
+        };
+        let left = self.limit.checked_sub(machine.depth() as u32 + 1);
+        self.known_highest.as_ref().zip(left).is_some_and(|((threads, highest), tokens)| {
+            Allowance { tokens, cap: self.cap, rank: 0 }.admits(*highest)
+                && threads.len() == machine.threads().len()
+                && machine.threads().iter().zip(threads).all(is_within)
+        })
+    }
+
+    fn narrow_near(&mut self, machine: &mut Machine, vocabulary: &Vocabulary, mask: &mut [u32]) {
+        let free = mask.to_vec();
+        let (mut narrowed, mut has_choice) = (Narrowed::default(), false);
+        match self.near(machine, vocabulary) {
+            Some((pricer, price, allowance)) => {
+                has_choice = price.reserve > price.floor;
+                narrowed = narrow::run(machine, vocabulary, pricer, allowance, mask);
+            }
+            None => mask.fill(0),
+        }
+        self.known_highest = (*mask == *free).then(|| (machine.threads().into(), narrowed.highest));
+        if *mask != *free {
+            self.exit(machine, vocabulary).inspect(|&exit| bits::insert(mask, exit));
+        }
+        if *mask == *free {
+            return;
+        }
+        self.shortened_at.get_or_insert(machine.depth());
+
+        let is_lost = |token: u32| bits::contains(&free, token) && !bits::contains(mask, token);
+        // Losing `abs` beside `absolutely` loses only a way to split a text. Losing the longest token loses the text.
+        let is_longest = |token| {
+            !vocabulary.tokens_extending(vocabulary.spelling(token)).iter().any(|&longer| bits::contains(&free, longer))
+        };
+        let denies_choice = has_choice && narrowed.denied.iter().any(|&token| is_lost(token) && is_longest(token));
+        let is_in_number = |thread: &Thread| {
+            let openness = |pricer: &Pricer| pricer.costs.sheet.openness(machine.tables().state(thread.state));
+            self.pricer.as_ref().map(openness) == Some(Openness::Number)
+        };
+        let digits = || vocabulary.root().children_within(b'0', b'9').flat_map(|(_, node)| node.tokens_here());
+        if denies_choice || machine.threads().iter().all(is_in_number) && digits().any(|&digit| is_lost(digit)) {
+            self.decided_at.get_or_insert(machine.depth());
+        }
+    }
+}
