@@ -32,7 +32,7 @@
 //! | `parallel` | on | `Workers`: masks for a batch on several threads. |
 //! | `generate` | off | `Generator`: from a prompt to a typed value, with any `Model`. |
 //! | `tokenizers` | off | `Vocabulary::from_tokenizer_file`. |
-//! | `tools` | off | `ChatTemplate`. |
+//! | `tools` | off | `Tools`: tool calls learned from a `ChatTemplate`. |
 //! | `gpu` | off | Masking, sampling and advancing on a wgpu device. |
 
 // Each module imports only from those above it.
@@ -54,6 +54,8 @@ mod save;
 
 #[cfg(feature = "generate")]
 mod generate;
+#[cfg(feature = "tools")]
+mod tools;
 
 #[cfg(feature = "compile")]
 pub use compile::{CacheStats, Compiler, GrammarCache};
@@ -93,3 +95,5 @@ pub use save::LoadError;
 pub use save::build_script::Build;
 #[cfg(feature = "tools")]
 pub use template::{ChatTemplate, TemplateError};
+#[cfg(feature = "tools")]
+pub use tools::{Call, Reply, ReplyError, ToolChoice, ToolOptions, Tools};

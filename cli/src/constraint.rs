@@ -27,6 +27,9 @@ pub struct ConstraintFlags {
     /// A grammar in llama.cpp's GBNF
     #[arg(long, value_name = "FILE", group = "constraint")]
     gbnf: Option<PathBuf>,
+    /// A structural tag in XGrammar's notation
+    #[arg(long, value_name = "FILE", group = "constraint")]
+    structural_tag: Option<PathBuf>,
     /// A regular expression that the whole output matches
     #[arg(long, value_name = "PATTERN", group = "constraint", allow_hyphen_values = true)]
     regex: Option<String>,
@@ -83,12 +86,14 @@ impl ConstraintFlags {
     /// Compiles or loads the grammar, and prints its warnings.
     pub fn grammar(&self, purpose: Purpose) -> Result<Grammar> {
         let grammar = self.grammar_in_silence(purpose)?;
-        let (shown, rest) = grammar.warnings().split_at(grammar.warnings().len().min(MOST_WARNINGS));
-        shown.iter().for_each(|warning| terminal::note(format_args!("warning: {warning:#}")));
-        if !rest.is_empty() {
-            terminal::note(format_args!("warning: {} more are not shown", rest.len()));
-        }
+        print_warnings(&grammar);
         Ok(grammar)
+    }
+
+    /// The options for the schemas of tools. Their spelling is the template's, so it is left open.
+    pub fn options_for_tools(&self) -> Result<JsonSchemaOptions> {
+        self.refuse_idle_flags(Some(ConstraintKind::StructuralTag))?;
+        Ok(self.schema_flags.options(Purpose::Standard)?)
     }
 
     pub fn grammar_in_silence(&self, purpose: Purpose) -> Result<Grammar> {
@@ -111,7 +116,7 @@ impl ConstraintFlags {
     }
 
     pub fn source_file(&self) -> Option<&Path> {
-        [&self.schema, &self.lark, &self.gbnf, &self.file].into_iter().find_map(Option::as_deref)
+        [&self.schema, &self.lark, &self.gbnf, &self.structural_tag, &self.file].into_iter().find_map(Option::as_deref)
     }
 
     fn constraint(&self, purpose: Purpose) -> Result<Constraint> {
@@ -122,6 +127,7 @@ impl ConstraintFlags {
             Self { schema: Some(path), .. } => read(path, Constraint::json_schema)?,
             Self { lark: Some(path), .. } => read(path, Constraint::lark)?,
             Self { gbnf: Some(path), .. } => read(path, Constraint::gbnf)?,
+            Self { structural_tag: Some(path), .. } => read(path, Constraint::structural_tag)?,
             Self { file: Some(path), .. } => Constraint::from_file(path)?,
             Self { substring: Some(path), .. } => self.word_flags.substring(path)?,
             Self { is_text: true, .. } => self.word_flags.text()?,
@@ -158,11 +164,22 @@ impl ConstraintFlags {
                 Err("a compiled grammar keeps the options that it was compiled with; compile its source again".into())
             }
             _ if has_lark_flags => Err("the Lark flags apply only to a Lark grammar".into()),
-            Some(kind) if has_schema_flags && kind != ConstraintKind::JsonSchema => {
-                Err("the JSON Schema flags apply only to a schema, or to a Lark grammar's `%json`".into())
+            Some(kind)
+                if has_schema_flags && !matches!(kind, ConstraintKind::JsonSchema | ConstraintKind::StructuralTag) =>
+            {
+                Err("the JSON Schema flags apply only to a schema, to a structural tag, or to a Lark grammar's `%json`"
+                    .into())
             }
             _ => Ok(()),
         }
+    }
+}
+
+pub fn print_warnings(grammar: &Grammar) {
+    let (shown, rest) = grammar.warnings().split_at(grammar.warnings().len().min(MOST_WARNINGS));
+    shown.iter().for_each(|warning| terminal::note(format_args!("warning: {warning:#}")));
+    if !rest.is_empty() {
+        terminal::note(format_args!("warning: {} more are not shown", rest.len()));
     }
 }
 

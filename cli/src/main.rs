@@ -6,6 +6,7 @@ mod gpu_buffers;
 mod model;
 mod options;
 mod terminal;
+mod tools;
 mod vocabulary;
 mod words;
 

@@ -31,6 +31,10 @@ pub struct ModelFlags {
 
 impl ModelFlags {
     pub fn load(&self) -> Result<Generator> {
+        self.load_model().map(Generator::new)
+    }
+
+    pub fn load_model(&self) -> Result<Llama> {
         let bar = OnceLock::new();
         let show = move |download: Download<'_>| {
             if download.size >= LARGE_FILE && download.received < download.size {
@@ -43,7 +47,7 @@ impl ModelFlags {
                 bar.set_position(download.received);
             }
         };
-        Ok(Generator::new(Llama::load_with_progress(&self.model, show)?))
+        Ok(Llama::load_with_progress(&self.model, show)?)
     }
 
     pub fn request(&self, generator: &Generator, grammar: &Grammar, prompt: &str) -> Request<String> {

@@ -2,7 +2,7 @@
 
 use maskwright_ir::{Budget, ModuleBuilder};
 
-use crate::{Diagnostic, Library};
+use crate::{Diagnostic, Library, Parts};
 
 /// One compile: the module so far, its budget and its warnings. Constraints compose by sharing a context.
 #[derive(Debug)]
@@ -13,6 +13,8 @@ pub struct Context<'a> {
     pub budget: &'a Budget,
     /// The other documents that the source may name.
     pub library: Library,
+    /// What was compiled apart. Without it, nothing is.
+    pub parts: Option<Parts>,
     /// What was narrowed, or is only an annotation.
     pub warnings: Vec<Diagnostic>,
     /// Whether the rules will be escaped as the content of a JSON string, so that no effect may read the output back.
@@ -26,6 +28,7 @@ impl<'a> Context<'a> {
             module: ModuleBuilder::default(),
             budget,
             library: Library::default(),
+            parts: None,
             warnings: Vec::new(),
             is_in_string: false,
         }

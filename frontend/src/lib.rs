@@ -2,6 +2,7 @@
 //!
 //! Each frontend has a `lower` function that adds rules to a [`Context`] and returns the one that matches its source.
 
+mod apart;
 mod context;
 mod diagnostic;
 mod library;
@@ -15,10 +16,14 @@ pub mod json;
 pub mod json_schema;
 pub mod json_text;
 pub mod lark;
+pub mod marked;
 pub mod regex;
+pub mod structural_tag;
+pub mod style;
 pub mod text;
 pub mod words;
 
+pub use apart::Parts;
 pub use context::Context;
 pub use diagnostic::{Diagnostic, Kind, Location};
 pub use library::{Library, Resolver, Texts};

@@ -187,6 +187,11 @@ impl Automaton {
     pub fn all_edges_mut(&mut self) -> &mut [Edge] {
         &mut self.edges
     }
+
+    /// Whether each state accepts, to change in place.
+    pub fn accepts_mut(&mut self) -> &mut [Accept] {
+        &mut self.accepts
+    }
 }
 
 /// Takes states and edges in any order. It begins with [`StateId::START`] alone.

@@ -9,7 +9,7 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::{Exceeded, Limits};
 
@@ -47,6 +47,10 @@ impl Cached {
     }
 }
 
+/// The cached results that a budget has paid for: the hash and the work of each.
+#[derive(Clone, Debug)]
+pub struct Receipts(Vec<(u64, u64)>);
+
 /// Meters one compile. Every loop that input can inflate spends from it.
 pub struct Budget {
     limits: Limits,
@@ -59,6 +63,8 @@ pub struct Budget {
     cache: Option<Arc<dyn Cache>>,
     /// The results that this compile has paid for, and so has for free from then on.
     paid: RefCell<HashMap<u64, Arc<Cached>>>,
+    /// The hashes on the [`Receipts`] that it has seen.
+    receipted: RefCell<HashSet<u64>>,
 }
 
 impl Default for Budget {
@@ -70,8 +76,8 @@ impl Default for Budget {
 impl Budget {
     /// A fresh budget, which also ends once `interrupt` says so.
     pub fn new(limits: Limits, interrupt: Option<Interrupt>) -> Self {
-        let (spent, next_look, paid) = Default::default();
-        Self { limits, spent, ceiling: Cell::new(limits.work), next_look, interrupt, cache: None, paid }
+        let (spent, next_look, paid, receipted) = Default::default();
+        Self { limits, spent, ceiling: Cell::new(limits.work), next_look, interrupt, cache: None, paid, receipted }
     }
 
     /// This budget, sharing results through `cache`.
@@ -167,6 +173,19 @@ impl Budget {
         self.charge(result.work)?;
         self.paid.borrow_mut().insert(hash, result);
         Ok(value)
+    }
+
+    /// What it has paid for through [`cached`](Self::cached).
+    pub fn receipts(&self) -> Receipts {
+        Receipts(self.paid.borrow().iter().map(|(&hash, result)| (hash, result.work)).collect())
+    }
+
+    /// Takes the `receipts` of a cached result that it has just paid for, and gives back the work that earlier ones
+    /// also listed. So a thousand schemas with one format pay for that format once.
+    pub fn refund_repeated(&self, receipts: &Receipts) {
+        let mut receipted = self.receipted.borrow_mut();
+        let repeated = receipts.0.iter().filter(|receipt| !receipted.insert(receipt.0)).map(|receipt| receipt.1);
+        self.spent.set(self.spent.get().saturating_sub(repeated.sum()));
     }
 
     /// Checks a number of states.

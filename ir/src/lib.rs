@@ -30,7 +30,7 @@ pub mod walk;
 
 pub use analysis::{Analyzed, first_bytes};
 pub use automaton::{Accept, Automaton, AutomatonBuilder, Edge, Label, Symbol};
-pub use budget::{Budget, Cache, Cached, Interrupt};
+pub use budget::{Budget, Cache, Cached, Interrupt, Receipts};
 pub use byte_set::ByteSet;
 pub use dot::dot;
 pub use effect::{Effect, FlagSet, Op, last_quoted};

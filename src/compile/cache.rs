@@ -176,7 +176,7 @@ impl Hash for Key {
 fn without_layout(constraint: &Constraint) -> Constraint {
     let mut source = constraint.source().clone();
     match &mut source {
-        Source::JsonSchema { text, .. } => *text = compact_json(text).into(),
+        Source::JsonSchema { text, .. } | Source::StructuralTag { text, .. } => *text = compact_json(text).into(),
         Source::Lark { text, .. } => *text = compact_grammar(text, Notation::Lark).into(),
         Source::Gbnf(text) => *text = compact_grammar(text, Notation::Gbnf).into(),
         Source::Composite(Composite { parts, .. }) => parts.iter_mut().for_each(|part| *part = without_layout(part)),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use maskwright_frontend::json_schema::Content;
 use maskwright_frontend::{
-    Context, Diagnostic, Kind, Library, Resolver, choice, gbnf, json_schema, lark, regex, words,
+    Context, Diagnostic, Kind, Library, Resolver, choice, gbnf, json_schema, lark, regex, structural_tag, words,
 };
 use maskwright_ir::{Analyzed, Budget, Exceeded, Module, RuleId};
 
@@ -54,6 +54,7 @@ impl<'a> Lowering<'a> {
             Source::Gbnf(text) => gbnf::lower(text, &mut self.context),
             Source::Substring { document, unit } => words::substring(document, *unit, &mut self.context),
             Source::Text(options) => words::text(options, &mut self.context),
+            Source::StructuralTag { text, options } => structural_tag::lower(text, options, &mut self.context),
             Source::Composite(Composite { form: Form::Strings(pointers), parts, .. })
                 if matches!(parts[0].source(), Source::JsonSchema { .. }) =>
             {
@@ -101,6 +102,14 @@ impl<'a> Lowering<'a> {
 pub(crate) fn refusal(exceeded: Exceeded) -> CompileError {
     let report = Report { message: exceeded.to_string(), help: way_past(exceeded), place: Place::default() };
     CompileError { kind: error_kind(Kind::Limit(exceeded)), report: Box::new(report) }
+}
+
+/// The refusal for what is said about `text`, which is no constraint's source.
+#[cfg(feature = "tools")]
+pub(crate) fn refusal_in(diagnostic: Diagnostic, text: Option<&Arc<str>>) -> CompileError {
+    let Diagnostic { kind, message, place, help } = diagnostic;
+    let place = Place::new(None, text.cloned(), place.span, place.pointer);
+    CompileError { kind: error_kind(kind), report: Box::new(Report { message, help, place }) }
 }
 
 fn way_past(exceeded: Exceeded) -> Option<String> {

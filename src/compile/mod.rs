@@ -14,6 +14,8 @@ use maskwright_frontend::Resolver;
 use maskwright_ir::{Analyzed, Budget, Interrupt};
 
 pub use self::cache::{CacheStats, GrammarCache};
+#[cfg(feature = "tools")]
+pub(crate) use self::lower::refusal_in;
 pub(crate) use self::lower::{Lowering, refusal};
 use self::parts::Parts;
 use crate::constraint::diagnostic::Report;
@@ -125,16 +127,18 @@ impl Compiler {
         Ok(Grammar::new(tables, constraint, warnings))
     }
 
-    fn budget(&self) -> Budget {
+    pub(crate) fn budget(&self) -> Budget {
         Budget::new(self.limits.compile, self.interrupt.clone()).with_cache(self.parts.clone())
     }
 
     pub(crate) fn analyze(&self, constraint: &Constraint) -> Result<Analysis, CompileError> {
         let budget = self.budget();
         let mut lowering = Lowering::new(&budget, self.resolver.clone());
+        lowering.context.parts = Some(maskwright_frontend::Parts::new(maskwright_passes::optimize));
         let start = lowering.lower(constraint)?;
+        let parts = lowering.context.parts.take().expect("no frontend takes the parts away");
         let (module, warnings, documents) = lowering.finish(start);
-        let analyzed = maskwright_passes::optimize(module, &budget).map_err(refusal)?;
+        let analyzed = parts.link(module, &budget).map_err(refusal)?;
         Ok(Analysis { analyzed, warnings, constraint: constraint.clone().with_documents(documents) })
     }
 
@@ -189,6 +193,16 @@ impl Grammar {
     /// Compiles [`Constraint::lark_with`].
     pub fn lark_with(grammar: impl Into<String>, options: LarkOptions) -> Result<Self, CompileError> {
         Constraint::lark_with(grammar, options).compile()
+    }
+
+    /// Compiles [`Constraint::structural_tag`].
+    pub fn structural_tag(tag: impl Into<String>) -> Result<Self, CompileError> {
+        Constraint::structural_tag(tag).compile()
+    }
+
+    /// Compiles [`Constraint::structural_tag_with`].
+    pub fn structural_tag_with(tag: impl Into<String>, options: JsonSchemaOptions) -> Result<Self, CompileError> {
+        Constraint::structural_tag_with(tag, options).compile()
     }
 
     /// Compiles [`Constraint::gbnf`].

@@ -49,6 +49,7 @@ pub(crate) enum Source {
     Gbnf(Arc<str>),
     Substring { document: Arc<str>, unit: Unit },
     Text(TextOptions),
+    StructuralTag { text: Arc<str>, options: JsonSchemaOptions },
     Composite(Composite),
 }
 
@@ -72,6 +73,8 @@ pub enum ConstraintKind {
     Substring,
     /// Free text, with bans and a bound on its words.
     Text,
+    /// A structural tag, in XGrammar's notation.
+    StructuralTag,
 }
 
 impl Constraint {
@@ -114,6 +117,16 @@ impl Constraint {
         Self::new(Source::Gbnf(clean(grammar)))
     }
 
+    /// The output is what `tag`, the JSON text of one of XGrammar's structural tags, describes.
+    pub fn structural_tag(tag: impl Into<String>) -> Self {
+        Self::structural_tag_with(tag, JsonSchemaOptions::default())
+    }
+
+    /// Like [`structural_tag`](Self::structural_tag), with options for the schemas in it.
+    pub fn structural_tag_with(tag: impl Into<String>, options: JsonSchemaOptions) -> Self {
+        Self::new(Source::StructuralTag { text: clean(tag), options })
+    }
+
     /// Reads a file as [`read_text`](crate::read_text) does. Its extension gives the kind:
     ///
     /// | Extension | Content |
@@ -153,10 +166,11 @@ impl Constraint {
         self
     }
 
-    /// Replaces the options of a JSON Schema, as after [`from_file`](Self::from_file). Other kinds stay as they are.
+    /// Replaces the options of a JSON Schema or a structural tag, as after [`from_file`](Self::from_file). Other kinds
+    /// stay as they are.
     pub fn schema_options(mut self, replacement: JsonSchemaOptions) -> Self {
         match &mut Arc::make_mut(&mut self.0).source {
-            Source::JsonSchema { options, .. } => *options = replacement,
+            Source::JsonSchema { options, .. } | Source::StructuralTag { options, .. } => *options = replacement,
             Source::Composite(Composite { form: Form::Strings(_), parts, .. }) => {
                 parts[0] = parts[0].clone().schema_options(replacement);
             }
@@ -183,6 +197,7 @@ impl Constraint {
             Source::Gbnf(_) => ConstraintKind::Gbnf,
             Source::Substring { .. } => ConstraintKind::Substring,
             Source::Text(_) => ConstraintKind::Text,
+            Source::StructuralTag { .. } => ConstraintKind::StructuralTag,
             Source::Composite(_) => ConstraintKind::Composite,
         }
     }
@@ -194,9 +209,11 @@ impl Constraint {
 
     pub(crate) fn shared_text(&self) -> Option<&Arc<str>> {
         match self.schema_with_strings().unwrap_or(self).source() {
-            Source::JsonSchema { text, .. } | Source::Regex(text) | Source::Lark { text, .. } | Source::Gbnf(text) => {
-                Some(text)
-            }
+            Source::JsonSchema { text, .. }
+            | Source::Regex(text)
+            | Source::Lark { text, .. }
+            | Source::Gbnf(text)
+            | Source::StructuralTag { text, .. } => Some(text),
             Source::Substring { document, .. } => Some(document),
             _ => None,
         }

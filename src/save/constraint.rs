@@ -40,6 +40,11 @@ pub(super) fn write(writer: &mut Writer, constraint: &Constraint) {
             writer.list(options.bans.iter(), |writer, ban| writer.string(ban));
             writer.option(options.max_words, Writer::u32);
         }
+        Source::StructuralTag { text, options } => {
+            writer.string("structural_tag");
+            writer.text(text);
+            options::write(writer, options);
+        }
         Source::Composite(composite) => {
             writer.string("composite");
             write_form(writer, &composite.form);
@@ -69,6 +74,7 @@ fn read_nested(reader: &mut Reader<'_>, depth: usize) -> Result<Constraint, Load
             bans: reader.list(|reader| reader.string().map(str::to_owned))?,
             max_words: reader.option(Reader::u32)?,
         }),
+        "structural_tag" => Source::StructuralTag { text: reader.text()?, options: options::read_json_schema(reader)? },
         "composite" if depth == MAX_DEPTH => return Err(damaged("its constraint nests too deep")),
         "composite" => {
             let composite = Composite::new(read_form(reader)?, reader.list(|reader| read_nested(reader, depth + 1))?);

@@ -66,6 +66,10 @@ impl ChatTemplate {
         self.program()?.render(variables)
     }
 
+    pub(crate) fn size_in_bytes(&self) -> usize {
+        self.source.len()
+    }
+
     pub(crate) fn program(&self) -> Result<Program<'_>, TemplateError> {
         const NAME: &str = "chat template";
         let tree = machinery::parse(&self.source, NAME, Default::default(), source::WHITESPACE);

@@ -24,10 +24,13 @@ mod releases;
 mod saved;
 mod sources;
 mod strings;
+mod structural_tags;
 mod support;
 #[cfg(feature = "tools")]
 mod templates;
 mod token_limit;
+#[cfg(feature = "tools")]
+mod tools;
 #[cfg(feature = "generate")]
 mod types;
 #[cfg(feature = "tokenizers")]

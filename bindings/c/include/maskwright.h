@@ -5,7 +5,7 @@
  *   pointer is null or one that this library gave out and has not freed. A null where one is needed is an error.
  * - What a function puts in `out` is yours to free, in any order: a matcher keeps its grammar and vocabulary alive.
  *   After a failure, `*out` is null.
- * - Any number of threads may share a grammar, a vocabulary or workers. A matcher serves one thread at a time.
+ * - Any number of threads may share a grammar, a vocabulary, tools or workers. A matcher serves one thread at a time.
  */
 
 #ifndef MASKWRIGHT_H
@@ -49,6 +49,9 @@ typedef struct mw_matcher mw_matcher;
 
 // Options and limits. Every function that takes them also takes null, for the defaults.
 typedef struct mw_options mw_options;
+
+// Some tools, as one model calls them: the grammar of its replies, and their parser.
+typedef struct mw_tools mw_tools;
 
 // A model's tokens. It remembers masks across grammars, so make one for each model and keep it.
 typedef struct mw_vocabulary mw_vocabulary;
@@ -146,6 +149,12 @@ enum mw_status mw_grammar_text(const char *const *bans,
                                uint32_t max_words,
                                const struct mw_options *options,
                                struct mw_grammar **out);
+
+// Compiles a structural tag in XGrammar's notation.
+enum mw_status mw_grammar_structural_tag(const char *text,
+                                         size_t length,
+                                         const struct mw_options *options,
+                                         struct mw_grammar **out);
 
 // Loads what mw_grammar_to_bytes or `maskwright compile` wrote. The bytes need no alignment, and are not kept.
 enum mw_status mw_grammar_from_bytes(const uint8_t *bytes, size_t length, struct mw_grammar **out);
@@ -251,6 +260,32 @@ void mw_options_cancel(const struct mw_options *options);
 
 // Frees options, or does nothing with null.
 void mw_options_free(struct mw_options *options);
+
+// Learns from a chat template how its model calls the tools of `definitions`, a JSON list. `settings` is null, or a
+// terminated JSON object with any of "end_tokens", "choice", "parallel", "any_order", "max_reasoning_tokens" and
+// "template_arguments".
+enum mw_status mw_tools_new(const char *definitions,
+                            size_t definitions_length,
+                            const char *chat_template,
+                            size_t chat_template_length,
+                            const char *settings,
+                            const struct mw_options *options,
+                            struct mw_tools **out);
+
+// Gives the grammar of what may follow the template's generation prompt, up to the end token. The caller frees it.
+enum mw_status mw_tools_grammar(const struct mw_tools *tools, struct mw_grammar **out);
+
+// Takes a reply apart into a JSON object with "reasoning", "content" and "calls". Writes as much of it as fits in
+// `buffer`, without a terminator, and its whole length in `length`. A text that is no reply is MW_STATUS_REJECTED.
+enum mw_status mw_tools_parse(const struct mw_tools *tools,
+                              const char *text,
+                              size_t text_length,
+                              char *buffer,
+                              size_t capacity,
+                              size_t *length);
+
+// Frees tools, or does nothing with null.
+void mw_tools_free(struct mw_tools *tools);
 
 // The message of this thread's latest failure, in UTF-8. It lasts until this thread's next failure.
 const char *mw_last_error(void);

@@ -16,7 +16,7 @@ pub struct Grammar {
 }
 
 impl Grammar {
-    fn new(inner: maskwright::Grammar) -> Self {
+    pub(crate) fn new(inner: maskwright::Grammar) -> Self {
         Self { warnings: inner.warnings().iter().map(|warning| c_string(&warning.to_string())).collect(), inner }
     }
 }
@@ -164,6 +164,20 @@ pub unsafe extern "C" fn mw_grammar_text(
         let bans = unsafe { items(bans, count, "bans")?.iter().map(|&ban| string(ban, "a ban")) };
         let text = TextOptions::new().ban(bans.collect::<Result<Vec<_>, _>>()?);
         Ok(Constraint::text_with(if max_words == u32::MAX { text } else { text.max_words(max_words) }))
+    })
+}
+
+/// Compiles a structural tag in XGrammar's notation.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mw_grammar_structural_tag(
+    text: *const c_char,
+    length: usize,
+    options: Option<&Options>,
+    out: Option<&mut MaybeUninit<*mut Grammar>>,
+) -> Status {
+    compile(options, out, |options| {
+        // SAFETY: the caller promises the bytes.
+        Ok(Constraint::structural_tag_with(unsafe { source(text, length, "text") }?, options.json_schema.clone()))
     })
 }
 

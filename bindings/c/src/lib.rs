@@ -9,6 +9,7 @@ mod logits;
 mod matcher;
 mod options;
 mod status;
+mod tools;
 mod vocabulary;
 mod workers;
 

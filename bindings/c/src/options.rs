@@ -32,7 +32,11 @@ impl Options {
 
     pub(crate) fn compile(&self, constraint: Constraint) -> Result<maskwright::Grammar, Failure> {
         let constraint = self.documents.iter().fold(constraint, |whole, (name, text)| whole.document(name, text));
-        Ok(self.compiler.clone().limits(self.limits).cancellation(self.cancellation.clone()).compile(&constraint)?)
+        Ok(self.compiler().compile(&constraint)?)
+    }
+
+    pub(crate) fn compiler(&self) -> Compiler {
+        self.compiler.clone().limits(self.limits).cancellation(self.cancellation.clone())
     }
 
     pub(crate) fn for_matcher(&self) -> MatcherOptions {

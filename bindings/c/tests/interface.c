@@ -186,10 +186,30 @@ static void test_composition(const mw_vocabulary *vocabulary) {
     }
 }
 
+static void test_tools(void) {
+    const char chat[] = "{% for m in messages %}{{ m.content }}{% for c in m.tool_calls %}"
+                        "<call>{{ c.function.name }}{{ c.function.arguments | tojson }}{% endfor %}<end>{% endfor %}";
+    mw_tools *tools;
+    mw_grammar *grammar;
+    char reply[100] = {0};
+    size_t length;
+    OK(mw_grammar_structural_tag(TEXT("{\"format\": {\"type\": \"any_text\"}}"), NULL, &grammar));
+    mw_grammar_free(grammar);
+    FAILS(mw_tools_new(TEXT("[]"), TEXT("Hello"), NULL, NULL, &tools), MW_STATUS_UNSUPPORTED, "cannot be learned");
+    OK(mw_tools_new(TEXT("[{\"name\": \"rest\"}]"), TEXT(chat), "{\"end_tokens\": [\"<end>\"]}", NULL, &tools));
+    OK(mw_tools_grammar(tools, &grammar));
+    mw_grammar_free(grammar);
+    OK(mw_tools_parse(tools, TEXT("<call>rest{}"), reply, sizeof reply - 1, &length));
+    assert(strlen(reply) == length && strstr(reply, "\"name\":\"rest\",\"arguments\":{}"));
+    FAILS(mw_tools_parse(tools, TEXT("<call>run{}"), NULL, 0, &length), MW_STATUS_REJECTED, "no such tool");
+    mw_tools_free(tools);
+}
+
 int main(void) {
     assert(strchr(mw_version(), '.') && !*mw_last_error());
     test_compiling();
     test_strings();
+    test_tools();
     mw_vocabulary *vocabulary = test_vocabularies();
     test_composition(vocabulary);
     mw_grammar *grammar = test_saving();

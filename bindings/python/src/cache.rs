@@ -23,6 +23,13 @@ impl GrammarCache {
         Self(maskwright::GrammarCache::with_compiler(max_bytes, interruptible(Limits::compiler(limits), None)))
     }
 
+    /// `Grammar.structural_tag`, cached.
+    #[pyo3(signature = (tag, **options))]
+    fn structural_tag<'py>(&self, tag: &Bound<'py, PyAny>, options: Option<Bound<'py, PyDict>>) -> PyResult<Grammar> {
+        let keywords = Keywords::new(options);
+        self.compile(tag.py(), &keywords.structural_tag(tag)?, keywords)
+    }
+
     /// `Grammar.json_schema`, cached.
     #[pyo3(signature = (schema, **options))]
     fn json_schema<'py>(&self, schema: &Bound<'py, PyAny>, options: Option<Bound<'py, PyDict>>) -> PyResult<Grammar> {

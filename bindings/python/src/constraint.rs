@@ -23,6 +23,15 @@ impl<'py> Keywords<'py> {
         Ok(self.add_documents(constraint, "documents", schema_text)?.strings(contents.unwrap_or_default()))
     }
 
+    pub(crate) fn structural_tag(&self, tag: &Bound<'py, PyAny>) -> PyResult<Constraint> {
+        // XGrammar's own classes are pydantic models.
+        let text = match tag.getattr_opt("model_dump_json")? {
+            Some(dump) => dump.call0()?.extract()?,
+            None => schema_text(tag)?,
+        };
+        self.add_documents(Constraint::structural_tag_with(text, self.options()?), "documents", schema_text)
+    }
+
     pub(crate) fn choice(&self, choices: &Bound<'py, PyAny>) -> PyResult<Constraint> {
         texts(choices, "choices").map(Constraint::choice)
     }

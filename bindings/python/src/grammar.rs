@@ -78,6 +78,14 @@ impl Grammar {
         Self::compile(py, &Constraint::text_with(text), Keywords::new(options))
     }
 
+    /// The output is what a structural tag describes: XGrammar's notation, as JSON text or a dict.
+    #[staticmethod]
+    #[pyo3(signature = (tag, **options))]
+    fn structural_tag<'py>(tag: &Bound<'py, PyAny>, options: Option<Bound<'py, PyDict>>) -> PyResult<Self> {
+        let keywords = Keywords::new(options);
+        Self::compile(tag.py(), &keywords.structural_tag(tag)?, keywords)
+    }
+
     /// The output is a text of each of `parts` in turn. A part is a grammar, or a string that stands for itself.
     #[staticmethod]
     #[pyo3(signature = (parts, **options))]

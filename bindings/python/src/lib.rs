@@ -12,6 +12,7 @@ mod limits;
 mod logits;
 mod matcher;
 mod ndarray;
+mod tools;
 mod vocabulary;
 mod workers;
 
@@ -34,6 +35,7 @@ mod _native {
         limits::{Cancellation, Limits},
         logits::apply_rows,
         matcher::Matcher,
+        tools::NativeTools,
         vocabulary::Vocabulary,
         workers::{Workers, fill_bitmasks},
     };

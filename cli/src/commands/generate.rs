@@ -2,13 +2,14 @@ use std::num::NonZero;
 
 use clap::{Args, ValueEnum};
 use maskwright::gpu::GpuDevice;
-use maskwright::{GenerateError, Generated, Report, Request, Steering, Step};
+use maskwright::{GenerateError, Generated, Generator, Grammar, Report, Request, Steering, Step, Tools};
 use serde_json::{Value, json};
 
-use crate::constraint::ConstraintFlags;
+use crate::constraint::{ConstraintFlags, print_warnings};
 use crate::model::{ModelFlags, parse_temperature};
 use crate::options::Purpose;
 use crate::terminal::{self, Reader};
+use crate::tools::ToolFlags;
 use crate::{Result, Verdict};
 
 const EXAMPLES: &str = "\
@@ -47,6 +48,8 @@ pub struct Generate {
     model: ModelFlags,
     #[command(flatten)]
     constraint: ConstraintFlags,
+    #[command(flatten)]
+    tools: ToolFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -57,12 +60,8 @@ enum Backend {
 
 impl Generate {
     pub fn run(self) -> Result<Verdict> {
-        let grammar = self.constraint.grammar(Purpose::Generation)?;
-        if grammar.is_unsatisfiable() {
-            return Err(GenerateError::Unsatisfiable.into());
-        }
         let device = (self.backend == Backend::Gpu).then(GpuDevice::open).transpose()?;
-        let mut generator = self.model.load()?;
+        let (grammar, tools, mut generator) = self.prepare()?;
         if let Some(device) = device {
             terminal::note(format_args!("masking on {}", device.name()));
             generator = generator.with_gpu(&device)?;
@@ -72,16 +71,33 @@ impl Generate {
         let first_seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
         let mut verdict = Verdict::Passed;
         for index in 0..self.count.get() {
-            if self.stream(request.clone().seed(first_seed.wrapping_add(index)), &mut verdict)? == Reader::Gone {
+            if self.stream(request.clone().seed(first_seed.wrapping_add(index)), tools.as_ref(), &mut verdict)?
+                == Reader::Gone
+            {
                 break;
             }
         }
         Ok(verdict)
     }
 
-    fn stream(&self, request: Request<String>, verdict: &mut Verdict) -> Result<Reader> {
+    /// A constraint is compiled before the model is loaded, which is slow. Tools need the model's template.
+    fn prepare(&self) -> Result<(Grammar, Option<Tools>, Generator)> {
+        let Some(definitions) = self.tools.definitions()? else {
+            let grammar = self.constraint.grammar(Purpose::Generation)?;
+            if grammar.is_unsatisfiable() {
+                return Err(GenerateError::Unsatisfiable.into());
+            }
+            return Ok((grammar, None, self.model.load()?));
+        };
+        let (compiler, options) = (self.constraint.compiler(), self.constraint.options_for_tools()?);
+        let (tools, model) = self.tools.learn(&definitions, self.model.load_model()?, &compiler, options)?;
+        print_warnings(tools.grammar());
+        Ok((tools.grammar().clone(), Some(tools), Generator::new(model)))
+    }
+
+    fn stream(&self, request: Request<String>, tools: Option<&Tools>, verdict: &mut Verdict) -> Result<Reader> {
         // A trace shares the terminal with the output, which then waits for the end.
-        let is_streamed = !self.json && !self.trace;
+        let is_streamed = !self.json && !self.trace && tools.is_none();
         let mut generation = request.start();
         if self.trace {
             terminal::note(format_args!("{:>7} {:>8} {:>8}  text", "token", "allowed", "removed"));
@@ -94,10 +110,16 @@ impl Generate {
             }
         }
         let generated = generation.wait()?;
+        let reply = tools.map(|tools| tools.parse(&generated.text)).transpose()?.map(|reply| reply.to_json());
         let reader = if self.json {
-            terminal::print_line(to_json(&generated))?
+            let mut object = to_json(&generated);
+            if let Some(reply) = reply {
+                object["reply"] = reply.parse()?;
+            }
+            terminal::print_line(object)?
         } else {
-            let reader = terminal::print_line(if is_streamed { "" } else { &generated.text })?;
+            let reader =
+                terminal::print_line(if is_streamed { "" } else { reply.as_ref().unwrap_or(&generated.text) })?;
             summarize(&generated.report);
             reader
         };

@@ -27,6 +27,21 @@ fn output_is_valid_under_each_kind_of_constraint() {
 }
 
 #[test]
+fn tools_are_called_as_the_models_template_says() {
+    let folder = folder();
+    folder.write(
+        "tools.json",
+        r#"[{"name": "r", "parameters": {"properties": {"n": {"const": 6}}, "required": ["n"]}}]"#,
+    );
+    let arguments = "generate --tools tools.json --tool-choice r --model . --max-tokens 40 --seed 1 Hello";
+    folder.run(arguments).refuses("tool calls cannot be learned");
+    let template = include_str!("../../../tests/data/templates/keywords.jinja");
+    folder.write("chat_template.jinja", template.replace("<|end|>", "<|im_end|>"));
+    let reply: Value = folder.run(arguments).exits(0).parse().unwrap();
+    assert_eq!(reply["calls"], serde_json::json!([{"name": "r", "arguments": {"n": 6}, "id": null}]));
+}
+
+#[test]
 fn the_defaults_are_the_librarys() {
     let folder = folder();
     let generator = maskwright::Generator::new(maskwright_model::Llama::load(folder.path()).unwrap());

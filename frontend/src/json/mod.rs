@@ -1,5 +1,6 @@
 //! JSON documents in one flat arena, with byte spans and the exact text of numbers. Nothing here recurses.
 
+pub mod fields;
 mod read;
 
 use std::fmt::Write;

@@ -22,6 +22,7 @@ pub use maskwright_options::{Draft, ExtraKeys, Formats, JsonSchemaOptions, KeyOr
 pub use self::contents::Content;
 use self::contents::Contents;
 pub use self::keywords::SCHEMA_KEYS;
+pub use self::lower::Writing;
 pub use self::outline::{Outline, Property, Schema};
 use self::resolve::Documents;
 pub use self::table::{Binds, Keyword};
@@ -39,10 +40,21 @@ pub fn lower_with(
     contents: &[Content<'_>],
     context: &mut Context<'_>,
 ) -> Result<RuleId, Diagnostic> {
+    lower_written(source, options, contents, &Writing::default(), context)
+}
+
+/// Like [`lower_with`], for values that are written otherwise.
+pub fn lower_written(
+    source: &str,
+    options: &JsonSchemaOptions,
+    contents: &[Content<'_>],
+    writing: &Writing,
+    context: &mut Context<'_>,
+) -> Result<RuleId, Diagnostic> {
     let documents = Documents::read(source, options, &context.library, context.budget)?;
     let (mut algebra, root) =
         keywords::read(&documents, Contents::find(contents, &documents)?, options, context.budget)?;
-    let rule = lower::lower(&mut algebra, root, context)?;
+    let rule = lower::lower(&mut algebra, root, writing, context)?;
     for warning in algebra.warnings().iter().cloned() {
         if options.exact && warning.kind == Kind::Narrowed {
             return Err(Diagnostic { kind: Kind::Unsupported, ..warning });

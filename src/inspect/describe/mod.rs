@@ -48,6 +48,8 @@ impl Grammar {
 fn describe(constraint: &Constraint, detail: Detail) -> String {
     match (constraint.source(), detail) {
         (_, Detail::None) => String::new(),
+        // A model learns of its tools from its chat template, in the words that it was trained on.
+        (Source::StructuralTag { .. }, _) => String::new(),
         (Source::JsonSchema { text, options }, _) => schema(constraint, text, options, detail),
         (Source::Substring { document, .. }, _) => words::quote(document, detail),
         (Source::Text(options), _) => words::text(options, detail),

@@ -129,7 +129,7 @@ fn lint(constraint: &Constraint, warnings: &mut Vec<&Warning>) -> Vec<Finding> {
         Source::Regex(_) => repeats::lint_regex(constraint),
         Source::Lark { .. } => repeats::lint_grammar(constraint, Notation::Lark),
         Source::Gbnf(_) => repeats::lint_grammar(constraint, Notation::Gbnf),
-        Source::Substring { .. } | Source::Text(_) => Vec::new(),
+        Source::Substring { .. } | Source::StructuralTag { .. } | Source::Text(_) => Vec::new(),
         Source::Composite(composite) => {
             // As a part, a choice is usually a piece of syntax rather than an answer.
             let parts = composite.parts.iter().filter(|part| !matches!(part.source(), Source::Choice(_)));

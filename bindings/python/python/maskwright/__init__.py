@@ -28,11 +28,14 @@ from maskwright._reports import (
     GrammarWarning,
     LoadError,
     MismatchError,
+    ReplyError,
     VocabularyError,
 )
+from maskwright._tools import Call, Reply, Tools
 
 __all__ = [
     "CacheStats",
+    "Call",
     "Cancellation",
     "CompileError",
     "Finding",
@@ -43,6 +46,9 @@ __all__ = [
     "LoadError",
     "Matcher",
     "MismatchError",
+    "Reply",
+    "ReplyError",
+    "Tools",
     "Vocabulary",
     "VocabularyError",
     "Workers",
@@ -55,3 +61,4 @@ __all__ = [
 # Tracebacks and pickles then name these by their public path, which is the one that stays.
 for _class in CacheStats, CompileError, Finding, GrammarWarning, LoadError, MismatchError, VocabularyError:
     _class.__module__ = __name__
+Call.__module__ = Reply.__module__ = ReplyError.__module__ = Tools.__module__ = __name__

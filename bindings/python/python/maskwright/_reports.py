@@ -40,6 +40,10 @@ class MismatchError(ValueError, _Report):
     """What could come next, for people to read."""
 
 
+class ReplyError(ValueError):
+    """A text that `Tools.parse` refuses: it was cut off, it calls an unknown tool, or its arguments are not valid."""
+
+
 class VocabularyError(ValueError):
     """Tokens that make no vocabulary, or that cannot spell what is required."""
 

@@ -12,6 +12,7 @@ mod members;
 mod object;
 mod productive;
 mod scalar;
+mod styled;
 mod undeclared;
 mod unique;
 mod writer;
@@ -23,6 +24,7 @@ use maskwright_ir::{Accept, AutomatonBuilder, Label, Rule, RuleId, StateId};
 
 use self::key_trie::Exits;
 use self::productive::Built;
+pub use self::styled::Writing;
 use self::writer::{Spacing, Writer};
 use super::algebra::{Algebra, Array, Object, Term, TermId, Union};
 use super::{KeyOrder, Whitespace};
@@ -34,6 +36,8 @@ use crate::{Context, Diagnostic, Kind, json_text};
 enum Container<'a> {
     Array(Rc<Array>),
     Object(Rc<Object<'a>>),
+    /// One of the others, in a form of the style.
+    Styled(Box<Container<'a>>, styled::FormId),
 }
 
 /// A rule that is declared and waits to be built.
@@ -50,10 +54,11 @@ struct Job<'a> {
 struct Lowerer<'l, 'a, 'c> {
     algebra: &'l mut Algebra<'a>,
     context: &'l mut Context<'c>,
+    writing: &'l Writing,
     spacing: Spacing,
     key_order: KeyOrder,
-    /// By the address of a union, which the algebra keeps alive, and the depth.
-    values: HashMap<(usize, u32), Option<RuleId>>,
+    /// By the address of a union, which the algebra keeps alive, the depth, and the position in the style.
+    values: HashMap<(usize, u32, Option<usize>), Option<RuleId>>,
     containers: HashMap<(Container<'a>, u32), RuleId>,
     jobs: Vec<Job<'a>>,
     current: Option<usize>,
@@ -69,7 +74,12 @@ struct Lowerer<'l, 'a, 'c> {
 }
 
 /// Lowers the root of the schema.
-pub fn lower<'a>(algebra: &mut Algebra<'a>, root: TermId, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+pub fn lower<'a>(
+    algebra: &mut Algebra<'a>,
+    root: TermId,
+    writing: &Writing,
+    context: &mut Context<'_>,
+) -> Result<RuleId, Diagnostic> {
     let options = algebra.options;
     let spacing = match options.whitespace {
         _ if options.strict => Spacing::None,
@@ -82,6 +92,7 @@ pub fn lower<'a>(algebra: &mut Algebra<'a>, root: TermId, context: &mut Context<
     let mut lowerer = Lowerer {
         algebra,
         context,
+        writing,
         spacing,
         key_order: options.key_order,
         values: HashMap::default(),
@@ -140,9 +151,10 @@ impl<'a> Lowerer<'_, 'a, '_> {
     fn build(&mut self, job: usize) -> Result<(), Diagnostic> {
         self.current = Some(job);
         let mut writer = Writer::new(self.spacing);
-        let (name, written) = match self.jobs[job].container.clone() {
+        let (name, written) = match self.without_excluded(self.jobs[job].container.clone())? {
             Container::Array(array) => ("array", self.array(&array, &mut writer)),
             Container::Object(object) => ("object", self.object(&object, &mut writer)),
+            Container::Styled(shape, form) => ("arguments", self.styled(&shape, form, &mut writer)),
         };
         written.map_err(|error| match error.place.span {
             Some(_) => error,
@@ -181,11 +193,11 @@ impl<'a> Lowerer<'_, 'a, '_> {
         let union = self.algebra.values(term)?;
         let depth = self.current.map_or(0, |job| self.jobs[job].depth);
         let is_cut = self.algebra.options.max_depth.is_some_and(|cap| depth >= cap) && self.is_endless(term)?;
-        let key = (Rc::as_ptr(&union).addr(), if is_cut { u32::MAX } else { depth });
+        let key = (Rc::as_ptr(&union).addr(), if is_cut { u32::MAX } else { depth }, self.position());
         let rule = match self.values.get(&key) {
             Some(&known) => known,
             None => {
-                let rule = self.union(&union, term, (!is_cut).then_some(depth))?;
+                let rule = self.written(&union, term, (!is_cut).then_some(depth))?;
                 self.values.insert(key, rule);
                 rule
             }
