@@ -28,7 +28,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { compile: maskwright_ir::Limits::default(), cache_bytes: 48 << 20, memo_bytes: 256 << 20, threads: None }
+        Self { compile: maskwright_ir::Limits::default(), cache_bytes: 32 << 20, memo_bytes: 256 << 20, threads: None }
     }
 }
 
@@ -64,7 +64,7 @@ impl Limits {
     }
 
     /// Bytes of patterns and numbers that one compiler keeps for later grammars. Past it, those used longest ago are
-    /// forgotten. The default is 48 MiB.
+    /// forgotten. The default is 32 MiB.
     pub fn cache_bytes(mut self, bytes: usize) -> Self {
         self.cache_bytes = bytes;
         self

@@ -16,7 +16,7 @@ pub struct Leaf {
     /// No rule over this leaf has a greater minimum.
     minimum: u32,
     fingerprint: OnceLock<u64>,
-    words: [OnceLock<Vec<u32>>; 2],
+    words: [OnceLock<Box<[u32]>>; 2],
 }
 
 impl Leaf {
@@ -50,9 +50,9 @@ impl Leaf {
         self.id
     }
 
-    /// An estimate of the memory that the leaf holds, with its [`words`](Self::words).
+    /// An estimate of the memory that the leaf holds, with its [`words`](Self::words), which index a wide state by byte.
     pub fn bytes(&self) -> usize {
-        512 + 64 * self.automaton.state_count() + (size_of::<Edge>() + 24) * self.automaton.all_edges().len()
+        512 + 64 * self.automaton.state_count() + (size_of::<Edge>() + 48) * self.automaton.all_edges().len()
     }
 
     /// The hash of the automaton, which `hash` takes at the first request.
@@ -62,7 +62,7 @@ impl Leaf {
 
     /// The leaf as a back end lays it out for a rule with or without a counter, which `write` does at the first request.
     pub fn words(&self, is_counted: bool, write: impl FnOnce() -> Vec<u32>) -> &[u32] {
-        self.words[usize::from(is_counted)].get_or_init(write)
+        self.words[usize::from(is_counted)].get_or_init(|| write().into())
     }
 
     /// The counts with which each state can finish.

@@ -53,3 +53,17 @@ fn a_pattern_that_a_schema_repeats_is_paid_for_once() {
     let compiler = Compiler::new().limits(Limits::new().work(2_000_000).cache_bytes(0));
     assert!(outcome(&compiler, &Constraint::json_schema(schema)).is_some());
 }
+
+#[test]
+fn a_counted_rule_takes_the_same_room_for_any_count() {
+    let spellings: [fn(usize) -> Constraint; 2] = [
+        |most| Constraint::gbnf(format!("root ::= ch{{0,{most}}} \";\" root?\nch ::= [^;%] | \"%\" [0-9]{{2}}")),
+        |most| Constraint::lark(format!("start: ch~0..{most} \";\" start?\nch: /[^;%]/ | \"%\" /[0-9][0-9]/")),
+    ];
+    for spelling in spellings {
+        let [small, large] = [100, 900].map(|most| spelling(most).compile().unwrap());
+        assert_eq!(small.to_bytes().len(), large.to_bytes().len());
+        let text = |characters: usize| format!(";%20{};", "é".repeat(characters - 1));
+        assert!(large.check(text(900).as_bytes()).is_ok() && large.check(text(901).as_bytes()).is_err());
+    }
+}

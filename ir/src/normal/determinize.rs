@@ -103,7 +103,7 @@ impl Determinizer {
             let accept = self.gather_moves(automaton, StateId::new(result.state_count()));
             self.sort_and_split_moves(budget)?;
             self.number_targets(automaton, allowance.is_some(), dominates);
-            budget.spend(WORK_PER_NEW_EDGE * self.pieces.len())?;
+            budget.spend(WORK_PER_NEW_EDGE * self.pieces.len() + 2 * self.moves.len())?;
             result.push_state(accept, self.pieces.drain(..));
 
             budget.spend(2 * (self.work - std::mem::replace(&mut paid, self.work)))?;
