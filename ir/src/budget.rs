@@ -107,8 +107,9 @@ impl Budget {
         if self.spent.get() > self.next_look.get() { self.look() } else { Ok(()) }
     }
 
+    /// Checks the work and asks the interrupt now, which spending does only every so often.
     #[cold]
-    fn look(&self) -> Result<(), Exceeded> {
+    pub fn look(&self) -> Result<(), Exceeded> {
         if self.spent.get() > self.ceiling.get() {
             return Err(Exceeded::Work(self.limits.work));
         }

@@ -41,6 +41,8 @@ pub fn optimize_observed(
     pipeline.run("unreachable", unreachable::run)?;
 
     pipeline.check("the last pass", verify_final);
+    // A short compile may have spent too little since it was cancelled to notice.
+    budget.look()?;
     Analyzed::new(pipeline.module, budget)
 }
 
