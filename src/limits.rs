@@ -23,12 +23,19 @@ pub struct Limits {
     pub(crate) compile: maskwright_ir::Limits,
     pub(crate) cache_bytes: usize,
     pub(crate) memo_bytes: usize,
+    pub(crate) step_work: u64,
     pub(crate) threads: Option<NonZero<usize>>,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { compile: maskwright_ir::Limits::default(), cache_bytes: 32 << 20, memo_bytes: 256 << 20, threads: None }
+        Self {
+            compile: maskwright_ir::Limits::default(),
+            cache_bytes: 32 << 20,
+            memo_bytes: 256 << 20,
+            step_work: 1_000_000,
+            threads: None,
+        }
     }
 }
 
@@ -74,6 +81,14 @@ impl Limits {
     /// again. The default is 256 MiB.
     pub fn memo_bytes(mut self, bytes: usize) -> Self {
         self.memo_bytes = bytes;
+        self
+    }
+
+    /// Units of work that one step of a [`Matcher`](crate::Matcher) spends on following the readings of an ambiguous
+    /// text, each some tens of nanoseconds. Past it the matcher keeps the cheapest readings, and
+    /// [says so](crate::Matcher::was_narrowed). It is given to a vocabulary. The default is 1,000,000.
+    pub fn step_work(mut self, units: u64) -> Self {
+        self.step_work = units;
         self
     }
 

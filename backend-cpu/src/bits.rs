@@ -36,6 +36,11 @@ pub fn subtract(mask: &mut [u32], other: &[u32]) {
     combine(mask, other, |word, other| word & !other);
 }
 
+/// Keeps only the tokens of `other`.
+pub fn intersect(mask: &mut [u32], other: &[u32]) {
+    combine(mask, other, |word, other| word & other);
+}
+
 #[inline]
 fn combine(mask: &mut [u32], other: &[u32], operation: impl Fn(u32, u32) -> u32) {
     #[cfg(target_arch = "x86_64")]

@@ -114,6 +114,23 @@ fn byte_set(words: &[u32], address: u32) -> ByteSet {
     ByteSet(std::array::from_fn(|at| u64::from(set[2 * at]) | u64::from(set[2 * at + 1]) << 32))
 }
 
+/// `bytes` or all the others, whichever holds `byte`.
+#[inline]
+pub(crate) fn side_of(bytes: ByteSet, byte: u8) -> ByteSet {
+    if bytes.contains(byte) { bytes } else { !bytes }
+}
+
+/// Widens `low` to take in `high`, whose minimum is no less, if no count lies between them. A reading that may finish
+/// after 2 to 5 ticks and a like one that may after 4 to 9 are one reading, of 2 to 9.
+#[inline]
+pub(crate) fn absorb(low: &mut Bounds, high: Bounds) -> bool {
+    let touches = high.min <= low.max.saturating_add(1);
+    if touches {
+        low.max = low.max.max(high.max);
+    }
+    touches
+}
+
 #[inline]
 fn set_contains(words: &[u32], address: u32, byte: u8) -> bool {
     words[address as usize + usize::from(byte / 32)] >> (byte % 32) & 1 != 0
@@ -372,6 +389,18 @@ impl<'a> State<'a> {
     pub fn calls(self) -> impl DoubleEndedIterator<Item = Call<'a>> {
         let (records, _) = self.words[self.calls_address() as usize..self.index_address() as usize].as_chunks();
         records.iter().map(move |record| Call { from: self, record })
+    }
+
+    /// The bytes that its edges and calls treat just as they do `byte`, registers aside.
+    pub(crate) fn bytes_like(self, byte: u8) -> ByteSet {
+        let does = |edge: Edge<'_>| (edge.record[edge::FLAGS as usize] >> 16, edge.target_address(), edge.effect());
+        let union = |all, edge: Edge<'_>| all | edge.bytes();
+        let read_alike = match self.edge_for(byte) {
+            None => !self.edges().fold(ByteSet::EMPTY, union),
+            Some(edge) if self.forks() => edge.bytes(),
+            Some(edge) => self.edges().filter(|&other| does(other) == does(edge)).fold(ByteSet::EMPTY, union),
+        };
+        self.calls().fold(read_alike, |alike, call| alike & side_of(call.first(), byte))
     }
 
     /// The bytes that its edges and calls begin with, whatever the registers hold.

@@ -191,6 +191,12 @@ impl<'a> Node<'a> {
         &self.trie.tokens[self.record().first_token_below as usize..self.record().end_token as usize]
     }
 
+    /// The tokens that end here or go on.
+    #[inline]
+    pub fn tokens_here_and_below(self) -> &'a [u32] {
+        &self.trie.tokens[self.record().first_token as usize..self.record().end_token as usize]
+    }
+
     /// The tokens that end here or go on, each with what it had left at `ancestor`.
     pub fn suffixes_from(self, ancestor: Self) -> impl ExactSizeIterator<Item = Suffix> + use<'a> {
         let (trie, depth) = (&**self.trie, self.trie.depths[ancestor.index as usize]);
@@ -241,6 +247,11 @@ impl<'a> Node<'a> {
     #[inline]
     pub fn children(self) -> Children<'a> {
         Children { labels: self.labels(), next: Self { trie: self.trie, index: self.record().first_child } }
+    }
+
+    /// This node, as if it were its parent's only child.
+    pub fn alone(self) -> Children<'a> {
+        Children { labels: &self.trie.bytes[self.index as usize..][..1], next: self }
     }
 
     /// The child that `byte` leads to.

@@ -82,6 +82,11 @@ fn masks() {
 }
 
 #[test]
+fn slow_steps() {
+    run("slow_steps", crate::slow_steps, Inputs::Random, 60);
+}
+
+#[test]
 fn schemas() {
     run("schemas", crate::schemas, Inputs::Random, 1500);
 }

@@ -169,6 +169,20 @@ impl TokenLimit {
         Some((pricer, price, Allowance { tokens, cap: self.cap, rank: price.rank }))
     }
 
+    /// Whether a `machine` that has just lost some readings can still finish in time. With limits on parts, or under a
+    /// script, any reading may be the one that does.
+    pub fn can_finish(&mut self, machine: &Machine, vocabulary: &Vocabulary) -> bool {
+        if self.script.is_some() || !machine.tables().limited_parts().is_empty() {
+            return false;
+        }
+        let fits = self.look_ahead(machine, vocabulary)
+            || self
+                .near(machine, vocabulary)
+                .is_some_and(|(pricer, _, allowance)| pricer.cheapest(machine, vocabulary).0 <= allowance.tokens + 1);
+        (self.far, self.known_highest) = (0..0, None);
+        fits
+    }
+
     /// The token that is allowed whatever it leads to: the first of a finish that fits.
     fn exit(&mut self, machine: &Machine, vocabulary: &Vocabulary) -> Option<u32> {
         let (pricer, _, allowance) = self.near(machine, vocabulary)?;

@@ -1,7 +1,12 @@
 //! What threads point into: the graph-structured stack, registers and claims. All of it only grows.
+//!
+//! A *stack* is a list of return points, each a thread with a stack of its own. Between bytes, a return point's stack
+//! has a lower handle than any list that holds it, so rising handles are a topological order.
 
 use std::cmp::Ordering;
+use std::hash::{BuildHasher, Hash, Hasher};
 
+use foldhash::HashMap;
 use maskwright_ir::Bounds;
 use smallvec::SmallVec;
 
@@ -35,15 +40,17 @@ pub(super) const BOTTOM: u32 = 0;
 
 /// A thread that resumes when a callee finishes, and the next one that does too.
 #[derive(Clone, Copy, Debug)]
-struct ReturnPoint {
-    thread: Thread,
+pub(super) struct ReturnPoint {
+    pub thread: Thread,
     /// [`BOTTOM`] ends the list, being in no other.
-    next: u32,
+    pub next: u32,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Arena {
     return_points: Vec<ReturnPoint>,
+    /// Stacks by the hash of their return points. It is only a hint: a rewind may have given the handle to another.
+    interned: HashMap<u64, u32>,
     /// Registers, each block after its length.
     words: Vec<u32>,
     pub items: Items,
@@ -63,7 +70,7 @@ impl Arena {
     pub fn new() -> Self {
         let mut return_points = Vec::with_capacity(256);
         return_points.push(ReturnPoint { thread: Thread::starting(END, Bounds::ANY, BOTTOM), next: BOTTOM });
-        Self { return_points, words: vec![0], items: Items::default() }
+        Self { return_points, interned: HashMap::default(), words: vec![0], items: Items::default() }
     }
 
     #[inline]
@@ -104,15 +111,70 @@ impl Arena {
             std::mem::replace(&mut self.return_points[stack as usize].next, added);
     }
 
+    /// The handle that the next return point will get.
+    #[inline]
+    pub fn next_handle(&self) -> u32 {
+        self.return_points.len() as u32
+    }
+
+    /// Moves the return points from the handle `floor` on into `taken`.
+    pub fn take_from(&mut self, floor: u32, taken: &mut Vec<ReturnPoint>) {
+        taken.clear();
+        taken.extend(self.return_points.drain(floor as usize..));
+    }
+
+    /// A stack of just `returns`, in their order: the same as the last time that they were asked for.
+    pub fn intern(&mut self, returns: &[Thread]) -> u32 {
+        if let [Thread { state: END, .. }] = returns {
+            return BOTTOM;
+        }
+        let mut hasher = self.interned.hasher().build_hasher();
+        returns.iter().for_each(|it| (it.state, it.bounds, it.stack, self.registers(it.registers)).hash(&mut hasher));
+        let hash = hasher.finish();
+        let holds_them = |&stack: &u32| {
+            let is_same =
+                |a: Thread, b: &Thread| (a.bounds, a.stack) == (b.bounds, b.stack) && self.compare_runs(&a, b).is_eq();
+            let mut held = self.returns(stack);
+            returns.iter().all(|wanted| held.next().is_some_and(|it| is_same(it, wanted))) && held.next().is_none()
+        };
+        if let Some(known) = self.interned.get(&hash).copied().filter(|&it| it < self.next_handle()).filter(holds_them)
+        {
+            return known;
+        }
+        // Tokens that were only tried leave hints behind.
+        if self.interned.len() > 4096 + 2 * self.return_points.len() {
+            let end = self.next_handle();
+            self.interned.retain(|_, &mut stack| stack < end);
+            if self.interned.len() > 2 * self.return_points.len() {
+                self.interned.clear();
+            }
+        }
+        let stack = returns.iter().rfold(BOTTOM, |next, &thread| {
+            self.return_points.push(ReturnPoint { thread, next });
+            self.next_handle() - 1
+        });
+        self.interned.insert(hash, stack);
+        stack
+    }
+
+    /// Roughly the bytes of its stacks.
+    pub fn stack_bytes(&self) -> usize {
+        size_of_val(&*self.return_points) + 16 * self.interned.capacity()
+    }
+
     /// The registers behind a handle. Words past the end are zero.
     pub fn registers(&self, handle: u32) -> &[u32] {
         &self.words[handle as usize + 1..][..self.words[handle as usize] as usize]
     }
 
-    /// Orders threads by all but their stacks.
-    pub fn compare_tops(&self, a: &Thread, b: &Thread) -> Ordering {
-        let registers = || self.registers(a.registers).cmp(self.registers(b.registers));
-        (a.state, a.bounds).cmp(&(b.state, b.bounds)).then_with(registers)
+    /// Orders threads by their states and registers.
+    #[inline]
+    pub fn compare_runs(&self, a: &Thread, b: &Thread) -> Ordering {
+        let registers = || match a.registers == b.registers {
+            true => Ordering::Equal,
+            false => self.registers(a.registers).cmp(self.registers(b.registers)),
+        };
+        a.state.cmp(&b.state).then_with(registers)
     }
 
     /// `thread` after `edge`, if its count and its effect allow.

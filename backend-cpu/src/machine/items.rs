@@ -4,7 +4,7 @@
 //! for the exceptions along the trail alone.
 
 use foldhash::{HashMap, HashSet};
-use maskwright_ir::last_quoted;
+use maskwright_ir::{ByteSet, last_quoted};
 use smallvec::SmallVec;
 
 use crate::effect::{self, Claims, Operation};
@@ -80,9 +80,9 @@ pub(crate) struct Trail<'a> {
 }
 
 impl Trail<'_> {
-    /// The bytes with which some item went on from `hash`, perhaps twice.
-    pub fn bytes_after(&self, hash: Hash) -> impl Iterator<Item = u8> {
-        self.owners.iter().filter_map(move |&owner| self.items.trail.get(&(owner, hash))).flatten().copied()
+    /// The bytes with which some item went on from `hash`.
+    pub fn bytes_after(&self, hash: Hash) -> ByteSet {
+        self.owners.iter().filter_map(move |&owner| self.items.trail.get(&(owner, hash))).flatten().copied().collect()
     }
 
     /// How often the thread's run has claimed `hash`.

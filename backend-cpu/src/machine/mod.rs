@@ -1,7 +1,10 @@
 //! The interpreter: threads over a graph-structured stack, with every earlier step kept for rollback.
 
 mod arena;
+pub(crate) mod determinized;
 mod items;
+mod merge;
+mod prune;
 mod step;
 
 use std::sync::Arc;
@@ -11,8 +14,9 @@ use smallvec::SmallVec;
 
 pub use self::arena::Thread;
 use self::arena::{Arena, BOTTOM, Extent};
+use self::determinized::{Cut, Determinized, SetId};
 pub(crate) use self::items::Trail;
-use self::step::Stepper;
+use self::step::{Exact, Stepper};
 use crate::Tables;
 use crate::layout::{END, register};
 use crate::seen::Seen;
@@ -104,6 +108,7 @@ impl Machine {
         let mark = Mark { current: self.current, threads: self.threads.len() as u32, arena: self.arena.extent() };
         let Self { tables, arena, stepper, .. } = self;
         arena.items.text.extend_from_slice(bytes);
+        stepper.work += 1;
         stepper.threads.clear();
         stepper.threads.extend(self.threads[mark.current as usize..].iter().copied());
         loop {
@@ -112,7 +117,7 @@ impl Machine {
             }
             arena.items.bytes_read = arena.items.text.len() - bytes.len();
             let Some(&byte) = bytes.split_off_first() else { break };
-            stepper.step(tables, arena, byte);
+            stepper.step(tables, arena, byte, &mut Exact);
             if stepper.threads.is_empty() {
                 arena.truncate(mark.arena);
                 return false;
@@ -144,6 +149,34 @@ impl Machine {
     pub(crate) fn replace_threads(&mut self, threads: &[Thread]) {
         self.threads.truncate(self.current as usize);
         self.threads.extend_from_slice(threads);
+    }
+
+    /// How many threads and return points it has handled, in steps that were undone too.
+    #[inline]
+    pub fn work(&self) -> u64 {
+        self.stepper.work
+    }
+
+    /// Keeps the `width` cheapest readings at each choice, if that drops any and `approves` of what is left. Returns
+    /// whether it did. Only a rewind past the latest step brings the others back.
+    pub fn keep_cheapest(&mut self, width: usize, approves: impl FnOnce(&Self) -> bool) -> bool {
+        let (current, end) = (self.current, self.threads.len());
+        let Some(kept) = prune::cheapest(&mut self.arena, &self.threads[current as usize..], width) else {
+            return false;
+        };
+        self.threads.extend(kept);
+        self.current = end as u32;
+        let is_approved = approves(self);
+        if !is_approved {
+            self.threads.truncate(end);
+            self.current = current;
+        }
+        is_approved
+    }
+
+    /// The set of `sets` that stands for the machine over the next `bytes` bytes, and whether `cut` took some stack.
+    pub(crate) fn number_in(&self, sets: &mut Determinized, bytes: u32, cut: Cut) -> (SetId, bool) {
+        sets.number_of(&self.tables, (&self.arena, self.threads()), bytes, cut)
     }
 
     /// How many steps were taken.

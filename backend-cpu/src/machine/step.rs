@@ -6,10 +6,11 @@ use foldhash::HashMap;
 use maskwright_ir::Bounds;
 
 use super::arena::{Arena, Thread};
+use super::merge::Merger;
 use crate::Tables;
 use crate::layout::END;
 use crate::seen::Seen;
-use crate::tables::Call;
+use crate::tables::{Call, Edge, State};
 
 /// Takes as many of `bytes` as leave `thread` no choice and need no memory, and returns the others.
 #[inline]
@@ -30,76 +31,109 @@ pub(super) fn run_straight<'b>(tables: &Tables, thread: &mut Thread, mut bytes: 
     bytes
 }
 
+/// What a step does about registers.
+pub(super) trait Registers {
+    /// Threads are merged even where there is only one, so that equal threads are equal words.
+    const IS_CANONICAL: bool;
+
+    /// The state of `thread`, which is about to make its moves, if it has one.
+    fn visit<'t>(&mut self, tables: &'t Tables, thread: Thread) -> Option<State<'t>>;
+    /// `thread` after `edge`, if it may take it.
+    fn take(&mut self, arena: &mut Arena, tables: &Tables, thread: Thread, edge: Edge<'_>, byte: u8) -> Option<Thread>;
+    /// Whether the rule of `thread`, whose `state` accepts, may finish now.
+    fn may_finish(&mut self, arena: &Arena, tables: &Tables, thread: Thread, state: State<'_>) -> bool;
+}
+
+/// Runs every effect.
+pub(super) struct Exact;
+
+impl Registers for Exact {
+    const IS_CANONICAL: bool = false;
+
+    #[inline]
+    fn visit<'t>(&mut self, tables: &'t Tables, thread: Thread) -> Option<State<'t>> {
+        Some(tables.state(thread.state))
+    }
+
+    #[inline]
+    fn take(&mut self, arena: &mut Arena, tables: &Tables, thread: Thread, edge: Edge<'_>, byte: u8) -> Option<Thread> {
+        arena.take(tables, thread, edge, byte)
+    }
+
+    #[inline]
+    fn may_finish(&mut self, arena: &Arena, tables: &Tables, thread: Thread, state: State<'_>) -> bool {
+        arena.may_finish(tables, thread, state)
+    }
+}
+
 /// The lists that a step reuses.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Stepper {
     /// The threads before the byte, and after [`step`](Self::step) those after it.
     pub threads: Vec<Thread>,
+    /// How many threads and return points all its steps have handled.
+    pub work: u64,
     pending: Vec<Thread>,
     callees: Callees,
+    seen: Seen<Thread>,
+    /// The stacks that were returned to at this byte.
+    returned: Seen<u32>,
+    merger: Merger,
 }
 
 impl Stepper {
-    pub fn step(&mut self, tables: &Tables, arena: &mut Arena, byte: u8) {
+    pub fn step<R: Registers>(&mut self, tables: &Tables, arena: &mut Arena, byte: u8, registers: &mut R) {
         std::mem::swap(&mut self.threads, &mut self.pending);
         self.callees.clear();
-        let mut seen = Seen::after(16);
+        self.seen.restart(16);
+        self.returned.restart(8);
+        let (floor, mut shares_callee) = (arena.next_handle(), false);
         while let Some(thread) = self.pending.pop() {
-            if thread.state == END || !seen.admits(thread) {
+            self.work += 1;
+            if thread.state == END || !self.seen.admits(thread) {
                 continue;
             }
-            let state = tables.state(thread.state);
+            let Some(state) = registers.visit(tables, thread) else { continue };
             for edge in state.edges_for(byte) {
-                self.threads.extend(arena.take(tables, thread, edge, byte));
+                self.threads.extend(registers.take(arena, tables, thread, edge, byte));
             }
             for call in state.calls().filter(|call| call.begins_with(byte)) {
-                if let Some(resumed) = arena.take(tables, thread, call.edge(), byte) {
-                    self.enter(arena, call, resumed);
+                if let Some(resumed) = registers.take(arena, tables, thread, call.edge(), byte) {
+                    shares_callee |= self.enter(arena, call, resumed);
                 }
             }
-            if state.accepts() && state.body().may_precede(byte) && arena.may_finish(tables, thread, state) {
+            if state.accepts()
+                && state.body().may_precede(byte)
+                && registers.may_finish(arena, tables, thread, state)
+                && self.returned.admits(thread.stack)
+            {
                 self.pending.extend(arena.returns(thread.stack));
             }
         }
-        if self.threads.len() > 1 {
-            self.merge(arena);
+        if self.threads.len() > 1 || shares_callee || R::IS_CANONICAL {
+            self.merge(arena, floor);
         }
     }
 
-    /// Runs each callee once for this byte, however many threads call it.
-    fn enter(&mut self, arena: &mut Arena, call: Call<'_>, resumed: Thread) {
+    /// Merges the threads, whose stacks from the handle `floor` on are new.
+    pub fn merge(&mut self, arena: &mut Arena, floor: u32) {
+        self.work += self.merger.run(arena, &mut self.threads, floor) as u64;
+    }
+
+    /// Runs each callee once for this byte, however many threads call it. Says whether it was running already.
+    fn enter(&mut self, arena: &mut Arena, call: Call<'_>, resumed: Thread) -> bool {
         let (start, bounds) = (call.callee().address, call.bounds());
         if call.is_tail() {
             self.pending.push(Thread::starting(start, bounds, resumed.stack));
         } else if let Some(stack) = self.callees.get((start, bounds)) {
             arena.join(stack, resumed);
+            return true;
         } else {
             let stack = arena.push(resumed);
             self.callees.insert((start, bounds), stack);
             self.pending.push(Thread::starting(start, bounds, stack));
         }
-    }
-
-    /// Makes one thread of those that differ only in their stacks, so that ambiguity costs polynomial time.
-    fn merge(&mut self, arena: &mut Arena) {
-        let Self { threads, pending: returns, .. } = self;
-        let compare = |arena: &Arena, a: &Thread, b: &Thread| arena.compare_tops(a, b).then(a.stack.cmp(&b.stack));
-        threads.sort_unstable_by(|a, b| compare(arena, a, b));
-        threads.dedup_by(|a, b| compare(arena, a, b).is_eq());
-        let (mut kept, mut next) = (0, 0);
-        while let Some(&(mut merged)) = threads.get(next) {
-            let alike = threads[next..].iter().take_while(|other| arena.compare_tops(&merged, other).is_eq()).count();
-            if alike > 1 {
-                returns.extend(threads[next..next + alike].iter().flat_map(|thread| arena.returns(thread.stack)));
-                returns.sort_unstable_by(|a, b| compare(arena, a, b));
-                returns.dedup_by(|a, b| compare(arena, a, b).is_eq());
-                merged.stack = arena.push(returns[0]);
-                returns.drain(..).skip(1).for_each(|thread| arena.join(merged.stack, thread));
-            }
-            threads[kept] = merged;
-            (kept, next) = (kept + 1, next + alike);
-        }
-        threads.truncate(kept);
+        false
     }
 }
 

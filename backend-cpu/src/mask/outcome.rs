@@ -38,6 +38,9 @@ impl<'a> Gathered<'a> {
     }
 }
 
+/// A split that tokens leave at more nodes than this is tangled.
+const MOST_EXITS: usize = 3_000;
+
 /// A [`Split`] in the making.
 #[derive(Default)]
 pub(super) struct Outcome<'a> {
@@ -46,6 +49,7 @@ pub(super) struct Outcome<'a> {
     /// Each with whether it is unsure.
     pub exits: SmallVec<[(Node<'a>, bool); 16]>,
     pub trusts_claims: bool,
+    pub is_tangled: bool,
 }
 
 impl<'a> Outcome<'a> {
@@ -54,9 +58,17 @@ impl<'a> Outcome<'a> {
         if unsure { &mut self.unsure } else { &mut self.accepted }
     }
 
+    /// Whether there is no use in going on.
+    #[inline]
+    pub fn is_given_up(&mut self) -> bool {
+        self.is_tangled |= self.exits.len() > MOST_EXITS;
+        self.is_tangled
+    }
+
     /// Takes the tokens of `split` and returns its exits, all of them unsure if the way there was.
     #[inline]
     pub fn include(&mut self, split: &'a Split, unsure: bool) -> impl Iterator<Item = (Node<'a>, bool)> + use<'a> {
+        self.is_tangled |= split.is_tangled;
         self.tokens(unsure).add_set(&split.accepted);
         if let Some(set) = &split.unsure {
             self.unsure.add_set(set);

@@ -14,6 +14,8 @@ const FEWEST_CHARACTERS: usize = 24;
 const SHORTEST: u32 = 2;
 /// The search gives up after this many states.
 const MOST_STATES: usize = 96;
+/// It also gives up where one character leads along this many edges.
+const MOST_ARRIVALS: usize = 256;
 
 /// Stands in for a minimum without a maximum. What is allowed under it is under any, and counting down from it leads
 /// nowhere new, so the search ends early.
@@ -90,6 +92,10 @@ impl Reach {
             }
             characters += 1;
             seen.extend(layer.iter().filter(|arrival| arrival.by.intersects(&free)).map(Arrival::key));
+            if onwards.iter().map(|onward| onward.arrivals.len()).sum::<usize>() > MOST_ARRIVALS {
+                strays = ByteSet::ALL;
+                break (Some(characters), false);
+            }
             layer = next_layer(&onwards, free);
             let reached = layer.len();
             layer.retain(|arrival| !seen.contains(&arrival.key()));
@@ -104,16 +110,50 @@ impl Reach {
             .then_some(Self { classes, fatal, characters, is_exact })
     }
 
-    /// A mask of the tokens within reach that begin with one of `first`.
-    pub fn tokens(&self, first: ByteSet, vocabulary: &Vocabulary) -> Box<[u32]> {
-        let mut mask = vocabulary.classes.tokens_within(self.classes, self.characters);
-        for (_, child) in vocabulary.root().children().filter(|&(byte, _)| !first.contains(byte)) {
+    /// The reach at `node`, and a mask of the tokens within it that go on with one of `first`. Only two nodes have
+    /// bitmaps to go by: the vocabulary's root, and the space below it.
+    pub fn at(
+        node: Node<'_>,
+        first: ByteSet,
+        vocabulary: &Vocabulary,
+        find: impl FnOnce() -> Option<Self>,
+    ) -> Option<(Self, Box<[u32]>)> {
+        let root = vocabulary.root();
+        let is_root = node.id() == root.id();
+        if !is_root && root.child(b' ').is_none_or(|space| space.id() != node.id()) {
+            return None;
+        }
+        let mut reach = find()?;
+        if !is_root {
+            let characters = reach.characters.map(|most| most + 1);
+            reach.is_exact &= characters.is_none_or(|most| most <= LONGEST_COUNTED);
+            reach.characters = characters.map(|most| most.min(LONGEST_COUNTED));
+            reach.classes = ClassIndex::after_space(reach.classes);
+        }
+        let mut mask = vocabulary.classes.tokens_within(reach.classes, reach.characters);
+        if !is_root {
+            bits::intersect(&mut mask, vocabulary.classes.beginning_with_space());
+            node.tokens_here().iter().for_each(|&token| bits::remove(&mut mask, token));
+        }
+        for (_, child) in node.children().filter(|&(byte, _)| !first.contains(byte)) {
             child.tokens_here().iter().chain(child.tokens_below()).for_each(|&token| bits::remove(&mut mask, token));
         }
-        mask
+        Some((reach, mask))
     }
 
-    /// Whether [`tokens`](Self::tokens) is all there is to say about the subtree of a node of the vocabulary's trie.
+    /// Whether the state takes all the tokens of `child`, a node of the vocabulary's trie, from its `byte` on.
+    #[inline]
+    pub fn takes_all_of(&self, byte: u8, child: Node<'_>, vocabulary: &Vocabulary) -> bool {
+        vocabulary.classes.has_tail_within(byte, child.index, self.classes)
+            && self.characters.is_none_or(|most| child.height() < most)
+    }
+
+    /// Roughly how much it takes.
+    pub fn breadth(&self) -> u32 {
+        self.classes.count_ones() * self.characters.map_or(12, |most| most.min(10))
+    }
+
+    /// Whether the mask of [`at`](Self::at) is all there is to say about the subtree of a node of the vocabulary's trie.
     #[inline]
     pub fn settles(&self, node: Node<'_>, vocabulary: &Vocabulary) -> bool {
         vocabulary.classes.is_within(node.index, self.classes | self.fatal, self.characters.filter(|_| !self.is_exact))

@@ -6,7 +6,6 @@
 //! After `["ab","a`, the trail goes on with `b` and then `"`, whose claim fails. So only the tokens that begin with
 //! `b"` are in doubt, and no other is looked at.
 
-use maskwright_ir::ByteSet;
 use smallvec::SmallVec;
 
 use super::position::Position;
@@ -29,15 +28,16 @@ pub(super) enum Role<'a> {
 }
 
 impl<'a> Role<'a> {
+    /// An item that begins with a token's first byte counts as under way.
     #[inline]
-    pub fn of(edge: Edge<'a>) -> Self {
+    pub fn of(edge: Edge<'a>, is_first_byte: bool) -> Self {
         use Operation::{Claim, Differs, RecordByte, RecordEnd};
 
-        let mut operations = edge.operations();
+        let mut operations = edge.operations().skip((is_first_byte && begins(&edge)).into());
         match operations.next() {
-            None => return Self::Passes,
+            None if edge.effect().is_none() => return Self::Passes,
             Some(RecordByte | RecordEnd) => {}
-            Some(_) => return Self::Other,
+            _ => return Self::Other,
         }
         match (operations.next(), operations.next(), operations.next()) {
             (None, ..) => Self::Records,
@@ -48,6 +48,20 @@ impl<'a> Role<'a> {
             _ => Self::Other,
         }
     }
+
+    /// Whether it is a claim that fails for `item`.
+    fn fails(self, item: [u32; 2], trail: &Trail<'_>) -> bool {
+        let Self::Claims { differs_from, room } = self else { return false };
+        trail.claims(item) >= room || differs_from.binary_search(&item).is_ok()
+    }
+}
+
+fn begins(edge: &Edge<'_>) -> bool {
+    matches!(edge.operations().next(), Some(Operation::BeginItem))
+}
+
+fn ends(edge: &Edge<'_>) -> bool {
+    edge.operations().take(2).any(|operation| matches!(operation, Operation::RecordEnd))
 }
 
 /// The nodes below `from` at which a trusted claim fails, for an item whose hash is `item` so far.
@@ -57,27 +71,39 @@ pub(super) fn find<'a>(from: Position<'a>, item: [u32; 2], trail: &Trail<'_>) ->
     while let Some((at, item)) = pending.pop() {
         let beyond =
             |node, edge: Edge<'a>| Some(Position { node, state: edge.target(), bounds: edge.count(at.bounds)? });
-        for edge in at.state.edges().filter(|edge| edge.effect().is_none()) {
-            let children = at.node.children_within(edge.low(), edge.high());
-            pending.extend(children.filter_map(|(_, child)| Some((beyond(child, edge)?, item))));
+        let (is_first_byte, mut bytes) = (at.node.id() == from.node.id(), trail.bytes_after(item));
+        for edge in at.state.edges() {
+            if edge.effect().is_none() {
+                let children = at.node.children_within(edge.low(), edge.high());
+                pending.extend(children.filter_map(|(_, child)| Some((beyond(child, edge)?, item))));
+            } else if ends(&edge) {
+                // An end mark is the same symbol whichever byte brings it: `1]` repeats `1,`.
+                bytes |= edge.bytes();
+            } else if is_first_byte && begins(&edge) {
+                bytes |= trail.bytes_after([0; 2]) & edge.bytes();
+            }
         }
-        // An end mark is the same symbol whichever byte brings it: `1]` repeats `1,`.
-        let ends = |edge: &Edge<'_>| matches!(edge.operations().next(), Some(Operation::RecordEnd));
-        let ending = at.state.edges().filter(|edge| ends(edge));
-        for byte in ending.fold(trail.bytes_after(item).collect::<ByteSet>(), |all, edge| all | edge.bytes()).iter() {
-            let Some(child) = at.node.child(byte) else { continue };
+        let after = |edge: &Edge<'_>, byte: u8| {
+            effect::append(
+                if begins(edge) { [0; 2] } else { item },
+                if ends(edge) { END_MARK } else { u32::from(byte) + 1 },
+            )
+        };
+        for (byte, child) in bytes.iter().filter_map(|byte| Some((byte, at.node.child(byte)?))) {
             for edge in at.state.edges_for(byte) {
-                let item = effect::append(item, if ends(&edge) { END_MARK } else { u32::from(byte) + 1 });
-                match Role::of(edge) {
-                    Role::Passes | Role::Other => {}
-                    Role::Claims { differs_from, room }
-                        if trail.claims(item) >= room || differs_from.binary_search(&item).is_ok() =>
-                    {
-                        repeats.push(child);
-                    }
-                    Role::Records | Role::Claims { .. } => pending.extend(beyond(child, edge).map(|next| (next, item))),
+                let (role, item) = (Role::of(edge, is_first_byte), after(&edge, byte));
+                if role.fails(item, trail) {
+                    repeats.push(child);
+                } else if matches!(role, Role::Records | Role::Claims { .. }) && child.child_count() > 0 {
+                    pending.extend(beyond(child, edge).map(|next| (next, item)));
                 }
             }
+        }
+        // A number may end at a gap, which is a call.
+        for call in at.state.calls().filter(|call| call.edge().tests()) {
+            let fails = |byte| Role::of(call.edge(), false).fails(after(&call.edge(), byte), trail);
+            let first_bytes = call.first() & at.node.child_bytes();
+            repeats.extend(first_bytes.iter().filter(|&byte| fails(byte)).filter_map(|byte| at.node.child(byte)));
         }
     }
     repeats

@@ -10,16 +10,16 @@ use smallvec::SmallVec;
 use super::outcome::Outcome;
 use super::position::Position;
 use super::repeats::Role;
-use crate::tables::State;
+use crate::tables::{State, absorb, side_of};
 use crate::trie::Node;
 
 /// One way to have read a prefix.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Reading {
     state: u32,
-    bounds: Bounds,
     /// A test lay on the way.
     unsure: bool,
+    bounds: Bounds,
 }
 
 /// All the readings of a prefix, sorted.
@@ -30,12 +30,15 @@ const DEAD: u16 = 0;
 const FIRST: u16 = 1;
 /// In the table of moves: one not yet made, or one that must be looked at each time.
 const NOTABLE: u16 = u16::MAX;
-const MOST_SUBSETS: usize = 8192;
+/// A scan is tangled once it has moved this many readings, or has this many positions to hand back.
+const MOST_MOVED: usize = 20_000;
+const MOST_HANDED_BACK: usize = 1_500;
 
 /// Tells a walk when it has fallen behind what a scan would have done by then.
 pub(super) struct Pace {
     /// The rank that a scan would have reached in the time spent, less a head start.
     due: i64,
+    descents: u64,
 }
 
 impl Pace {
@@ -49,12 +52,17 @@ impl Pace {
         let tokens = node.tokens_below().len();
         let head_start =
             if tokens < Self::FEWEST_SCANNED { i64::MAX } else { (Self::FEWEST_SCANNED + tokens / 4) as i64 };
-        Self { due: i64::from(node.rank()) - head_start }
+        Self { due: i64::from(node.rank()) - head_start, descents: 0 }
+    }
+
+    pub fn descents(&self) -> u64 {
+        self.descents
     }
 
     /// Whether the walk, now at `node`, can afford `descents` more.
     #[inline]
     pub fn allows(&mut self, descents: usize, node: Node<'_>) -> bool {
+        self.descents += 1;
         self.due += Self::TOKENS_A_DESCENT * descents as i64;
         self.due <= node.rank().into()
     }
@@ -69,6 +77,8 @@ pub(super) struct Scan<'a, 's> {
     pub stops_at_finish: bool,
     /// The scan begins within a distinct item, whose claims it trusts.
     pub is_in_item: bool,
+    /// The depth of the nodes that a token's first byte leads to.
+    pub first_depth: u32,
     /// Positions past that item, which need a walk too.
     pub past_item: &'s mut Vec<(Position<'a>, bool)>,
     /// Positions that need a walk, since their state calls. Each with whether it is unsure.
@@ -81,6 +91,8 @@ struct Subsets<'a> {
     readings: Vec<Subset>,
     numbers: HashMap<Subset, u16>,
     moves: Vec<[u16; 256]>,
+    /// How many readings were moved over a byte. Each new subset takes one at least, so its number fits.
+    moved: usize,
 }
 
 impl Subsets<'_> {
@@ -89,7 +101,9 @@ impl Subsets<'_> {
             return DEAD;
         }
         subset.sort_unstable();
-        subset.dedup_by_key(|reading| (reading.state, reading.bounds));
+        subset.dedup_by(|later, earlier| {
+            (later.state, later.unsure) == (earlier.state, earlier.unsure) && absorb(&mut earlier.bounds, later.bounds)
+        });
         *self.numbers.entry(subset).or_insert_with_key(|subset| {
             self.readings.push(subset.clone());
             self.moves.push([NOTABLE; 256]);
@@ -103,8 +117,13 @@ impl<'a> Scan<'a, '_> {
     pub fn run(&mut self, from: Position<'a>, unsure: bool, mask_words: usize) {
         let first = [Reading { state: from.state.address, bounds: from.bounds, unsure }].into();
         let moves = vec![[DEAD; 256], [NOTABLE; 256]];
-        let mut subsets =
-            Subsets { origin: from.state, readings: vec![Subset::new(), first], numbers: HashMap::default(), moves };
+        let mut subsets = Subsets {
+            origin: from.state,
+            readings: vec![Subset::new(), first],
+            numbers: HashMap::default(),
+            moves,
+            moved: 0,
+        };
 
         // The first slot is that of `from`, and then come its descendants.
         let descendants = from.node.descendants();
@@ -114,6 +133,10 @@ impl<'a> Scan<'a, '_> {
             let subset = subset_at[slot(parent)];
             subset_at[at + 1] = match subsets.moves[usize::from(subset)][usize::from(byte)] {
                 NOTABLE => {
+                    self.outcome.is_tangled |= subsets.moved > MOST_MOVED || self.handed_back.len() > MOST_HANDED_BACK;
+                    if self.outcome.is_given_up() {
+                        return;
+                    }
                     let node = |index| Node { index, ..from.node };
                     self.look_at(&mut subsets, subset, node(parent), byte, node(descendants.first + at as u32))
                 }
@@ -138,10 +161,11 @@ impl<'a> Scan<'a, '_> {
         }
     }
 
-    /// Moves from `parent` to `child`, and keeps the move unless it did something besides.
+    /// Moves from `parent` to `child`, and keeps the move, for all like bytes, unless it did something besides.
     #[inline(never)]
     fn look_at(&mut self, subsets: &mut Subsets<'a>, number: u16, parent: Node<'a>, byte: u8, child: Node<'a>) -> u16 {
         let (mut next, mut is_plain) = (Subset::new(), true);
+        subsets.moved += subsets.readings[usize::from(number)].len();
         for &Reading { state, bounds, unsure } in &subsets.readings[usize::from(number)] {
             let state = subsets.origin.other(state);
             if number == FIRST && !self.first.contains(byte) {
@@ -153,7 +177,8 @@ impl<'a> Scan<'a, '_> {
             }
             for edge in state.edges_for(byte) {
                 let Some(bounds) = edge.count(bounds) else { continue };
-                let role = if self.is_in_item { Role::of(edge) } else { Role::Passes };
+                let role =
+                    if self.is_in_item { Role::of(edge, child.depth() == self.first_depth) } else { Role::Passes };
                 let is_trusted = matches!(role, Role::Claims { .. });
                 self.outcome.trusts_claims |= is_trusted;
                 let (state, unsure) = (edge.target(), unsure || edge.tests() && !is_trusted);
@@ -164,7 +189,7 @@ impl<'a> Scan<'a, '_> {
                 } else if self.stops_at_finish && state.accepts() {
                     self.exit(child, unsure);
                     is_plain = false;
-                } else if state.call_count() > 0 || subsets.readings.len() == MOST_SUBSETS {
+                } else if state.call_count() > 0 {
                     self.hand_back(Position { node: child, state, bounds }, unsure);
                     is_plain = false;
                 } else {
@@ -174,7 +199,15 @@ impl<'a> Scan<'a, '_> {
         }
         let next = subsets.number(next);
         if is_plain {
-            subsets.moves[usize::from(number)][usize::from(byte)] = next;
+            let mut alike = if number == FIRST { side_of(self.first, byte) } else { ByteSet::ALL };
+            for state in subsets.readings[usize::from(number)].iter().map(|reading| subsets.origin.other(reading.state))
+            {
+                alike =
+                    alike & state.bytes_like(byte) & if state.accepts() { side_of(self.follow, byte) } else { alike };
+            }
+            alike
+                .ranges()
+                .for_each(|(low, high)| subsets.moves[usize::from(number)][low.into()..=high.into()].fill(next));
         }
         next
     }

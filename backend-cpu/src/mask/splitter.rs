@@ -6,6 +6,7 @@ use std::sync::Arc;
 use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
+use super::meter::Meter;
 use super::outcome::{Gathered, Outcome};
 use super::position::{Part, Position};
 use super::walk::{Splits, Walk};
@@ -22,36 +23,56 @@ const LONGEST_SHARED_LIST: usize = 192;
 const LONGEST_OWN_LIST: usize = 1024;
 /// An exit with more tokens than this stays a node of its trie. Smaller ones merge into one trie of leftovers.
 const LARGEST_MERGED_EXIT: usize = 1024;
+/// That trie is built from at most this many leftovers.
+const MOST_LEFTOVERS: usize = 6_000;
+/// Each exit that stays apart is one more lookup at each mask, so with more than this a split is tangled.
+const MOST_EXITS_KEPT: usize = 160;
+/// A walk that needs a split when its mask has made this many is tangled.
+const MOST_NEW_SPLITS: usize = 1_000;
+/// No thread has these bounds. In a key they stand for every count.
+const ANY_COUNT: Bounds = Bounds { min: 1, max: 0 };
 /// Walks nest no deeper, to spare the thread's stack.
 const DEEPEST_NESTING: u32 = 40;
 
-pub(super) struct Splitter<'a> {
+pub(super) struct Splitter<'a, 'm, 'h> {
     vocabulary: &'a Vocabulary,
-    cache: &'a Cache,
+    pub cache: &'a Cache,
+    pub meter: &'m Meter<'h>,
     /// How many walks wait for the current one.
     nesting: Cell<u32>,
     new_entries: Cell<usize>,
     new_bytes: Cell<usize>,
 }
 
-impl<'a> Splitter<'a> {
+impl<'a, 'm, 'h> Splitter<'a, 'm, 'h> {
     #[inline]
-    pub fn new(vocabulary: &'a Vocabulary, cache: &'a Cache) -> Self {
-        Self { vocabulary, cache, nesting: Cell::new(0), new_entries: Cell::new(0), new_bytes: Cell::new(0) }
+    pub fn new(vocabulary: &'a Vocabulary, cache: &'a Cache, meter: &'m Meter<'h>) -> Self {
+        Self { vocabulary, cache, meter, nesting: Cell::new(0), new_entries: Cell::new(0), new_bytes: Cell::new(0) }
     }
 
     /// Whether the tokens that would finish the covered leaf all go into `call`, and into no byte edge.
     #[inline(never)]
     fn leaves_finishers_to(&self, call: Call<'a>, from: Position<'a>) -> bool {
-        let finishers = &self.split(Position { state: call.callee(), ..from }, Part::ShortOfFinish).exits;
-        let bytes = finishers.first().map_or(ByteSet::EMPTY, |exit| exit.node().child_bytes());
-        (bytes - call.first()).is_empty()
+        let covered = self.split(Position { state: call.callee(), ..from }, Part::ShortOfFinish);
+        let bytes = covered.exits.first().map_or(ByteSet::EMPTY, |exit| exit.node().child_bytes());
+        !covered.is_tangled
+            && (bytes - call.first()).is_empty()
             && from.state.edges().all(|edge| !(edge.low()..=edge.high()).any(|byte| bytes.contains(byte)))
     }
 
     #[inline(never)]
     fn make(&self, key: Key, from: Position<'a>, part: Part<'a>) -> &'a Split {
         let body = from.state.body();
+        // What is tangled under one count is under the next, and a leaf that is tangled in one state is in most.
+        // Finding that out anew each time would cost more than the sweep.
+        let any_count = match body.fingerprint() {
+            Some(_) => Some(Key { state: body.address, bounds: ANY_COUNT, ..key }),
+            None => (key.bounds != Bounds::ANY).then_some(Key { bounds: ANY_COUNT, ..key }),
+        };
+        if let Some(tangled) = any_count.and_then(|key| self.cache.get(&key)) {
+            return tangled;
+        }
+        self.spend(8);
         self.nesting.update(|nesting| nesting + 1);
         let stored = match body.fingerprint() {
             Some(fingerprint) => Stored::Shared(self.shared_split(fingerprint, from, part)),
@@ -59,19 +80,26 @@ impl<'a> Splitter<'a> {
         };
         self.nesting.update(|nesting| nesting - 1);
         self.new_entries.update(|entries| entries + 1);
-        self.cache.insert(key, stored)
+        let split = self.cache.insert(key, stored);
+        if let Some(key) = any_count.filter(|_| split.is_tangled) {
+            self.cache.insert(key, Stored::Own(Split::tangled()));
+        }
+        split
     }
 
     fn own_split(&self, from: Position<'a>, part: Part<'a>) -> Split {
         let charge = |bytes| self.new_bytes.update(|total| total + bytes);
         let mut outcome = Outcome::default();
         Walk::run(self, from, part, from.state.body().follow(), &mut outcome);
+        if outcome.is_given_up() || outcome.exits.len() > MOST_EXITS_KEPT && !matches!(part, Part::ShortOfFinish) {
+            return Split::tangled();
+        }
         let exits = match part {
             Part::ShortOfFinish => self.finishers(from.node, &outcome),
             _ => outcome.exits.iter().map(|&(node, unsure)| Exit::new(node, unsure)).collect(),
         };
         let (accepted, unsure) = self.freeze_both(&mut outcome, LONGEST_OWN_LIST, &charge);
-        let split = Split { accepted, unsure, exits, trusts_claims: outcome.trusts_claims };
+        let split = Split { accepted, unsure, exits, trusts_claims: outcome.trusts_claims, is_tangled: false };
         charge(split.own_bytes());
         split
     }
@@ -89,18 +117,40 @@ impl<'a> Splitter<'a> {
             blocked: body.continues() - body.follow(),
             stops_at_finish: matches!(part, Part::ShortOfFinish),
             is_in_item: matches!(part, Part::InItem),
+            is_last_resort: false,
         };
-        memo.split(key, || {
-            let charge = |bytes| memo.charge(bytes);
-            let mut outcome = Outcome::default();
-            Walk::run(self, from, part, !key.blocked, &mut outcome);
-            let (accepted, unsure) = self.freeze_both(&mut outcome, LONGEST_SHARED_LIST, &charge);
-            let exits = match part {
-                Part::ShortOfFinish => self.finishers(from.node, &outcome),
-                _ => self.merge_exits(&outcome, &accepted, key.blocked),
-            };
-            Split { accepted, unsure, exits, trusts_claims: outcome.trusts_claims }
-        })
+        let general = memo.split(key, || self.leaf_split(from, part, key.blocked, false));
+        if !general.is_tangled {
+            return general;
+        }
+        // A leaf of one letter leaves the rest of every word, of which this grammar may go on with none.
+        let key = LeafKey { blocked: !body.follow(), is_last_resort: true, ..key };
+        memo.split(key, || self.leaf_split(from, part, key.blocked, true))
+    }
+
+    /// With `may_scatter`, exits whose leftovers are too many to merge may stay apart.
+    fn leaf_split(&self, from: Position<'a>, part: Part<'a>, blocked: ByteSet, may_scatter: bool) -> Split {
+        let charge = |bytes| self.vocabulary.memo.charge(bytes);
+        let mut outcome = Outcome::default();
+        Walk::run(self, from, part, !blocked, &mut outcome);
+        let is_whole = matches!(part, Part::ShortOfFinish);
+        let scatters = !is_whole && {
+            let sizes =
+                outcome.exits.iter().map(|&(node, _)| leftovers(node, blocked).map(|part| part.len()).sum::<usize>());
+            sizes.filter(|&size| size <= LARGEST_MERGED_EXIT).sum::<usize>() > MOST_LEFTOVERS
+        };
+        if outcome.is_given_up() || scatters && !(may_scatter && outcome.exits.len() <= MOST_EXITS_KEPT) {
+            return Split::tangled();
+        }
+        let (accepted, unsure) = self.freeze_both(&mut outcome, LONGEST_SHARED_LIST, &charge);
+        let exits = if is_whole {
+            self.finishers(from.node, &outcome)
+        } else if scatters {
+            outcome.exits.iter().map(|&(node, unsure)| Exit::new(node, unsure)).collect()
+        } else {
+            self.merge_exits(&outcome, &accepted, blocked)
+        };
+        Split { accepted, unsure, exits, trusts_claims: outcome.trusts_claims, is_tangled: false }
     }
 
     /// The accepted tokens, and the unsure ones if there are any.
@@ -140,17 +190,16 @@ impl<'a> Splitter<'a> {
         }
         let is_accepted = |token| accepted.bitmap.as_ref().is_some_and(|bitmap| bits::contains(&bitmap.words, token));
         let mut exits = SmallVec::<[Exit; 4]>::new();
-        let mut leftovers = [Vec::new(), Vec::new()];
+        let mut merged = [Vec::new(), Vec::new()];
         for &(node, unsure) in &outcome.exits {
-            let going_on = || node.children().filter(|&(byte, _)| !blocked.contains(byte));
-            let suffixes = || going_on().map(|(_, child)| child.suffixes_from(node));
+            let suffixes = || leftovers(node, blocked);
             if suffixes().map(|suffixes| suffixes.len()).sum::<usize>() > LARGEST_MERGED_EXIT {
                 exits.push(Exit::new(node, unsure));
             } else {
-                leftovers[usize::from(unsure)].extend(suffixes().flatten().filter(|left| !is_accepted(left.token)));
+                merged[usize::from(unsure)].extend(suffixes().flatten().filter(|left| !is_accepted(left.token)));
             }
         }
-        for (suffixes, unsure) in leftovers.into_iter().zip([false, true]) {
+        for (suffixes, unsure) in merged.into_iter().zip([false, true]) {
             exits.extend(self.exit_of(suffixes, unsure));
         }
         exits.into_boxed_slice()
@@ -164,13 +213,19 @@ impl<'a> Splitter<'a> {
 
     fn exit_of(&self, suffixes: Vec<Suffix>, unsure: bool) -> Option<Exit> {
         (!suffixes.is_empty()).then(|| {
+            self.spend(4 * suffixes.len() as u64);
             let trie = self.vocabulary.memo.leftovers(suffixes, |token| self.vocabulary.spelling(token));
             Exit::new(Node::root(&trie), unsure)
         })
     }
 }
 
-impl<'a> Splits<'a> for Splitter<'a> {
+/// What is left at `exit` of the tokens that go on with a byte that is not `blocked`, child by child.
+fn leftovers(exit: Node<'_>, blocked: ByteSet) -> impl Iterator<Item = impl ExactSizeIterator<Item = Suffix>> {
+    exit.children().filter(move |&(byte, _)| !blocked.contains(byte)).map(move |(_, child)| child.suffixes_from(exit))
+}
+
+impl<'a> Splits<'a> for Splitter<'a, '_, '_> {
     #[inline]
     fn vocabulary(&self) -> &'a Vocabulary {
         self.vocabulary
@@ -197,17 +252,17 @@ impl<'a> Splits<'a> for Splitter<'a> {
         self.cache.get(&key).unwrap_or_else(|| self.make(key, from, part))
     }
 
-    /// Whether a walk may wait for another. If not, the interpreter takes over its tokens.
-    ///
-    /// One mask of a very ambiguous grammar can need several splits for every node of the trie. Trying each token is
-    /// far cheaper than that.
     fn may_nest(&self) -> bool {
-        let most_new_splits = 1024 + self.vocabulary.size() / 8;
-        self.nesting.get() < DEEPEST_NESTING && self.new_entries.get() <= most_new_splits
+        self.nesting.get() < DEEPEST_NESTING && self.new_entries.get() <= MOST_NEW_SPLITS
+    }
+
+    #[inline]
+    fn spend(&self, work: u64) {
+        self.meter.spend(work);
     }
 }
 
-impl Drop for Splitter<'_> {
+impl Drop for Splitter<'_, '_, '_> {
     /// Keeps the books once for a whole mask.
     #[inline]
     fn drop(&mut self) {

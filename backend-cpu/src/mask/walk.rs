@@ -1,4 +1,8 @@
 //! Walks a trie and a rule side by side.
+//!
+//! Byte edges are followed depth first. A call is not: the callee's split at that node is taken whole, and the walk
+//! resumes at each of its exits. So under `"(" name ")"` the token `(x)` costs one step, one split of `name` that
+//! other walks share, and one more step for the leftover `)`.
 
 use std::sync::Arc;
 
@@ -17,12 +21,17 @@ use crate::seen::Seen;
 use crate::tables::{Call, Edge};
 use crate::trie::Node;
 
+/// A walk that comes to calls and forks more often than this is tangled.
+const MOST_VISITS: u32 = 1_500;
+
 /// Where a walk gets the splits of the rules that it calls, which may take other walks.
 pub(super) trait Splits<'a> {
     fn vocabulary(&self) -> &'a Vocabulary;
     fn split(&self, from: Position<'a>, part: Part<'a>) -> &'a Split;
     /// Whether a walk may wait for another.
     fn may_nest(&self) -> bool;
+    /// Counts the work of the mask.
+    fn spend(&self, work: u64);
 }
 
 pub(super) struct Walk<'a, 'w, S> {
@@ -37,6 +46,8 @@ pub(super) struct Walk<'a, 'w, S> {
     pending: SmallVec<[(Position<'a>, bool); 16]>,
     /// The walk is still within the distinct item that it began in.
     is_in_item: bool,
+    /// The depth of the nodes that the first byte leads to.
+    first_depth: u32,
     /// What lies past that item, and waits until the item is done.
     past_item: Vec<(Position<'a>, bool)>,
     /// Paths that part may meet again, so each position after a fork or a call is taken once.
@@ -49,11 +60,10 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
         let stops_at_finish = matches!(part, Part::ShortOfFinish);
         let first = if let Part::Called(call) = part { Some(call.first()) } else { None };
         let mut reach = None;
-        if from.node.id() == splitter.vocabulary().root().id() && !from.has_few_tokens() {
-            reach = Reach::of(from.state, from.bounds, follow, stops_at_finish);
-            if let Some(reach) = &reach {
-                outcome.accepted.fresh = Some(reach.tokens(first.unwrap_or(ByteSet::ALL), splitter.vocabulary()));
-            }
+        if !from.has_few_tokens() {
+            let find = || Reach::of(from.state, from.bounds, follow, stops_at_finish).inspect(|_| splitter.spend(500));
+            (reach, outcome.accepted.fresh) =
+                Reach::at(from.node, first.unwrap_or(ByteSet::ALL), splitter.vocabulary(), find).unzip();
         }
 
         let earlier_exits = outcome.exits.len();
@@ -65,6 +75,7 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
             reach,
             pending: SmallVec::new(),
             is_in_item: matches!(part, Part::InItem),
+            first_depth: from.node.depth() + 1,
             past_item: Vec::new(),
             seen: Seen::after(64),
         };
@@ -73,7 +84,13 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
             Some(_) => walk.read_bytes(from, first, false),
             None => walk.visit(from, false),
         }
+        let mut visits = 0;
         while let Some((position, unsure)) = walk.pending.pop().or_else(|| walk.leave_item()) {
+            visits += 1;
+            walk.outcome.is_tangled |= visits > MOST_VISITS;
+            if walk.outcome.is_given_up() {
+                return;
+            }
             walk.visit(position, unsure);
         }
 
@@ -96,6 +113,7 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
 
     #[inline]
     fn visit(&mut self, at: Position<'a>, unsure: bool) {
+        self.splitter.spend(4);
         self.leave(at, unsure);
         if at.state.call_count() > 0 {
             self.visit_calling(at, unsure);
@@ -113,7 +131,8 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
 
     fn visit_calling(&mut self, mut at: Position<'a>, unsure: bool) {
         if !self.splitter.may_nest() {
-            return self.outcome.unsure.add_tokens(at.node.tokens_below());
+            self.outcome.is_tangled = true;
+            return;
         }
         if let Some(call) = at.covered_call() {
             // Only the tokens that would finish the leaf can tell this state from it.
@@ -124,7 +143,9 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
         self.read_bytes(at, None, unsure);
         let next_bytes = at.node.child_bytes();
         for call in at.state.calls().filter(|call| call.first().intersects(&next_bytes)) {
-            self.call(at, call, unsure || call.edge().tests());
+            let is_trusted = self.is_in_item && matches!(Role::of(call.edge(), false), Role::Claims { .. });
+            self.outcome.trusts_claims |= is_trusted;
+            self.call(at, call, unsure || call.edge().tests() && !is_trusted);
         }
     }
 
@@ -137,7 +158,7 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
         let mut above = SmallVec::<[Level<'a>; 8]>::new();
         loop {
             let Some((byte, child, edge)) = level.next_step() else {
-                let Some(parent) = above.pop() else { return };
+                let Some(parent) = above.pop() else { return self.splitter.spend(pace.descents()) };
                 level = parent;
                 continue;
             };
@@ -161,6 +182,9 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
                     return self.scan(from, first, from_is_unsure);
                 }
                 self.leave(next, unsure);
+                if self.outcome.is_given_up() {
+                    return;
+                }
                 if !level.is_done() {
                     above.push(level);
                 }
@@ -174,12 +198,14 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
     fn scan(&mut self, from: Position<'a>, first: Option<ByteSet>, unsure: bool) {
         let Self { follow, stops_at_finish, is_in_item, .. } = *self;
         let first = first.unwrap_or(ByteSet::ALL);
+        self.splitter.spend(from.node.tokens_below().len() as u64 / 4);
         let mut scan = Scan {
             outcome: self.outcome,
             follow,
             first,
             stops_at_finish,
             is_in_item,
+            first_depth: self.first_depth,
             past_item: &mut self.past_item,
             handed_back: Vec::new(),
         };
@@ -195,7 +221,7 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
     #[inline(always)]
     fn read(&mut self, child: Node<'a>, edge: Edge<'a>, bounds: Bounds, unsure: bool) -> Option<(Position<'a>, bool)> {
         let next = Position { node: child, state: edge.target(), bounds: edge.count(bounds)? };
-        let role = if self.is_in_item { Role::of(edge) } else { Role::Passes };
+        let role = if self.is_in_item { Role::of(edge, child.depth() == self.first_depth) } else { Role::Passes };
         let is_trusted = matches!(role, Role::Claims { .. });
         self.outcome.trusts_claims |= is_trusted;
         let unsure = unsure || edge.tests() && !is_trusted;
@@ -221,7 +247,7 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
     }
 
     fn call(&mut self, at: Position<'a>, call: Call<'a>, unsure: bool) {
-        let Some(bounds) = call.edge().count(at.bounds) else { return };
+        let Some(bounds) = call.edge().count(at.bounds).filter(|_| !self.outcome.is_tangled) else { return };
         let resumed = |node| Position { node, state: call.edge().target(), bounds };
         let entry = Position { node: at.node, state: call.callee(), bounds: call.bounds() };
         let leaves_some_out = call.is_filtered() && {
@@ -249,7 +275,7 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
     }
 
     fn resume(&mut self, at: Position<'a>, unsure: bool) {
-        if !self.is_new(at, unsure) {
+        if self.outcome.is_tangled || !self.is_new(at, unsure) {
             return;
         }
         if at.has_few_tokens() || at.state.edge_count() + at.state.call_count() == 0 {

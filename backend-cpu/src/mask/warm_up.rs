@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use maskwright_ir::Bounds;
 
 use super::caches::{cache_of, renew_cache};
+use super::meter::Meter;
 use super::position::{Part, Position};
 use super::splitter::Splitter;
 use super::walk::Splits;
@@ -33,7 +34,9 @@ fn warm(tables: &Tables, vocabulary: &Vocabulary, cache: &Cache, threads: NonZer
     let goes_on = || !vocabulary.memo.is_half_full() && !cache.is_crowded();
     let split = |node, state| {
         let rest = Position { node, state, bounds: Bounds::ANY }.past_literal(|_| {});
-        goes_on().then(|| rest.map(|rest| Splitter::new(vocabulary, cache).split(rest, Part::All)))
+        let mut ignore = || {};
+        let meter = Meter::new(&mut ignore);
+        goes_on().then(|| rest.map(|rest| Splitter::new(vocabulary, cache, &meter).split(rest, Part::All)))
     };
     let states: Vec<State<'_>> = tables.bodies().flat_map(Body::states).collect();
     in_parallel(&states, threads, |&state| split(vocabulary.root(), state).is_some());

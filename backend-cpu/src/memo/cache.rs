@@ -1,5 +1,6 @@
 //! The splits of one grammar under one vocabulary. It only grows, so a hit takes no lock and writes nothing.
 
+use std::any::Any;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -77,6 +78,8 @@ pub(crate) struct Cache {
     chains: Box<[Chain]>,
     /// For each body, its number in the vocabulary's memo.
     pub(crate) leaf_numbers: Box<[OnceLock<u64>]>,
+    /// What masks have learned that takes `&mut` to use. A mask takes one out, and puts it back.
+    pool: Mutex<Vec<Box<dyn Any + Send>>>,
     entries: AtomicUsize,
     /// Its part of `used`.
     bytes: AtomicUsize,
@@ -89,6 +92,7 @@ impl Cache {
         let cache = Self {
             chains: std::iter::repeat_with(Chain::new).take(chains).collect(),
             leaf_numbers: std::iter::repeat_with(OnceLock::new).take(bodies).collect(),
+            pool: Mutex::default(),
             entries: AtomicUsize::new(0),
             bytes: AtomicUsize::new(0),
             used: Arc::clone(used),
@@ -141,6 +145,22 @@ impl Cache {
             }
             chain = &entry.next;
         }
+    }
+
+    /// A value from the pool, unless other threads have them all.
+    pub fn borrow<T: Any>(&self) -> Option<Box<T>> {
+        self.pool.lock().unwrap_or_else(PoisonError::into_inner).pop()?.downcast().ok()
+    }
+
+    pub fn give_back(&self, value: Box<dyn Any + Send>) {
+        self.pool.lock().unwrap_or_else(PoisonError::into_inner).push(value);
+    }
+
+    /// Books that `bytes` were freed.
+    pub fn release(&self, bytes: usize) {
+        let less = |held: usize| Some(held.saturating_sub(bytes));
+        let (Ok(held) | Err(held)) = self.bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, less);
+        self.used.fetch_sub(held.min(bytes), Ordering::Relaxed);
     }
 
     /// Books new entries, and the `bytes` that they point to.

@@ -27,6 +27,8 @@ pub(crate) struct LeafKey {
     pub blocked: ByteSet,
     pub stops_at_finish: bool,
     pub is_in_item: bool,
+    /// The split with fewer bytes blocked was tangled.
+    pub is_last_resort: bool,
 }
 
 pub(crate) struct Memo {

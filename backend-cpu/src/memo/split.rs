@@ -67,9 +67,15 @@ pub(crate) struct Split {
     pub exits: Box<[Exit]>,
     /// Some of its tokens make a claim that was taken to pass.
     pub trusts_claims: bool,
+    /// It was given up, and holds nothing: tokens cross from rule to rule at too many nodes, as under `name name`.
+    pub is_tangled: bool,
 }
 
 impl Split {
+    pub fn tangled() -> Self {
+        Self { is_tangled: true, ..Self::default() }
+    }
+
     /// Its size without bitmaps and tries, which are counted where they are made.
     pub fn own_bytes(&self) -> usize {
         size_of::<Self>()

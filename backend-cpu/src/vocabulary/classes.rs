@@ -11,6 +11,9 @@ pub(crate) type Classes = u128;
 /// Control characters, and bytes that are not UTF-8. Tokens that hold one are always walked.
 const ODD: u8 = 0;
 
+/// A space that begins a token. Nearly half of a vocabulary has one, and grammars often read it apart from the rest.
+const LEADING_SPACE: u8 = 127;
+
 /// Each of these begins a class that runs to the next. They set apart what patterns treat specially: the Unicode
 /// spaces and line ends under C2, E1, E2, E3 and EF, and the large scripts.
 const LEAD_CLASSES: [u8; 17] =
@@ -34,6 +37,10 @@ const CLASS_OF: [u8; 256] = {
 /// Tokens are told apart by their length up to this many characters.
 pub(crate) const LONGEST_COUNTED: u32 = 32;
 
+fn continues(byte: u8) -> bool {
+    matches!(byte, 0x80..=0xBF)
+}
+
 /// What one token holds, or all the tokens of a subtree together.
 #[derive(Clone, Copy, Debug, Default)]
 struct Contents {
@@ -46,8 +53,8 @@ impl Contents {
         // A token may end inside a character.
         let is_text = str::from_utf8(token).err().is_none_or(|error| error.error_len().is_none());
         let mut contents = Self { classes: Classes::from(!is_text) << ODD, characters: 0 };
-        for &byte in token.iter().filter(|&&byte| !matches!(byte, 0x80..=0xBF)) {
-            contents.classes |= 1 << CLASS_OF[usize::from(byte)];
+        for (at, &byte) in token.iter().enumerate().filter(|&(_, &byte)| !continues(byte)) {
+            contents.classes |= 1 << if (at, byte) == (0, b' ') { LEADING_SPACE } else { CLASS_OF[usize::from(byte)] };
             contents.characters += 1;
         }
         contents
@@ -63,6 +70,8 @@ pub(crate) struct ClassIndex {
     no_longer: Vec<u32>,
     /// For each node of the vocabulary's trie, the classes of the tokens in its subtree.
     subtree_classes: Vec<Classes>,
+    /// The same, without the characters before the node's own byte.
+    tail_classes: Vec<Classes>,
     /// For each node, the most characters of a token in its subtree, or `u8::MAX` for more.
     subtree_characters: Vec<u8>,
 }
@@ -75,6 +84,7 @@ impl ClassIndex {
             holding: vec![0; Classes::BITS as usize * mask_words],
             no_longer: vec![0; (LONGEST_COUNTED as usize + 2) * mask_words],
             subtree_classes: vec![0; trie.node_count()],
+            tail_classes: vec![0; trie.node_count()],
             subtree_characters: vec![0; trie.node_count()],
         };
         for node in (0..trie.node_count()).rev() {
@@ -84,11 +94,16 @@ impl ClassIndex {
                 index.add(token, contents);
                 (classes, characters) = (contents.classes, contents.characters.try_into().unwrap_or(u8::MAX));
             }
-            for child in trie.children_of(node) {
+            let mut tail = classes & 1 << ODD;
+            for (byte, child) in (Node { index: node as u32, ..root }).children() {
+                let child = child.index as usize;
+                index.tail_classes[child] |= Classes::from(!continues(byte)) << CLASS_OF[usize::from(byte)];
+                tail |= index.tail_classes[child];
                 classes |= index.subtree_classes[child];
                 characters = characters.max(index.subtree_characters[child]);
             }
             (index.subtree_classes[node], index.subtree_characters[node]) = (classes, characters);
+            index.tail_classes[node] = tail;
         }
         for word in mask_words..index.no_longer.len() {
             index.no_longer[word] |= index.no_longer[word - mask_words];
@@ -106,7 +121,24 @@ impl ClassIndex {
 
     /// The classes whose characters all begin with one of `first_bytes`.
     pub fn classes_within(first_bytes: ByteSet) -> Classes {
-        (!first_bytes).iter().fold(!(1 << ODD), |classes, byte| classes & !(1 << CLASS_OF[usize::from(byte)]))
+        let all = !(1 << ODD | Classes::from(!first_bytes.contains(b' ')) << LEADING_SPACE);
+        (!first_bytes).iter().fold(all, |classes, byte| classes & !(1 << CLASS_OF[usize::from(byte)]))
+    }
+
+    /// `classes`, for tokens whose leading space was read before.
+    pub fn after_space(classes: Classes) -> Classes {
+        classes | 1 << LEADING_SPACE
+    }
+
+    /// A mask of the tokens that begin with a space.
+    pub fn beginning_with_space(&self) -> &[u32] {
+        &self.holding[usize::from(LEADING_SPACE) * self.mask_words..]
+    }
+
+    /// Whether the tokens of a node of the vocabulary's trie, to which `byte` leads, are just `classes` from there on.
+    #[inline]
+    pub fn has_tail_within(&self, byte: u8, node: u32, classes: Classes) -> bool {
+        self.tail_classes[node as usize] & !classes == 0 && !continues(byte)
     }
 
     /// A mask of the tokens that hold only `classes`, and no more than `characters`, if that is given.

@@ -25,6 +25,10 @@ pub struct Vocabulary {
     pub(crate) classes: ClassIndex,
     pub(crate) alphabet: Alphabet,
     pub(crate) memo: Memo,
+    /// The work that following threads may take in one step.
+    pub(crate) step_work: u64,
+    /// A mask with more threads than this is swept at once.
+    pub(crate) most_split_threads: usize,
     /// Made when a token limit first binds.
     pub(crate) subtree_letters: OnceLock<SubtreeLetters>,
 }
@@ -53,7 +57,7 @@ impl Vocabulary {
             spellings.bytes.extend(special::spell(*token, name));
             spellings.offsets.push(spellings.bytes.len() as u32);
         }
-        Self::index(spellings, &self.end_tokens, self.size + names.len(), memo_bytes)
+        Self::index(spellings, &self.end_tokens, self.size + names.len(), memo_bytes).with_step_work(self.step_work)
     }
 
     fn index(spellings: Spellings, end_tokens: &[u32], size: usize, memo_bytes: usize) -> Self {
@@ -64,12 +68,28 @@ impl Vocabulary {
             classes: ClassIndex::new(Node::root(&trie), size.div_ceil(32), |token| spellings.get(token)),
             alphabet: Alphabet::new(Node::root(&trie), |token| spellings.get(token)),
             memo: Memo::new(memo_bytes),
+            step_work: u64::MAX,
+            most_split_threads: 32,
             subtree_letters: OnceLock::new(),
             end_tokens: end_tokens.to_vec(),
             spellings,
             size,
             trie,
         }
+    }
+
+    /// Bounds the work of one step. Past it, a [`Matcher`](crate::Matcher) narrows. At first there is no bound.
+    #[must_use]
+    pub fn with_step_work(mut self, work: u64) -> Self {
+        self.step_work = work;
+        self
+    }
+
+    /// Has every mask swept, as otherwise only those of tangled grammars are, so that tests can judge sweeps on all.
+    #[must_use]
+    pub fn without_splits(mut self) -> Self {
+        self.most_split_threads = 0;
+        self
     }
 
     /// How many bits a mask has.

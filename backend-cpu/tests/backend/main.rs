@@ -7,6 +7,7 @@ mod matcher;
 mod memo;
 mod spelling;
 mod support;
+mod sweeps;
 
 use std::sync::Arc;
 

@@ -217,6 +217,9 @@ bool mw_matcher_was_steered(const struct mw_matcher *matcher);
 // Whether a limit on tokens has decided a choice, such as a member of an enum, and not only shortened open text.
 bool mw_matcher_was_decided(const struct mw_matcher *matcher);
 
+// Whether a step passed the vocabulary's `step_work`, and kept only the cheapest readings. The text is still valid.
+bool mw_matcher_was_narrowed(const struct mw_matcher *matcher);
+
 // Takes back the last `count` tokens, end tokens too.
 enum mw_status mw_matcher_rollback(struct mw_matcher *matcher, size_t count);
 

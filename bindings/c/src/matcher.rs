@@ -95,6 +95,12 @@ pub extern "C" fn mw_matcher_was_decided(matcher: Option<&Matcher>) -> bool {
     ask(matcher, |matcher| matcher.0.steering() == maskwright::Steering::Decided)
 }
 
+/// Whether a step passed the vocabulary's `step_work`, and kept only the cheapest readings. The text is still valid.
+#[unsafe(no_mangle)]
+pub extern "C" fn mw_matcher_was_narrowed(matcher: Option<&Matcher>) -> bool {
+    ask(matcher, |matcher| matcher.0.was_narrowed())
+}
+
 fn ask<M>(matcher: Option<M>, question: impl FnOnce(M) -> bool) -> bool {
     let mut answer = false;
     guard(|| required(matcher, "matcher").map(|matcher| answer = question(matcher)));

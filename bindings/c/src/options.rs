@@ -54,6 +54,7 @@ impl Options {
                 self.limits = limits.cache_bytes(given.parse()?);
                 self.compiler = Compiler::new().limits(self.limits);
             }
+            "step_work" => self.limits = limits.step_work(given.parse()?),
             "memo_bytes" => self.limits = limits.memo_bytes(given.parse()?),
             "threads" => self.limits = limits.threads(given.parse()?),
             _ if LarkOptions::DECLARED.iter().any(|option| option.name == name) => {

@@ -229,7 +229,7 @@ int main(void) {
     mw_grammar_free(limited);
     OK(mw_matcher_new(grammar, vocabulary, 0, &matcher));
     test_matching(matcher);
-    assert(!mw_matcher_was_steered(matcher));
+    assert(!mw_matcher_was_steered(matcher) && !mw_matcher_was_narrowed(matcher));
     test_batches(grammar, vocabulary, matcher);
 
     mw_grammar_free(grammar);

@@ -130,7 +130,7 @@ impl<T> Element<T> {
 }
 
 impl Element<u32> {
-    /// [`with_rows`](Self::with_rows), for `work` that keeps the GIL. It has a shorter way for the usual array.
+    /// [`with_rows`](Self::with_rows), for `work` that nearly always keeps the GIL. It has a shorter way for the usual array.
     #[inline]
     pub(crate) fn with_rows_briefly<R>(
         &self,

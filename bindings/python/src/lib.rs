@@ -5,6 +5,7 @@ mod cache;
 mod compose;
 mod constraint;
 mod errors;
+mod gil;
 mod grammar;
 mod inspect;
 mod interrupt;

@@ -12,7 +12,8 @@ pub(crate) struct Limits(maskwright::Limits, Compiler);
 #[pymethods]
 impl Limits {
     #[new]
-    #[pyo3(signature = (*, source_bytes=None, nesting=None, states=None, work=None, cache_bytes=None, memo_bytes=None, threads=None))]
+    #[allow(clippy::too_many_arguments, reason = "Python names them")]
+    #[pyo3(signature = (*, source_bytes=None, nesting=None, states=None, work=None, cache_bytes=None, memo_bytes=None, step_work=None, threads=None))]
     fn new(
         source_bytes: Option<usize>,
         nesting: Option<usize>,
@@ -20,6 +21,7 @@ impl Limits {
         work: Option<u64>,
         cache_bytes: Option<usize>,
         memo_bytes: Option<usize>,
+        step_work: Option<u64>,
         threads: Option<usize>,
     ) -> Self {
         let mut limits = maskwright::Limits::new();
@@ -29,6 +31,7 @@ impl Limits {
         limits = work.map_or(limits, |units| limits.work(units));
         limits = cache_bytes.map_or(limits, |bytes| limits.cache_bytes(bytes));
         limits = memo_bytes.map_or(limits, |bytes| limits.memo_bytes(bytes));
+        limits = step_work.map_or(limits, |units| limits.step_work(units));
         limits = threads.map_or(limits, |threads| limits.threads(threads));
         Self(limits, Compiler::new().limits(limits))
     }

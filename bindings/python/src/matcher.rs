@@ -1,9 +1,10 @@
-//! Matchers. A usual step takes less time than releasing the GIL would, so their methods keep it.
+//! Matchers. A usual step takes less time than releasing the GIL would, so only a long one releases it.
 
 use pyo3::prelude::*;
 
 use crate::buffer::BITMASK;
 use crate::errors::matcher_error;
+use crate::gil::LateRelease;
 use crate::grammar::Grammar;
 use crate::limits::{Cancellation, Limits};
 use crate::vocabulary::Vocabulary;
@@ -19,6 +20,15 @@ fn token_id(token: i64) -> u32 {
 
 fn token_ids(tokens: Vec<i64>) -> Vec<u32> {
     tokens.into_iter().map(token_id).collect()
+}
+
+impl Matcher {
+    /// Runs `work`, which reads tokens, without the GIL if that has become slow.
+    #[inline]
+    fn reading<R: Send>(&mut self, py: Python<'_>, work: impl FnOnce(&mut maskwright::Matcher) -> R + Send) -> R {
+        let matcher = &mut self.0;
+        if matcher.is_slow_to_accept() { py.detach(|| work(matcher)) } else { work(matcher) }
+    }
 }
 
 #[pymethods]
@@ -48,17 +58,21 @@ impl Matcher {
     /// Writes the mask of the next token into one row of an int32 array: token t is bit t % 32 of word t // 32.
     #[pyo3(signature = (bitmask, row=0))]
     fn fill_bitmask(&mut self, bitmask: &Bound<'_, PyAny>, row: isize) -> PyResult<()> {
-        BITMASK.with_rows_briefly(bitmask, |mut rows| self.0.fill_bitmask(rows.row_mut(row)?).map_err(matcher_error))
+        BITMASK.with_rows_briefly(bitmask, |mut rows| {
+            let (matcher, row) = (&mut self.0, rows.row_mut(row)?);
+            LateRelease::during(bitmask.py(), |gil| matcher.fill_bitmask_with(row, || gil.release()))
+                .map_err(matcher_error)
+        })
     }
 
     /// Appends a token if it is allowed. False leaves the matcher as it was.
-    fn accept_token(&mut self, token: i64) -> bool {
-        self.0.accept_token(token_id(token))
+    fn accept_token(&mut self, py: Python<'_>, token: i64) -> bool {
+        self.reading(py, |matcher| matcher.accept_token(token_id(token)))
     }
 
     /// Whether the mask would allow a token, without computing the mask.
-    fn allows_token(&mut self, token: i64) -> bool {
-        self.0.allows_token(token_id(token))
+    fn allows_token(&mut self, py: Python<'_>, token: i64) -> bool {
+        self.reading(py, |matcher| matcher.allows_token(token_id(token)))
     }
 
     /// Whether the text so far satisfies the grammar. Exactly then the mask allows the end tokens.
@@ -82,6 +96,11 @@ impl Matcher {
         self.0.was_steered()
     }
 
+    /// Whether a step passed the vocabulary's `step_work`, and kept only the cheapest readings. The output is still valid.
+    fn was_narrowed(&self) -> bool {
+        self.0.was_narrowed()
+    }
+
     /// Takes back the last `count` tokens, end tokens too.
     #[pyo3(signature = (count=1))]
     fn rollback(&mut self, count: usize) -> PyResult<()> {
@@ -99,8 +118,8 @@ impl Matcher {
     }
 
     /// How many tokens from the start of `draft` would be accepted. The matcher stays as it is.
-    fn validate_tokens(&mut self, draft: Vec<i64>) -> usize {
-        self.0.validate_tokens(&token_ids(draft))
+    fn validate_tokens(&mut self, py: Python<'_>, draft: Vec<i64>) -> usize {
+        self.reading(py, |matcher| matcher.validate_tokens(&token_ids(draft)))
     }
 
     /// Fills `len(draft) + 1` rows from `row` on: the mask before each token of the draft, and after the last. Returns
@@ -109,14 +128,15 @@ impl Matcher {
     fn fill_draft_bitmasks(&mut self, draft: Vec<i64>, bitmask: &Bound<'_, PyAny>, row: isize) -> PyResult<usize> {
         BITMASK.with_rows(bitmask, |mut rows| {
             let rows = rows.rows_mut(row..=row.saturating_add_unsigned(draft.len()))?;
-            self.0.fill_draft_bitmasks(&token_ids(draft), rows).map_err(matcher_error)
+            let (matcher, draft) = (&mut self.0, token_ids(draft));
+            bitmask.py().detach(|| matcher.fill_draft_bitmasks(&draft, rows)).map_err(matcher_error)
         })
     }
 
     /// The tokens of the text that must come next, split as the tokenizer would split it. A tail that could merge with
     /// what follows is held back. The matcher stays as it is.
-    fn forced_tokens(&mut self) -> Vec<u32> {
-        self.0.forced_tokens()
+    fn forced_tokens(&mut self, py: Python<'_>) -> Vec<u32> {
+        self.reading(py, maskwright::Matcher::forced_tokens)
     }
 
     /// The tokens accepted so far.

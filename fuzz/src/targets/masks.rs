@@ -25,7 +25,8 @@ pub fn masks(input: &[u8]) -> Outcome {
     let grammars: Vec<_> = choices.several(3, compiled).into_iter().flatten().collect();
     let texts: Vec<_> = grammars.iter().flat_map(|(tables, _)| [(); 4].map(|()| some_text(tables, &mut rng))).collect();
     let tokens = tokens::cut_from(&texts, count, &mut rng);
-    let vocabulary = Arc::new(Vocabulary::new(&tokens, &[END], &[], tokens.len() + rng.usize(..70), memo_bytes));
+    let vocabulary = Vocabulary::new(&tokens, &[END], &[], tokens.len() + rng.usize(..70), memo_bytes);
+    let vocabulary = Arc::new(if rng.u32(..3) == 0 { vocabulary.without_splits() } else { vocabulary });
 
     for (tables, source) in &grammars {
         let mut forks =

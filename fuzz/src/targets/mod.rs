@@ -8,6 +8,7 @@ mod ir_text;
 mod masks;
 mod passes;
 mod schemas;
+mod slow_steps;
 
 pub use compiled_file::compiled_file;
 pub use frontends::frontends;
@@ -17,3 +18,4 @@ pub use ir_text::ir_text;
 pub use masks::masks;
 pub use passes::passes;
 pub use schemas::schemas;
+pub use slow_steps::slow_steps;

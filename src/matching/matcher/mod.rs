@@ -165,6 +165,25 @@ impl Matcher {
         Ok(())
     }
 
+    /// [`fill_bitmask`](Self::fill_bitmask), which calls `before_long_work` once if the step turns out to take more
+    /// than some tens of microseconds. That is the moment to release a lock that others wait for, such as Python's.
+    #[inline]
+    pub fn fill_bitmask_with(
+        &mut self,
+        bitmask: &mut [u32],
+        mut before_long_work: impl FnMut(),
+    ) -> Result<(), MatcherError> {
+        self.check_length(bitmask)?;
+        self.inner.fill_mask_with(bitmask, &mut before_long_work);
+        Ok(())
+    }
+
+    /// Whether the text has so many readings that accepting a token takes more than some tens of microseconds.
+    #[inline]
+    pub fn is_slow_to_accept(&self) -> bool {
+        self.inner.is_slow_to_accept()
+    }
+
     /// Appends `token` if the mask allows it. Otherwise it returns false, and the matcher stays as it was.
     #[inline]
     #[must_use = "a token that is not allowed is not appended"]
@@ -197,6 +216,12 @@ impl Matcher {
     /// Whether limits on tokens have only shortened the text so far, or decided a choice.
     pub fn steering(&self) -> Steering {
         Steering::new(self.inner.steering())
+    }
+
+    /// Whether a step passed [`Limits::step_work`](crate::Limits::step_work). The output is still valid and can be
+    /// finished, but masks may lack tokens that the grammar allows. Rolling back past that step undoes it.
+    pub fn was_narrowed(&self) -> bool {
+        self.inner.has_narrowed()
     }
 
     /// Takes back the last `count` tokens, end tokens too.

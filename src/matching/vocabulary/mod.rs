@@ -66,7 +66,10 @@ impl Parts {
             return Err(VocabularyError::TooLarge { size, most: MAX_BYTES });
         }
         Ok(Self {
-            indexed: Arc::new(backend::Vocabulary::new(tokens, eos, special, tokens.len(), options.limits.memo_bytes)),
+            indexed: Arc::new(
+                backend::Vocabulary::new(tokens, eos, special, tokens.len(), options.limits.memo_bytes)
+                    .with_step_work(options.limits.step_work),
+            ),
             aliased: OnceLock::new(),
             #[cfg(feature = "tokenizers")]
             tokenizer: None,

@@ -67,7 +67,7 @@ impl VocabularyOptions {
         Self { size: Some(size), ..self }
     }
 
-    /// The limits, of which a vocabulary uses [`Limits::memo_bytes`].
+    /// The limits, of which a vocabulary uses [`Limits::memo_bytes`] and [`Limits::step_work`].
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }

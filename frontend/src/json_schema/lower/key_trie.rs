@@ -132,14 +132,15 @@ impl KeyTrie {
         version
     }
 
-    /// Lets `version` take `key` too.
-    pub fn allow(&self, version: &mut Version, key: usize, after_key: StateId, writer: &mut Writer) {
-        let mut node = self.node_of_key[key];
+    /// Lets `version` take `key` too. Returns about how many edges that wrote.
+    pub fn allow(&self, version: &mut Version, key: usize, after_key: StateId, writer: &mut Writer) -> usize {
+        let (mut node, mut edges) = (self.node_of_key[key], 0);
         version.states[node].1 = Some(after_key);
         loop {
             self.write(node, version, writer, |_| None, None);
+            edges += 1 + self.children(node).count();
             if node == 0 {
-                return;
+                return edges;
             }
             node = self.nodes[node].parent;
         }

@@ -68,8 +68,6 @@ struct Lowerer<'l, 'a, 'c> {
     exits: Exits,
     contents: HashMap<(NodeId, Language), Option<RuleId>>,
     used_contents: HashSet<NodeId>,
-    /// Every string, as the keys of open objects.
-    any_key: Option<Rc<json_text::Distinct>>,
     states: usize,
 }
 
@@ -104,7 +102,6 @@ pub fn lower<'a>(
         exits: Exits::default(),
         contents: HashMap::default(),
         used_contents: HashSet::default(),
-        any_key: None,
         states: 0,
     };
     let start = lowerer.value(root)?;

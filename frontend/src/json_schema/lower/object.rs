@@ -123,7 +123,8 @@ impl<'a> Lowerer<'_, 'a, '_> {
                         others.edges.clear();
                         version.clear();
                     }
-                    layout.trie.allow(&mut version, position, writer.after_key(value), writer);
+                    let edges = layout.trie.allow(&mut version, position, writer.after_key(value), writer);
+                    self.context.budget.spend(24 * edges)?;
                     self.check_size(writer)?;
                 }
                 entries.clear();

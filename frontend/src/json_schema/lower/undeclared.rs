@@ -10,9 +10,9 @@
 //!             ^^^^^^^^^^    a rule of its own: it claims "x", and then tests "y" against "x" and "id"
 //! ```
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use maskwright_ir::{Edge, Label, Op, StateId};
+use maskwright_ir::{Budget, Edge, Label, Op, StateId};
 
 use super::Lowerer;
 use super::members::{Members, Met};
@@ -22,9 +22,13 @@ use crate::json_text::Distinct;
 use crate::text::Language;
 use crate::{Diagnostic, json_text};
 
+/// Names every string, as a set of distinct keys, in the compiler's cache.
+#[derive(PartialEq, Eq, Hash)]
+struct AnyKey;
+
 /// The keys of all the classes of an object.
 pub struct Undeclared {
-    keys: Rc<Distinct>,
+    keys: Arc<Distinct>,
     /// The spellings of the declared keys, where `keys` is every string.
     declared: Vec<Vec<u8>>,
     /// The first key is read by leaving the trie.
@@ -58,10 +62,10 @@ impl Lowerer<'_, '_, '_> {
         let spelled = |keys: &Language| json_text::shortest_string(keys, budget);
         let listed: Option<Vec<&Language>> = members.classes.iter().map(|class| class.keys.as_ref()).collect();
         let Some(languages) = listed else {
-            let keys = match &self.any_key {
-                Some(keys) => Rc::clone(keys),
-                None => Rc::clone(self.any_key.insert(Distinct::new(&[spelled(&Language::any())?], budget)?.into())),
+            let any_key = |budget: &Budget| {
+                Distinct::new(&[json_text::shortest_string(&Language::any(), budget)?], budget).map(Arc::new)
             };
+            let keys = budget.cached(AnyKey, any_key, |_| 4 << 10)?;
             let names = members.keys.iter().map(|key| key.name).chain(members.forbidden.iter().copied());
             // A plan to finish cannot know what a key that left the trie will be, so it must never need a second key.
             return Ok(Some(Undeclared {
