@@ -7,8 +7,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use maskwright::{CompileError, ErrorKind, LoadError, MatcherError, VocabularyError};
 
-use crate::arguments::required;
-
 /// How a call ended. Later releases may add codes.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,7 +112,7 @@ pub(crate) fn guard(work: impl FnOnce() -> Result<(), Failure>) -> Status {
 /// Like [`guard`], for a function that makes an object.
 pub(crate) fn create<T>(out: Option<&mut MaybeUninit<*mut T>>, make: impl FnOnce() -> Result<T, Failure>) -> Status {
     guard(|| {
-        let out = required(out, "out")?.write(std::ptr::null_mut());
+        let out = out.ok_or_else(|| bad_argument("`out` is null"))?.write(std::ptr::null_mut());
         *out = Box::into_raw(Box::new(make()?));
         Ok(())
     })

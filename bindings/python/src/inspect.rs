@@ -3,8 +3,8 @@
 use maskwright::Detail;
 use pyo3::prelude::*;
 
+use crate::bytes::text_bytes;
 use crate::errors::{self, value_error};
-use crate::vocabulary::text_bytes;
 
 pub(crate) fn describe(grammar: &maskwright::Grammar, detail: &str) -> PyResult<String> {
     detail.parse::<Detail>().map(|detail| grammar.describe(detail)).map_err(value_error)

@@ -1,12 +1,14 @@
 //! The native half of the Python package. `python/maskwright/_native.pyi` has its types.
 
 mod buffer;
+mod bytes;
 mod cache;
 mod compose;
 mod constraint;
 mod errors;
 mod gil;
 mod grammar;
+mod grammar_methods;
 mod inspect;
 mod interrupt;
 mod limits;

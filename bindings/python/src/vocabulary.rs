@@ -9,8 +9,8 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyInt;
 
+use crate::bytes::{text_bytes, to_bytes};
 use crate::errors::{VocabularyError, file_error, load_error, vocabulary_error};
-use crate::grammar::to_bytes;
 use crate::limits::Limits;
 
 /// A model's tokens, as bytes. It remembers masks across grammars, so make one for each model and keep it.
@@ -208,13 +208,5 @@ impl Vocabulary {
 
     fn __repr__(&self) -> String {
         format!("<maskwright.Vocabulary of {} tokens, eos={:?}>", self.0.size(), self.0.eos())
-    }
-}
-
-/// A `str` in UTF-8, or bytes as they are.
-pub(crate) fn text_bytes(text: &Bound<'_, PyAny>) -> PyResult<Vec<u8>> {
-    match text.cast::<pyo3::types::PyString>() {
-        Ok(text) => Ok(text.to_str()?.into()),
-        Err(_) => Ok(to_bytes(text)?.as_bytes().into()),
     }
 }
