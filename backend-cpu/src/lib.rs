@@ -20,6 +20,7 @@ mod trie;
 mod validate;
 mod vocabulary;
 
+pub use emit::Relinkable;
 pub use machine::{Machine, Thread};
 pub use mask::warm_up;
 pub use matcher::Matcher;

@@ -2,6 +2,7 @@
 
 use maskwright_ir::{Budget, ModuleBuilder};
 
+use crate::json_schema::Lists;
 use crate::{Diagnostic, Library, Parts};
 
 /// One compile: the module so far, its budget and its warnings. Constraints compose by sharing a context.
@@ -15,6 +16,8 @@ pub struct Context<'a> {
     pub library: Library,
     /// What was compiled apart. Without it, nothing is.
     pub parts: Option<Parts>,
+    /// The lists of the schema that is compiled, where they are kept apart.
+    pub lists: Option<Lists>,
     /// What was narrowed, or is only an annotation.
     pub warnings: Vec<Diagnostic>,
     /// Whether the rules will be escaped as the content of a JSON string, so that no effect may read the output back.
@@ -29,8 +32,9 @@ impl<'a> Context<'a> {
             budget,
             library: Library::default(),
             parts: None,
-            warnings: Vec::new(),
             is_in_string: false,
+            lists: None,
+            warnings: Vec::new(),
         }
     }
 }

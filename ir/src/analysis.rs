@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Accept, Body, Budget, ByteSet, Exceeded, Lengths, Module, RuleId, StateId, Symbol};
+use crate::{Accept, Body, Budget, ByteSet, Exceeded, Lengths, Module, Rule, RuleId, StateId, Symbol};
 
 /// A module in final form, with its analysis. Back ends take nothing else.
 ///
@@ -24,6 +24,13 @@ impl Analyzed {
         let follow = follow_bytes(&module, &first);
         let lengths = module.rules.iter().map(|rule| rule.bounds.map(|_| rule.lengths(budget)).transpose());
         Ok(Self { lengths: lengths.collect::<Result<_, _>>()?, module, first, follow })
+    }
+
+    /// Replaces a rule by one that leaves the analysis true: both begin with the same bytes, and have no calls and no
+    /// counter.
+    pub fn substitute(&mut self, id: RuleId, rule: Rule) {
+        debug_assert!(rule.automaton().bytes_read(StateId::START) == self.first(id) && rule.bounds.is_none());
+        self.module.rules[id.index()] = rule;
     }
 
     /// The module.

@@ -4,6 +4,7 @@ mod cache;
 mod composite;
 mod lower;
 mod parts;
+mod template;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::sync::{Arc, LazyLock};
 
 use maskwright_backend_cpu::Tables;
 use maskwright_frontend::Resolver;
+use maskwright_frontend::json_schema::Lists;
 use maskwright_ir::{Analyzed, Budget, Interrupt};
 
 pub use self::cache::{CacheStats, GrammarCache};
@@ -28,7 +30,8 @@ use crate::{
 ///
 /// The constructors of [`Grammar`] use the default compiler, which reads no file.
 ///
-/// A compiler keeps the automata of patterns and numbers for later grammars, within [`Limits::cache_bytes`]. That saves
+/// A compiler keeps the automata of patterns and numbers, and the tables of large schemas, for later grammars,
+/// within [`Limits::cache_bytes`]. That saves
 /// time and changes no result. Clones share that cache, and a new compiler shares the default compiler's.
 ///
 /// ```
@@ -67,6 +70,8 @@ pub(crate) struct Analysis {
     pub(crate) warnings: Vec<Warning>,
     /// The constraint, with the documents that the resolver found.
     pub(crate) constraint: Constraint,
+    /// Those of a large schema, with their rules.
+    lists: Option<Lists>,
 }
 
 impl Compiler {
@@ -116,8 +121,10 @@ impl Compiler {
 
     /// Compiles `constraint`.
     pub fn compile(&self, constraint: &Constraint) -> Result<Grammar, CompileError> {
-        let Analysis { analyzed, mut warnings, constraint } = self.analyze(constraint)?;
-        let tables = Tables::emit(&analyzed);
+        let (tables, mut warnings, constraint) = match self.through_template(constraint)? {
+            Some((tables, warnings)) => (tables, warnings, constraint.clone()),
+            None => self.analyze(constraint).map(|it| (Tables::emit(&it.analyzed), it.warnings, it.constraint))?,
+        };
         if tables.is_unsatisfiable() && warnings.iter().all(|warning| warning.kind != WarningKind::Unsatisfiable) {
             let message = "no text satisfies this constraint, so its first mask is empty".to_owned();
             let place = Place::new(constraint.name().cloned(), None, None, None);
@@ -132,14 +139,20 @@ impl Compiler {
     }
 
     pub(crate) fn analyze(&self, constraint: &Constraint) -> Result<Analysis, CompileError> {
-        let budget = self.budget();
-        let mut lowering = Lowering::new(&budget, self.resolver.clone());
+        self.analyze_within(constraint, &self.budget())
+    }
+
+    fn analyze_within(&self, constraint: &Constraint, budget: &Budget) -> Result<Analysis, CompileError> {
+        let mut lowering = Lowering::new(budget, self.resolver.clone());
         lowering.context.parts = Some(maskwright_frontend::Parts::new(maskwright_passes::optimize));
+        lowering.context.lists = template::lists(constraint);
         let start = lowering.lower(constraint)?;
         let parts = lowering.context.parts.take().expect("no frontend takes the parts away");
+        let mut lists = lowering.context.lists.take();
         let (module, warnings, documents) = lowering.finish(start);
-        let analyzed = parts.link(module, &budget).map_err(refusal)?;
-        Ok(Analysis { analyzed, warnings, constraint: constraint.clone().with_documents(documents) })
+        let mut analyzed = parts.link(module, budget).map_err(refusal)?;
+        lists.iter_mut().for_each(|lists| lists.fill(&mut analyzed));
+        Ok(Analysis { analyzed, warnings, lists, constraint: constraint.clone().with_documents(documents) })
     }
 
     /// The module as the frontends build it, before any pass.

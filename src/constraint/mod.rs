@@ -219,6 +219,16 @@ impl Constraint {
         }
     }
 
+    /// This schema, with another text.
+    #[cfg(feature = "compile")]
+    pub(crate) fn with_text(&self, replacement: Arc<str>) -> Self {
+        let mut changed = self.clone();
+        if let Source::JsonSchema { text, .. } = &mut Arc::make_mut(&mut changed.0).source {
+            *text = replacement;
+        }
+        changed
+    }
+
     pub(crate) fn size_in_bytes(&self) -> usize {
         let source = match self.source() {
             Source::Choice(texts) | Source::Text(TextOptions { bans: texts, .. }) => {

@@ -3,6 +3,7 @@
 mod body;
 mod covers;
 mod effect;
+mod relink;
 
 use std::sync::Arc;
 
@@ -10,25 +11,34 @@ use foldhash::HashMap;
 use maskwright_ir::{Analyzed, Body, ByteSet, RuleId};
 
 use self::body::{BodyWriter, PendingCall};
+pub use self::relink::Relinkable;
 use crate::Tables;
 use crate::layout::{self, BYTE_SET_WORDS, call, header, state};
 
 impl Tables {
     /// Emits `analyzed`. The same module always gives the same words.
     pub fn emit(analyzed: &Analyzed) -> Self {
+        Self::from_trusted(Relinkable::emit(analyzed).words)
+    }
+}
+
+impl Relinkable {
+    /// Emits `analyzed`, and remembers where its addresses are.
+    pub fn emit(analyzed: &Analyzed) -> Self {
         let module = analyzed.module();
         let mut emitter = Emitter::new(analyzed);
         let starts: Vec<u32> = module.rule_ids().map(|rule| emitter.place(rule)).collect();
         emitter.link(&starts);
 
-        let Emitter { mut words, bodies, states, .. } = emitter;
+        let Emitter { mut words, bodies, states, calls, .. } = emitter;
         let bounds = module.rule(module.start).bounds.unwrap_or(maskwright_ir::Bounds::ANY);
         words[header::START as usize] = starts[module.start.index()];
         words[header::MIN as usize] = bounds.min;
         words[header::MAX as usize] = bounds.max;
         words[header::BODIES as usize] = bodies;
         words[header::STATES as usize] = states;
-        Self::from_trusted(words)
+        let state_counts = module.rules.iter().map(|rule| rule.automaton().state_count() as u32).collect();
+        Self { words, starts, calls: calls.iter().map(|call| call.address as u32).collect(), state_counts }
     }
 }
 

@@ -10,6 +10,8 @@ options! {
         whitespace(mode: Whitespace): Whitespace = Whitespace::default();
         /// The most bytes in one gap of flexible whitespace, so that a model cannot stall in it.
         max_whitespace(bytes: u32): u32 = 64;
+        /// Whether every string has only its shortest spelling: `"é"`, and not `"\u00e9"`.
+        shortest_strings(shortest: bool): bool = false;
         /// The order of an object's keys.
         key_order(order: KeyOrder): KeyOrder = KeyOrder::default();
         /// Whether an object may hold keys that its schema does not list.

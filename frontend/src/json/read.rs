@@ -43,6 +43,8 @@ impl Reader<'_> {
         // The innermost open container. Before the root is read, it is the id that the root will get.
         let (mut open, mut depth) = (self.json.nodes.len(), 0);
         loop {
+            // A value takes 32 bytes here, and more in what reads it.
+            budget.spend(32)?;
             let mut just_opened = false;
             if let Some(bracket @ (b'[' | b'{')) = self.peek() {
                 depth += 1;

@@ -11,6 +11,7 @@
 mod algebra;
 mod contents;
 mod keywords;
+mod lists;
 mod lower;
 mod outline;
 mod resolve;
@@ -22,7 +23,8 @@ pub use maskwright_options::{Draft, ExtraKeys, Formats, JsonSchemaOptions, KeyOr
 pub use self::contents::Content;
 use self::contents::Contents;
 pub use self::keywords::SCHEMA_KEYS;
-pub use self::lower::Writing;
+pub use self::lists::Lists;
+pub use self::lower::{Writing, list};
 pub use self::outline::{Outline, Property, Schema};
 use self::resolve::Documents;
 pub use self::table::{Binds, Keyword};
@@ -54,7 +56,11 @@ pub fn lower_written(
     let documents = Documents::read(source, options, &context.library, context.budget)?;
     let (mut algebra, root) =
         keywords::read(&documents, Contents::find(contents, &documents)?, options, context.budget)?;
+    algebra.lists = context.lists.take_if(|lists| lists.are_of(source)).unwrap_or_default();
     let rule = lower::lower(&mut algebra, root, writing, context)?;
+    if !algebra.lists.is_empty() {
+        context.lists = Some(std::mem::take(&mut algebra.lists));
+    }
     for warning in algebra.warnings().iter().cloned() {
         if options.exact && warning.kind == Kind::Narrowed {
             return Err(Diagnostic { kind: Kind::Unsupported, ..warning });

@@ -195,6 +195,7 @@ keywords! {
     Nullable "nullable": Draft4.., Extension, Flag, Values, STRICT;
     Discriminator "discriminator": Draft4.., Extension, Anything, Values, STRICT;
     Warnings "x-warnings": Draft4.., Extension, Anything, Nothing, STRICT;
+    Guidance "x-guidance": Draft4.., Extension, Anything, Nothing, STRICT;
     Example "example": Draft4.., Extension, Anything, Nothing, STRICT;
 }
 

@@ -70,7 +70,11 @@ pub(super) fn opaque(
 ) -> Result<Option<RuleId>, Diagnostic> {
     let id = syntax.bare(id);
     match &syntax[id] {
-        Expression::Json(schema) => embedded(syntax, id, context, |it| json_schema::lower(schema, &options.json, it)),
+        Expression::Json(schema) => {
+            // llguidance takes an escape such as `\u00e9` only where `x-guidance` asks for it.
+            let options = options.json.clone().shortest_strings(options.json.shortest_strings || syntax.is_llguidance);
+            embedded(syntax, id, context, |it| json_schema::lower(schema, &options, it))
+        }
         Expression::Special(text) => {
             special_token::lower(text, context).map_err(|it| syntax.place(it, syntax.span(id)))
         }

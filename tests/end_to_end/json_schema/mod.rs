@@ -1,14 +1,17 @@
 //! JSON Schema: examples of each family of keywords, refusals and warnings, and a comparison with a validator.
 
 mod against_validator;
+mod changing;
 mod diagnostics;
 mod dialects;
 pub mod distinct_keys;
 mod doubles;
+mod guidance;
 mod keywords;
 mod options;
 mod random;
 mod references;
+mod unique;
 
 use std::sync::LazyLock;
 

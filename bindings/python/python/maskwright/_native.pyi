@@ -41,6 +41,7 @@ class _SchemaOptions(TypedDict, total=False):
     formats: Literal["assert", "annotate"]
     draft: Literal[4, 6, 7, "4", "6", "7", "2019-09", "2020-12"] | None
     documents: Mapping[str, _Schema] | None
+    shortest_strings: bool
     strict: bool
     exact: bool
     max_string_length: int | None

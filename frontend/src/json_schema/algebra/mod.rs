@@ -34,9 +34,9 @@ use term::Entry;
 pub use term::{Term, TermId};
 pub use union::{Notation, Types, Union};
 
-use super::JsonSchemaOptions;
 use super::contents::Contents;
 use super::resolve::{Documents, Scope};
+use super::{JsonSchemaOptions, Lists};
 use crate::json::NodeId;
 use crate::{Diagnostic, Kind};
 
@@ -126,6 +126,7 @@ pub struct Algebra<'a> {
     pub options: &'a JsonSchemaOptions,
     pub budget: &'a Budget,
     pub(super) contents: Contents<'a>,
+    pub lists: Lists,
     /// It is taken out while it runs.
     keywords: Option<Box<dyn Expand<'a> + 'a>>,
     entries: Vec<Entry<'a>>,
@@ -152,6 +153,7 @@ impl<'a> Algebra<'a> {
             options,
             budget,
             contents: Contents::default(),
+            lists: Lists::default(),
             keywords: None,
             whole_types: Vec::new(),
             entries: Vec::with_capacity(32),
@@ -190,14 +192,25 @@ impl<'a> Algebra<'a> {
     }
 
     /// Values that satisfy `term`: all of them, or else a warning says why not.
+    pub fn values(&mut self, term: TermId) -> Result<Rc<Union<'a>>, Diagnostic> {
+        self.lower_bound(term).inspect(|_| self.depend_on(term))
+    }
+
+    /// The list that `term` is, with its strings, for a caller that only spells them.
+    pub fn as_list(&mut self, term: TermId) -> Result<Option<(usize, Rc<Union<'a>>)>, Diagnostic> {
+        let union = if self.lists.is_empty() { None } else { Some(self.lower_bound(term)?) };
+        Ok(self.entries[term.index()].list.zip(union))
+    }
+
+    /// The lower side of `term`, from the bottom of the call stack.
     ///
     /// A chain of references may be longer than the call stack. So when the stack is full, the term that was wanted waits
     /// here, marked as running so that a cycle through it is still seen, while the deepest one is normalized first. The
     /// next attempt finds that one done, and gets further.
-    pub fn values(&mut self, term: TermId) -> Result<Rc<Union<'a>>, Diagnostic> {
+    fn lower_bound(&mut self, term: TermId) -> Result<Rc<Union<'a>>, Diagnostic> {
         let (mut wanted, mut waiting) = ((term, Side::Lower), Vec::new());
         let union = loop {
-            match self.normalize(wanted.0, wanted.1) {
+            match self.union_of(wanted.0, wanted.1) {
                 Ok(union) => match waiting.pop() {
                     Some(next) => wanted = next,
                     None => break union,
@@ -253,7 +266,7 @@ impl<'a> Algebra<'a> {
             return Ok(false);
         }
         self.proof_depth += 1;
-        let union = self.normalize(term, Side::Upper);
+        let union = self.union_of(term, Side::Upper);
         self.proof_depth -= 1;
         match union {
             Ok(union) => Ok(union.types() == Types::NONE),
@@ -269,12 +282,17 @@ impl<'a> Algebra<'a> {
         &mut self.entries[term.index()].progress[side as usize]
     }
 
+    /// [`union_of`](Self::union_of), for a caller that goes by the values.
+    fn normalize(&mut self, term: TermId, side: Side) -> Result<Rc<Union<'a>>, Stop> {
+        self.union_of(term, side).inspect(|_| self.depend_on(term))
+    }
+
     /// The union of `term`, exact or bounded on `side`, computed once.
     ///
     /// Only a proof descends into the items and members of a value. So a running term that is met again at the same depth
     /// of proof is a cycle at one value, as in `{"allOf": [{"$ref": "#"}]}`. Met at a greater depth, it is plain recursion
     /// such as a tree, and the proof must do without it.
-    fn normalize(&mut self, term: TermId, side: Side) -> Result<Rc<Union<'a>>, Stop> {
+    fn union_of(&mut self, term: TermId, side: Side) -> Result<Rc<Union<'a>>, Stop> {
         match self.entries[term.index()].progress[side as usize] {
             Progress::Done(ref union) => return Ok(union.clone()),
             Progress::Running(depth) if depth == self.proof_depth => {
@@ -325,7 +343,9 @@ impl<'a> Algebra<'a> {
             Term::Known => unreachable!("a known term is born normalized"),
             Term::Schema(..) => {
                 let expansion = self.expansion(term)?;
-                self.normalize(expansion, side)
+                let union = self.union_of(expansion, side)?;
+                self.entries[term.index()].list = self.entries[expansion.index()].list;
+                Ok(union)
             }
             Term::Constant(node) => Ok(Rc::new(self.constants([self.documents.value(node)])?)),
             Term::All(operands) => self.conjoin(&operands, task),

@@ -206,11 +206,13 @@ impl<'a> Shape<'a> for Object<'a> {
         algebra.budget.spend(self.properties.len() + other.properties.len())?;
         for left in self.properties.iter().filter(|property| property.is_required) {
             let Some(right) = other.property(left.name) else { continue };
-            let known = [left, right].map(|side| &algebra.entries[side.value.index()].progress[Side::Upper as usize]);
+            let terms = [left.value, right.value];
+            let known = terms.map(|term| &algebra.entries[term.index()].progress[Side::Upper as usize]);
             if let [Progress::Done(left), Progress::Done(right)] = known
                 && left.types() & right.types() == Types::STRING
                 && left.strings.plainly_differs_from(&right.strings)
             {
+                terms.into_iter().for_each(|term| algebra.depend_on(term));
                 return Ok(true);
             }
         }

@@ -95,6 +95,7 @@ impl<'a> Algebra<'a> {
     fn tags_of(&mut self, term: TermId) -> Result<Option<Vec<Tag<'a>>>, Stop> {
         // The attempt at a proof normalizes the term, where that can be done safely from here.
         self.is_void(term)?;
+        self.depend_on(term);
         let Progress::Done(union) = self.progress(term, Side::Upper) else { return Ok(None) };
         let tags = listed(union);
         self.budget.spend(50 + 8 * tags.as_ref().map_or(0, Vec::len))?;

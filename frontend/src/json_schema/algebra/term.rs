@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Algebra, Note, Progress, Types, Union};
-use crate::json::NodeId;
+use crate::json::{NodeId, Value};
 use crate::json_schema::resolve::Scope;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,6 +49,8 @@ pub(super) struct Entry<'a> {
     pub negations: usize,
     /// What a [`Term::Schema`] says, once it is read.
     pub expansion: Option<TermId>,
+    /// Which of the [`Lists`](crate::json_schema::Lists) it is, if it is just one of them.
+    pub list: Option<usize>,
     /// Indexed by [`Side`](super::Side).
     pub progress: [Progress<'a>; 2],
 }
@@ -56,7 +58,14 @@ pub(super) struct Entry<'a> {
 impl<'a> Algebra<'a> {
     /// A new term, which the caller knows to differ from all others.
     pub fn push(&mut self, term: Term, place: Option<NodeId>) -> TermId {
-        self.entries.push(Entry { term, place, negations: 0, expansion: None, progress: Default::default() });
+        self.entries.push(Entry {
+            term,
+            place,
+            negations: 0,
+            expansion: None,
+            list: None,
+            progress: Default::default(),
+        });
         TermId(self.entries.len() as u32 - 1)
     }
 
@@ -105,6 +114,18 @@ impl<'a> Algebra<'a> {
     pub fn unless_negated(&mut self, term: TermId, types: Types, place: NodeId) -> TermId {
         let note = Note { place, types, message: "" };
         self.push(Term::Between { lower: term, upper: TermId::ANY, note }, Some(place))
+    }
+
+    /// Says that `term` is the `enum` at `values`, in a schema that says no more. Returns whether that is kept apart.
+    pub fn keep_apart(&mut self, term: TermId, values: Value<'_>) -> bool {
+        let is_flat = self.lists.is_empty() || values.items().all(|value| value.as_str().is_some());
+        self.entries[term.index()].list = is_flat.then(|| self.lists.vouch_for(values)).flatten();
+        self.entries[term.index()].list.is_some()
+    }
+
+    /// Says that something depends on which values `term` has, and not only on its having some.
+    pub(super) fn depend_on(&mut self, term: TermId) {
+        self.entries[term.index()].list.into_iter().for_each(|list| self.lists.pin(list));
     }
 
     pub fn not(&mut self, operand: TermId) -> TermId {

@@ -22,6 +22,7 @@ impl<'a> Reader<'_, 'a> {
                 operands.push(self.schema(target, scope)?);
             }
             Keyword::AllOf => operands.extend(self.subschemas(value, scope)?),
+            Keyword::OneOf if self.memory.coerces_one_of => self.apply(Keyword::AnyOf, value, keywords, operands)?,
             Keyword::AnyOf => operands.push(self.subschemas(value, scope).map(|branches| self.algebra.any(branches))?),
             Keyword::OneOf => {
                 operands.push(self.subschemas(value, scope).map(|branches| self.algebra.exactly_one(branches))?)

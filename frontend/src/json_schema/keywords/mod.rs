@@ -38,6 +38,8 @@ struct Memory<'a> {
     schemas: HashMap<(Identity<'a>, Scope), TermId>,
     /// The term that narrows the strings of each schema with a content.
     contents: HashMap<NodeId, TermId>,
+    /// Whether `x-guidance` asks that `oneOf` be read as `anyOf`.
+    coerces_one_of: bool,
 }
 
 /// Turns keywords into terms. It only builds terms, and never asks the algebra what they hold.
@@ -58,10 +60,12 @@ pub(super) fn read<'a>(
     wrapper::refuse_wrapper(documents)?;
     let mut algebra = Algebra::new(documents, options, budget);
     algebra.contents = contents;
+    let coerces_one_of = documents.root().at("/x-guidance/coerce_one_of").and_then(Value::as_bool) == Some(true);
     let mut memory = Memory {
-        contents: HashMap::default(),
         resolver: Resolver::new(documents, budget),
         schemas: HashMap::default(),
+        contents: HashMap::default(),
+        coerces_one_of,
     };
     let mut reader = Reader { algebra: &mut algebra, memory: &mut memory, documents, budget };
     if options.strict {
@@ -109,6 +113,9 @@ impl<'a> Reader<'_, 'a> {
         let identity = if is_shared { Identity::Text(schema.source(), resource) } else { Identity::Node(schema.id()) };
         let key = (identity, scope);
         if let Some(&known) = self.memory.schemas.get(&key) {
+            if self.algebra.place_of(known) != schema.id() {
+                self.algebra.lists.vouch_for(schema);
+            }
             return Ok(known);
         }
         let term = self.algebra.push(Term::Schema(schema.id(), scope), Some(schema.id()));
@@ -140,11 +147,11 @@ impl<'a> Reader<'_, 'a> {
         }
 
         let mut operands = Vec::new();
-        let mut own_position = 0;
+        let (mut own_position, mut listed) = (0, None);
         for (keyword, value) in keywords.iter() {
             match keyword {
                 Keyword::Properties => own_position = operands.len(),
-                Keyword::Enum => operands.push(self.algebra.enumeration(value)?),
+                Keyword::Enum => operands.push(listed.insert((self.algebra.enumeration(value)?, value)).0),
                 Keyword::Const => operands.push(self.algebra.constant(value)),
                 Keyword::Format => operands.extend(self.format(value, types)?),
                 _ if keywords.is_standard(keyword) => self.apply(keyword, value, &keywords, &mut operands)?,
@@ -161,6 +168,14 @@ impl<'a> Reader<'_, 'a> {
         // First, since the tag is what tells the branches of a `oneOf` apart.
         operands.splice(..0, self.discriminator(&keywords));
         operands.extend(self.unevaluated(&keywords)?);
+        // A list of strings beside at most a `type` that takes them.
+        if let Some((listed, values)) = listed
+            && types.meets(Types::STRING)
+            && (operands == [listed] || operands == [self.algebra.of_types(types), listed])
+            && self.algebra.keep_apart(listed, values)
+        {
+            operands = vec![listed];
+        }
         let formula = self.algebra.all(operands);
         if !keywords.is_set(Keyword::Nullable) {
             return Ok(formula);

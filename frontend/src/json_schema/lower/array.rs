@@ -15,12 +15,7 @@ type Progress = (usize, Vec<u32>);
 
 impl<'a> Lowerer<'_, 'a, '_> {
     pub(super) fn array(&mut self, array: &Array, writer: &mut Writer) -> Result<(), Diagnostic> {
-        let mut array = array.clone();
-        if let Some(cap) = self.algebra.options.max_array_items.filter(|_| array.count.max == Bounds::UNLIMITED) {
-            let needed =
-                array.contains.iter().fold(array.prefix.len() as u32, |sum, it| sum.saturating_add(it.count.min));
-            array.count.max = cap.max(array.count.min).max(needed);
-        }
+        let array = self.capped_array(array);
         match array.uniqueness {
             Uniqueness::Repeating(place) => {
                 self.algebra.warn(Kind::Narrowed, place, "arrays that must break `uniqueItems` are left out");
@@ -29,6 +24,17 @@ impl<'a> Lowerer<'_, 'a, '_> {
             Uniqueness::Unique(place) if array.count.max > 1 => self.unique_array(array, place, writer),
             _ => self.items(array, writer),
         }
+    }
+
+    /// `array` under the caller's cap on items, unless it has a maximum of its own.
+    pub(super) fn capped_array(&self, array: &Array) -> Array {
+        let mut array = array.clone();
+        if let Some(cap) = self.algebra.options.max_array_items.filter(|_| array.count.max == Bounds::UNLIMITED) {
+            let needed =
+                array.contains.iter().fold(array.prefix.len() as u32, |sum, it| sum.saturating_add(it.count.min));
+            array.count.max = cap.max(array.count.min).max(needed);
+        }
+        array
     }
 
     /// Writes an array, whether or not its items differ.

@@ -19,6 +19,7 @@ pub type Met = usize;
 
 pub struct Key<'a> {
     pub name: &'a str,
+    pub term: TermId,
     pub value: RuleId,
     pub is_required: bool,
     pub meets: Met,
@@ -28,6 +29,7 @@ pub struct Key<'a> {
 pub struct Class {
     /// Without the declared keys. `None` is every undeclared key.
     pub keys: Option<Language>,
+    pub term: TermId,
     pub value: RuleId,
     pub meets: Met,
 }
@@ -118,14 +120,14 @@ impl<'a> Lowerer<'_, 'a, '_> {
         });
 
         let (mut keys, mut forbidden) = (Vec::with_capacity(properties.len()), Vec::new());
-        for &Property { name, value, is_required, in_properties, in_required } in properties {
+        for &Property { name, value: term, is_required, in_properties, in_required } in properties {
             self.context.budget.spend(20 + name.len() * (4 + witnesses.len()))?;
             let is_shut_out =
                 in_properties.or(in_required).is_none() && closing.iter().any(|rule| rule.keys.contains(name));
             let is_allowed = !is_shut_out && (object.names == TermId::ANY || names.strings.contains(name));
-            match if is_allowed { self.value(value)? } else { None } {
+            match if is_allowed { self.value(term)? } else { None } {
                 Some(value) => {
-                    keys.push(Key { name, value, is_required, meets: met(&witnesses, |it| it.may_be(name)) })
+                    keys.push(Key { name, term, value, is_required, meets: met(&witnesses, |it| it.may_be(name)) })
                 }
                 None if is_required => return Ok(None),
                 None => forbidden.push(name),
@@ -143,7 +145,9 @@ impl<'a> Lowerer<'_, 'a, '_> {
             object.rules.iter().chain(&closing).filter(|rule| rule.value != TermId::ANY).collect();
         let mut classes = Vec::new();
         if max > 0 && !rules.iter().any(|rule| rule.keys == Keys::All && rule.value == TermId::NOTHING) {
-            classes = self.classes(object, &rules, &witnesses, names.strings.to_language(self.context.budget)?)?;
+            let names = names.strings.to_language(self.context.budget)?;
+            let names = names.intersect(&self.escaping.writable, self.context.budget)?;
+            classes = self.classes(object, &rules, &witnesses, names)?;
         }
         let further = Bounds { min: object.count.min.saturating_sub(required), max };
         Ok(Some(Members { keys, forbidden, classes, all_met: met(&witnesses, |_| true), further }))
@@ -217,12 +221,12 @@ impl<'a> Lowerer<'_, 'a, '_> {
                     value = self.algebra.both(value, witness.value);
                 }
             }
-            let Some(value) = self.value(value)? else { continue };
+            let (term, Some(value)) = (value, self.value(value)?) else { continue };
             let keys = if cell.keys.is_any() { None } else { Some(without(&cell.keys, declared(), budget)?) };
             if keys.as_ref().map_or(Ok(false), |keys| keys.is_empty(budget))? {
                 continue;
             }
-            classes.push(Class { keys, value, meets: met(&is_met, |&is_met| is_met) });
+            classes.push(Class { keys, term, value, meets: met(&is_met, |&is_met| is_met) });
         }
         Ok(classes)
     }

@@ -6,12 +6,15 @@
 
 mod any_order;
 mod array;
+mod canonical;
 mod content;
 mod key_trie;
 mod members;
 mod object;
 mod productive;
 mod scalar;
+mod spaced;
+mod spacing;
 mod styled;
 mod undeclared;
 mod unique;
@@ -24,10 +27,12 @@ use maskwright_ir::{Accept, AutomatonBuilder, Label, Rule, RuleId, StateId};
 
 use self::key_trie::Exits;
 use self::productive::Built;
+pub use self::scalar::list;
+use self::spacing::{Escaping, Spacing};
 pub use self::styled::Writing;
-use self::writer::{Spacing, Writer};
+use self::writer::Writer;
+use super::KeyOrder;
 use super::algebra::{Algebra, Array, Object, Term, TermId, Union};
-use super::{KeyOrder, Whitespace};
 use crate::json::NodeId;
 use crate::text::Language;
 use crate::{Context, Diagnostic, Kind, json_text};
@@ -56,6 +61,7 @@ struct Lowerer<'l, 'a, 'c> {
     context: &'l mut Context<'c>,
     writing: &'l Writing,
     spacing: Spacing,
+    escaping: Escaping,
     key_order: KeyOrder,
     /// By the address of a union, which the algebra keeps alive, the depth, and the position in the style.
     values: HashMap<(usize, u32, Option<usize>), Option<RuleId>>,
@@ -79,19 +85,13 @@ pub fn lower<'a>(
     context: &mut Context<'_>,
 ) -> Result<RuleId, Diagnostic> {
     let options = algebra.options;
-    let spacing = match options.whitespace {
-        _ if options.strict => Spacing::None,
-        Whitespace::Flexible if options.max_whitespace > 0 => {
-            Spacing::Flexible(context.module.add(json_text::whitespace(options.max_whitespace)))
-        }
-        Whitespace::Spaced => Spacing::AfterSeparators,
-        _ => Spacing::None,
-    };
+    let (spacing, escaping) = Spacing::of(algebra, context)?;
     let mut lowerer = Lowerer {
         algebra,
         context,
         writing,
         spacing,
+        escaping,
         key_order: options.key_order,
         values: HashMap::default(),
         containers: HashMap::default(),
@@ -187,6 +187,12 @@ impl<'a> Lowerer<'_, 'a, '_> {
 
     /// The rule for a value inside the current container, unless it is known that there is no such value.
     fn value(&mut self, term: TermId) -> Result<Option<RuleId>, Diagnostic> {
+        if let Some((list, union)) = self.algebra.as_list(term)? {
+            let strings = || scalar::literals(&union, self.context.budget).map(AutomatonBuilder::finish);
+            if let Some(socket) = self.algebra.lists.socket(list, &mut self.context.module, strings)? {
+                return Ok(Some(socket));
+            }
+        }
         let union = self.algebra.values(term)?;
         let depth = self.current.map_or(0, |job| self.jobs[job].depth);
         let is_cut = self.algebra.options.max_depth.is_some_and(|cap| depth >= cap) && self.is_endless(term)?;

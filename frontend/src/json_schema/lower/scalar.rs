@@ -1,9 +1,9 @@
 //! The rules of strings, numbers and the three words.
 
-use maskwright_ir::{Accept, AutomatonBuilder, Bounds, Budget, Exceeded, Label, RuleId, StateId};
+use maskwright_ir::{Accept, Automaton, AutomatonBuilder, Bounds, Budget, Exceeded, Label, RuleId, StateId};
 
 use super::Lowerer;
-use crate::json::NodeId;
+use crate::json::{Json, NodeId, Value};
 use crate::json_schema::Draft;
 use crate::json_schema::algebra::{Notation, Types, Union};
 use crate::json_text::number::{self, NumberSet, Spelling};
@@ -50,6 +50,15 @@ pub fn literals(union: &Union<'_>, budget: &Budget) -> Result<AutomatonBuilder, 
     Ok(trie)
 }
 
+/// The automaton of a JSON array of strings, as that of a socket.
+pub fn list(text: &str, budget: &Budget) -> Result<Automaton, Diagnostic> {
+    let (mut json, mut union) = (Json::default(), Union::of(Types::NONE));
+    let strings = json.read(text, budget)?;
+    union.strings.literals.extend(json.value(strings).items().filter_map(Value::as_str));
+    union.strings.tidy(budget)?;
+    Ok(literals(&union, budget)?.finish())
+}
+
 /// Unites patterns as far as that is cheap, since each leaf that runs beside another costs a mask of its own.
 fn merged(languages: Vec<Language>, budget: &Budget) -> Result<Vec<Language>, Exceeded> {
     if languages.len() < 2 {
@@ -80,7 +89,15 @@ impl Lowerer<'_, '_, '_> {
         let languages =
             union.strings.languages.iter().map(|language| self.capped(language)).collect::<Result<_, _>>()?;
         for language in merged(languages, self.context.budget)? {
-            let rule = json_text::add_string(&language, self.context);
+            if !self.escaping.writable.is_any() && language.is_empty(self.context.budget)? {
+                continue;
+            }
+            let rule = match self.escaping.is_shortest && language.limits_only_length() {
+                true => {
+                    json_text::shortest_string(&language, self.context.budget).map(|it| self.context.module.add(it))
+                }
+                false => json_text::add_string(&language, self.context),
+            };
             rules.push(rule.map_err(|error| documents.place(error.into(), place))?);
         }
         if let Some(numbers) = &union.numbers {
@@ -113,8 +130,9 @@ impl Lowerer<'_, '_, '_> {
         })
     }
 
-    /// `language` under the caller's cap on length, unless it has a bound of its own or nothing would be left.
+    /// The strings of `language` that can be escaped, under the caller's cap on length, unless it has a bound of its own or nothing would be left.
     pub(super) fn capped(&self, language: &Language) -> Result<Language, Exceeded> {
+        let language = &language.intersect(&self.escaping.writable, self.context.budget)?;
         let length = language.length();
         let Some(cap) = self.algebra.options.max_string_length.filter(|_| length.max == Bounds::UNLIMITED) else {
             return Ok(language.clone());

@@ -1,13 +1,14 @@
 //! Arrays whose items differ.
 //!
-//! Scalars are told apart by their one spelling, with the effects of [`Distinct`]. That takes one set of values for all
+//! Items are told apart by their one spelling, which for arrays and objects is [canonical](super::canonical),
+//! with the effects of [`Distinct`]. That takes one set of values for all
 //! items, so the items of a tuple are first kept apart in the algebra.
 
-use maskwright_ir::{Bounds, Label, Rule, RuleId};
+use maskwright_ir::{Bounds, Edge, Label, Rule, RuleId};
 
 use super::productive::Quorum;
 use super::writer::{Writer, edge};
-use super::{Container, Lowerer, scalar};
+use super::{Container, Lowerer, scalar, spaced};
 use crate::json::NodeId;
 use crate::json_schema::algebra::{Array, Strings, TermId, Types, Union};
 use crate::json_text::Distinct;
@@ -16,6 +17,15 @@ use crate::{Diagnostic, Kind, json_text};
 
 /// The most ways in which the first items of a tuple are listed one by one.
 const MAX_LISTED: usize = 24;
+
+/// The items after the tuple.
+struct Items {
+    scalars: Distinct,
+    /// The arrays and objects that can be compared.
+    containers: Option<Distinct>,
+    /// Where those are not all: the rule of any array or object. It is safe in a list that has no other.
+    lone_container: Option<RuleId>,
+}
 
 impl<'a> Lowerer<'_, 'a, '_> {
     pub(super) fn unique_array(
@@ -41,18 +51,19 @@ impl<'a> Lowerer<'_, 'a, '_> {
         if array.count.max as usize <= array.prefix.len() + 1 {
             return self.items(array, writer);
         }
-        let scalars = self.distinct_scalars(array.rest, place)?;
-        let container = self.one_container(array.rest, place)?;
-        let scalar_room = scalars.count().saturating_add(array.prefix.len() as u32);
-        array.count.max = array.count.max.min(scalar_room.saturating_add(u32::from(container.is_some())));
+        let items = self.items_to_compare(array.rest, place)?;
+        let compared = items.containers.as_ref().map_or(0, Distinct::count);
+        let room = items.scalars.count().saturating_add(compared).saturating_add(array.prefix.len() as u32);
+        let adds_one = items.lone_container.is_some() && compared == 0;
+        array.count.max = array.count.max.min(room.saturating_add(u32::from(adds_one)));
         if array.count.min > array.count.max {
             return Ok(());
         }
         if array.count.max as usize <= array.prefix.len() + 1 {
             return self.items(array, writer);
         }
-        writer.depends_on(Quorum::all(container.filter(|_| array.count.min > scalar_room)));
-        self.distinct_items(&array, &scalars, container, writer)
+        writer.depends_on(Quorum::all(items.lone_container.filter(|_| array.count.min > room)));
+        self.distinct_items(&array, &items, writer)
     }
 
     /// One array for each choice of values for those items of the tuple that have only a few.
@@ -118,39 +129,66 @@ impl<'a> Lowerer<'_, 'a, '_> {
         Ok(())
     }
 
-    /// The rule for the arrays and objects among `items`.
-    fn one_container(&mut self, items: TermId, place: NodeId) -> Result<Option<RuleId>, Diagnostic> {
+    fn items_to_compare(&mut self, items: TermId, place: NodeId) -> Result<Items, Diagnostic> {
+        let union = self.algebra.values(items)?;
+        let scalars = Distinct::new(&self.uniquely_spelled(&union, place)?, self.context.budget)?;
+        scalars.narrowing().inspect(|message| self.algebra.warn(Kind::Narrowed, place, message));
         let containers = self.algebra.of_types(Types::ARRAY | Types::OBJECT);
         let containers = self.algebra.both(items, containers);
-        let message = "arrays and objects cannot be compared, so at most one of the items is one";
-        Ok(self.value(containers)?.inspect(|_| self.algebra.warn(Kind::Narrowed, place, message)))
+        let Some(any_container) = self.value(containers)? else {
+            return Ok(Items { scalars, containers: None, lone_container: None });
+        };
+        let (containers, omissions) = match self.comparable(containers, place)? {
+            Some(comparable) => (Some(comparable.values).filter(|values| values.count() > 0), comparable.omissions),
+            None => (None, vec!["these arrays and objects are too large to compare, so at most one item is one"]),
+        };
+        if !omissions.is_empty() {
+            self.algebra.warn(Kind::Narrowed, place, &omissions.join("; "));
+        }
+        Ok(Items { scalars, containers, lone_container: (!omissions.is_empty()).then_some(any_container) })
     }
 
     /// Writes an array in which only the items after the tuple have to be compared.
-    fn distinct_items(
-        &mut self,
-        array: &Array,
-        scalars: &Distinct,
-        container: Option<RuleId>,
-        writer: &mut Writer,
-    ) -> Result<(), Diagnostic> {
+    fn distinct_items(&mut self, array: &Array, items: &Items, writer: &mut Writer) -> Result<(), Diagnostic> {
         // It is the commas that tick, one fewer than the items.
         writer.bounds = array.count.tick().unwrap_or(Bounds::ANY);
-        // The items after the tuple, first with the container used and then without.
         let ticks = writer.bounds != Bounds::ANY;
         let close = writer.close(b']');
-        let (mut entries, mut after_container) = (Vec::new(), None);
-        for container in [None].into_iter().chain(container.map(Some)) {
+        // Scalars that one of `others` may follow or replace. Gives the ways into an item, and the ways on from one.
+        let scalars_or = |others: &[Edge], writer: &mut Writer, module: &mut _| {
             let from = writer.state();
-            entries = vec![edge(Label::EMPTY, from)];
-            entries.extend(container.zip(after_container).map(|(rule, after)| edge(Label::call(rule), after)));
+            let entries = [&[edge(Label::EMPTY, from)], others].concat();
             let mut followers = vec![writer.separator(b',', &entries), close];
             followers[0].label.ticks = ticks;
-            after_container = Some(writer.before_token(&followers));
             followers.extend(writer.gap_before(&followers));
-            scalars.splice(&mut writer.automaton, from, &followers, &mut self.context.module);
-            self.check_size(writer)?;
+            items.scalars.splice(&mut writer.automaton, from, &followers, module);
+            (entries, followers)
+        };
+
+        // The first array or object decides how the list goes on: with more that are compared, or with none.
+        let (module, mut first_containers, mut entries) = (&mut self.context.module, Vec::new(), Vec::new());
+        if let Some(containers) = &items.containers {
+            let from = writer.state();
+            let followers;
+            first_containers.push(edge(Label::EMPTY, from));
+            (entries, followers) = scalars_or(&first_containers, writer, module);
+            spaced::splice(containers, from, &followers, writer, module);
         }
+        if let Some(container) = items.lone_container {
+            let after = writer.state();
+            // The count of items is bounded for the compared ones, so it would not keep a few scalars from running out.
+            if items.containers.is_none() || items.scalars.count() == u32::MAX {
+                let (_, followers) = scalars_or(&[], writer, module);
+                writer.add(after, &followers);
+            } else {
+                writer.next_token(after, &[close]);
+            }
+            first_containers.push(edge(Label::call(container), after));
+        }
+        if items.lone_container.is_some() || items.containers.is_none() {
+            entries = scalars_or(&first_containers, writer, module).0;
+        }
+        self.check_size(writer)?;
         for &item in array.prefix.iter().rev() {
             let mut followers = vec![writer.separator(b',', &entries), close];
             followers[0].label.ticks = ticks;
@@ -162,10 +200,11 @@ impl<'a> Lowerer<'_, 'a, '_> {
         Ok(())
     }
 
-    fn distinct_scalars(&mut self, items: TermId, place: NodeId) -> Result<Distinct, Diagnostic> {
-        let (union, budget) = (self.algebra.values(items)?, self.context.budget);
-        let mut rules = vec![Rule::own("listed", scalar::literals(&union, budget)?.finish())];
-        rules.extend(self.content_leaves(&union)?);
+    /// Rules without calls for the scalars of `union`, with one spelling for each.
+    pub(super) fn uniquely_spelled(&mut self, union: &Union<'a>, place: NodeId) -> Result<Vec<Rule>, Diagnostic> {
+        let budget = self.context.budget;
+        let mut rules = vec![Rule::own("listed", scalar::literals(union, budget)?.finish())];
+        rules.extend(self.content_leaves(union)?);
         for language in &union.strings.languages {
             rules.push(json_text::shortest_string(&self.capped(language)?, budget)?);
         }
@@ -174,8 +213,6 @@ impl<'a> Lowerer<'_, 'a, '_> {
             narrowed.inspect(|message| self.algebra.warn(Kind::Narrowed, place, message));
             rules.push(Rule::shared("number", leaf));
         }
-        let scalars = Distinct::new(&rules, budget)?;
-        scalars.narrowing().inspect(|message| self.algebra.warn(Kind::Narrowed, place, message));
-        Ok(scalars)
+        Ok(rules)
     }
 }

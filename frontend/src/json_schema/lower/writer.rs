@@ -3,14 +3,7 @@
 use maskwright_ir::{Accept, AutomatonBuilder, Bounds, Edge, Label, Rule, RuleId, StateId};
 
 use super::productive::Quorum;
-
-#[derive(Clone, Copy)]
-pub enum Spacing {
-    None,
-    AfterSeparators,
-    /// The rule of one gap.
-    Flexible(RuleId),
-}
+use super::spacing::{Separator, Spacing};
 
 pub struct Writer {
     pub automaton: AutomatonBuilder,
@@ -48,7 +41,7 @@ impl Writer {
 
     /// The edge that reads a gap before one of `edges`, if there may be a gap.
     pub fn gap_before(&mut self, edges: &[Edge]) -> Option<Edge> {
-        let Spacing::Flexible(whitespace) = self.spacing else { return None };
+        let whitespace = self.spacing.gap?;
         let after_gap = self.state();
         self.add(after_gap, edges);
         Some(edge(Label::call(whitespace), after_gap))
@@ -70,13 +63,16 @@ impl Writer {
 
     /// The edge that reads a comma or a colon, which one of `edges` follows.
     pub fn separator(&mut self, byte: u8, edges: &[Edge]) -> Edge {
-        let mut target = self.before_token(edges);
-        if let Spacing::AfterSeparators = self.spacing {
-            let before_space = self.state();
-            self.automaton.edge(before_space, Label::byte(b' '), target);
-            target = before_space;
+        let target = self.before_token(edges);
+        match if byte == b',' { self.spacing.comma } else { self.spacing.colon } {
+            Separator::Bare => edge(Label::byte(byte), target),
+            Separator::Rule(rule) => edge(Label::call(rule), target),
+            Separator::BeforeSpace => {
+                let before_space = self.state();
+                self.automaton.edge(before_space, Label::byte(b' '), target);
+                edge(Label::byte(byte), before_space)
+            }
         }
-        edge(Label::byte(byte), target)
     }
 
     /// The state after a key, which reads the colon and then `value`.

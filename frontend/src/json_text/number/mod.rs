@@ -28,6 +28,8 @@ use table::Table;
 
 use crate::{Context, Diagnostic};
 
+/// How many more zeros than its set needs a number may have where numbers must differ. Each one is a state.
+const SPARE_ZEROS: u32 = 22;
 /// How many members stand in for conditions that no automaton of a fair size can check.
 const SAMPLE: usize = 2_000;
 
@@ -101,13 +103,9 @@ pub fn leaf(set: &NumberSet, spelling: Spelling, budget: &Budget) -> Result<(Arc
     let shared = cached(set, spelling, true, budget, |budget| {
         let is_listed = set.cells().next().is_none();
         let set = if is_listed { set.listed_doubles() } else { set.safe_as_doubles(budget)?.into_owned() };
-        let (mut table, mut narrowed) = table_or_sample(&set, spelling, budget)?;
+        let (mut table, narrowed) = table_or_sample(&set, spelling, budget)?;
         if !is_listed {
-            let affordable = (40_000 / table.state_count() as u32).max(20 + set.needed_digits());
-            if table.is_cyclic() && affordable < set.max_digits() {
-                narrowed.get_or_insert_with(|| format!("these numbers have at most {affordable} digits"));
-            }
-            table = table.faithful(affordable.min(set.max_digits()), budget)?.unwrap_or(table);
+            table = table.faithful(SPARE_ZEROS + set.needed_digits(), budget)?.unwrap_or(table);
         }
         Ok(Some(Shared { leaf: Leaf::new(table.automaton(false)), bounds: Bounds::ANY, narrowed }))
     })?;

@@ -64,10 +64,6 @@ impl Table {
         Ok(Some(Self(normal::minimal(&automaton, budget)?)))
     }
 
-    pub fn state_count(&self) -> usize {
-        self.0.state_count()
-    }
-
     /// Whether texts can be of any length.
     pub fn is_cyclic(&self) -> bool {
         self.0.has_cycle(|_| true)
