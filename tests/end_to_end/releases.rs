@@ -61,7 +61,7 @@ fn version_1_files_open_with_the_compiler_and_without() {
 #[test]
 fn the_layout_changes_only_with_its_version() {
     /// For each version, a checksum of its constants. A released entry never changes.
-    const CHECKSUMS: [(u32, u32); 1] = [(1, 0xF60A_FABC)];
+    const CHECKSUMS: [(u32, u32); 2] = [(1, 0xF60A_FABC), (2, 0xEB2D_9BD1)];
     let lines = include_str!("../../backend-cpu/src/layout.rs").lines().map(str::trim);
     let constants: String = lines.filter(|line| line.starts_with("pub const") || line.starts_with("pub mod")).collect();
     let present = (layout::VERSION, crc32fast::hash(constants.as_bytes()));
