@@ -3,16 +3,15 @@
 //! While the passes run, the module holds a *stand-in* for each part: a rule that reads one of its first bytes, with an
 //! effect that no other rule has. The passes neither inline nor merge such a rule, and need nothing else of a callee.
 
-use std::hash::Hash;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use maskwright_ir::{
     Accept, Analyzed, Automaton, AutomatonBuilder, Body, Budget, ByteSet, EffectId, Exceeded, FilterId, Label, Leaf,
-    Module, Op, Receipts, Rule, RuleId, StateId, Symbol,
+    Module, ModuleBuilder, Op, Receipts, Rule, RuleId, StateId, Symbol,
 };
 
-use crate::{Context, Diagnostic};
+use crate::Diagnostic;
 
 const STAND_IN: &str = "stand-in ";
 
@@ -20,12 +19,12 @@ const STAND_IN: &str = "stand-in ";
 pub type Optimize = fn(Module, &Budget) -> Result<Analyzed, Exceeded>;
 
 #[derive(Debug)]
-struct Part {
+pub(crate) struct Part {
     /// In final form, and its start does not match the empty text.
     module: Module,
     first_bytes: ByteSet,
     may_be_empty: bool,
-    warnings: Vec<Diagnostic>,
+    pub(crate) warnings: Vec<Diagnostic>,
     receipts: Receipts,
 }
 
@@ -36,52 +35,6 @@ pub struct Parts {
     parts: Vec<Arc<Part>>,
     /// By the address of a part.
     stand_ins: HashMap<usize, RuleId>,
-}
-
-impl Context<'_> {
-    /// What `lower` gives, which `key` and the limits decide unless it reads other documents. `key` takes `key_bytes`.
-    pub(crate) fn apart<K: Eq + Hash + Send + Sync + 'static>(
-        &mut self,
-        key: K,
-        key_bytes: usize,
-        lower: impl Fn(&mut Context<'_>) -> Result<RuleId, Diagnostic>,
-    ) -> Result<RuleId, Diagnostic> {
-        let stands_alone = self.library.given.is_empty() && !self.is_in_string;
-        let Some(parts) = self.parts.as_mut().filter(|_| stands_alone) else { return lower(self) };
-        let make = |budget: &Budget| {
-            let mut alone = Context::new(budget);
-            let start = lower(&mut alone)?;
-            let analyzed = (parts.optimize)(alone.module.finish(start), budget)?;
-            Ok::<_, Diagnostic>(Arc::new(Part::new(&analyzed, alone.warnings, budget.receipts())))
-        };
-        let part = match self.budget.cached(key, make, |part| key_bytes + part.bytes()) {
-            Ok(part) => part,
-            Err(error) if matches!(error.kind, crate::Kind::Limit(_)) => return Err(error),
-            // It may have lacked a document that the resolver has.
-            Err(_) => return lower(self),
-        };
-        self.warnings.extend_from_slice(&part.warnings);
-        if let Some(&known) = parts.stand_ins.get(&Arc::as_ptr(&part).addr()) {
-            return Ok(known);
-        }
-        self.budget.refund_repeated(&part.receipts);
-
-        let number = parts.parts.len() as u32;
-        let (mut automaton, unique) = (AutomatonBuilder::default(), self.module.effect(vec![Op::Set(number); 2]));
-        let end = automaton.state();
-        automaton.set_accept(end, Accept::Yes);
-        for byte in (0..=u8::MAX).filter(|&byte| part.first_bytes.contains(byte)) {
-            automaton.edge(StateId::START, Label::byte(byte).with(unique), end);
-        }
-        let mut rule = self.module.add(Rule::own(format!("{STAND_IN}{number}"), automaton.finish()));
-        parts.stand_ins.insert(Arc::as_ptr(&part).addr(), rule);
-        parts.parts.push(part.clone());
-        if part.may_be_empty {
-            rule = crate::compose::repeat(rule, 0, Some(1), self)?;
-            self.parts.iter_mut().for_each(|parts| _ = parts.stand_ins.insert(Arc::as_ptr(&part).addr(), rule));
-        }
-        Ok(rule)
-    }
 }
 
 impl Part {
@@ -103,7 +56,7 @@ impl Part {
         Self { first_bytes: analyzed.first(analyzed.module().start), module, may_be_empty, warnings, receipts }
     }
 
-    fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         let own = |automaton: &Automaton| 16 * automaton.state_count() + size_of_val(automaton.all_edges());
         self.module.rules.iter().map(|rule| 128 + rule.own_automaton().map_or(0, own)).sum()
     }
@@ -113,6 +66,36 @@ impl Parts {
     /// No parts yet.
     pub fn new(optimize: Optimize) -> Self {
         Self { optimize, parts: Vec::new(), stand_ins: HashMap::default() }
+    }
+
+    /// Runs the passes on a part. `budget` has paid for nothing else.
+    pub(crate) fn finish(&self, module: Module, warnings: Vec<Diagnostic>, budget: &Budget) -> Result<Part, Exceeded> {
+        Ok(Part::new(&(self.optimize)(module, budget)?, warnings, budget.receipts()))
+    }
+
+    /// The rule that stands for `part` in `module`.
+    pub(crate) fn stand_in(&mut self, part: Arc<Part>, module: &mut ModuleBuilder, budget: &Budget) -> RuleId {
+        if let Some(&known) = self.stand_ins.get(&Arc::as_ptr(&part).addr()) {
+            return known;
+        }
+        budget.refund_repeated(&part.receipts);
+        let number = self.parts.len() as u32;
+        let (mut automaton, unique) = (AutomatonBuilder::default(), module.effect(vec![Op::Set(number); 2]));
+        let end = automaton.state();
+        automaton.set_accept(end, Accept::Yes);
+        for byte in (0..=u8::MAX).filter(|&byte| part.first_bytes.contains(byte)) {
+            automaton.edge(StateId::START, Label::byte(byte).with(unique), end);
+        }
+        let mut rule = module.add(Rule::own(format!("{STAND_IN}{number}"), automaton.finish()));
+        if part.may_be_empty {
+            let mut optional = AutomatonBuilder::default();
+            let end = optional.then(StateId::START, Label::call(rule));
+            [StateId::START, end].into_iter().for_each(|state| optional.set_accept(state, Accept::Yes));
+            rule = module.add(Rule::own("optional", optional.finish()));
+        }
+        self.stand_ins.insert(Arc::as_ptr(&part).addr(), rule);
+        self.parts.push(part);
+        rule
     }
 
     /// Runs the passes on `module`, and puts each part in the place of its stand-in.

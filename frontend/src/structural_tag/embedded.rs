@@ -1,13 +1,15 @@
 //! The schemas, patterns and grammars inside a tag. Each is a document of its own, and what is said about it is moved to
 //! its place in the tag.
 
-use maskwright_ir::RuleId;
-use maskwright_options::{ExtraKeys, JsonSchemaOptions, KeyOrder, LarkOptions};
+use std::sync::Arc;
+
+use maskwright_ir::{Budget, RuleId};
+use maskwright_options::{Dialect, ExtraKeys, JsonSchemaOptions, KeyOrder, LarkOptions};
 
 use super::format::{Notation, Schema};
 use crate::json::Value;
 use crate::json_schema::{self, Writing};
-use crate::{Context, Diagnostic, gbnf, lark, regex};
+use crate::{Context, Diagnostic, Kind, gbnf, lark, regex};
 
 pub(super) fn schema(
     schema: &Schema<'_>,
@@ -27,7 +29,32 @@ pub(super) fn schema(
     let text = schema.source.as_str().unwrap_or(schema.source.source());
     let lower = |context: &mut Context<'_>| json_schema::lower_written(text, &options, &[], &writing, context);
     let key = (text.to_owned(), options.clone(), writing.clone());
-    within(schema.source, schema.tool, context, |context| context.apart(key, text.len(), lower))
+    within(schema.source, schema.tool, context, |context| apart(key, context, lower))
+}
+
+/// What `lower` gives for the schema of `key`, compiled apart unless it depends on more than that.
+fn apart(
+    key: (String, JsonSchemaOptions, Writing),
+    context: &mut Context<'_>,
+    lower: impl Fn(&mut Context<'_>) -> Result<RuleId, Diagnostic>,
+) -> Result<RuleId, Diagnostic> {
+    let stands_alone = context.library.given.is_empty() && !context.is_in_string;
+    let Some(parts) = context.parts.as_mut().filter(|_| stands_alone) else { return lower(context) };
+    let make = |budget: &Budget| {
+        let mut alone = Context::new(budget);
+        let start = lower(&mut alone)?;
+        Ok::<_, Diagnostic>(Arc::new(parts.finish(alone.module.finish(start), alone.warnings, budget)?))
+    };
+    let key_bytes = key.0.len();
+    match context.budget.cached(key, make, |part| key_bytes + part.bytes()) {
+        Ok(part) => {
+            context.warnings.extend_from_slice(&part.warnings);
+            Ok(parts.stand_in(part, &mut context.module, context.budget))
+        }
+        Err(error) if matches!(error.kind, Kind::Limit(_)) => Err(error),
+        // It may have lacked a document that the resolver has.
+        Err(_) => lower(context),
+    }
 }
 
 pub(super) fn source(
@@ -39,8 +66,10 @@ pub(super) fn source(
     let text = source.as_str().unwrap_or_default();
     within(source, None, context, |context| match notation {
         Notation::Regex => regex::lower(text, context),
-        Notation::Ebnf => gbnf::lower(text, context),
-        Notation::Lark => lark::lower(text, &LarkOptions::new().json(options.clone()), context),
+        Notation::Ebnf => gbnf::lower_xgrammar(text, context),
+        Notation::Lark => {
+            lark::lower(text, &LarkOptions::new().dialect(Dialect::Llguidance).json(options.clone()), context)
+        }
     })
 }
 
