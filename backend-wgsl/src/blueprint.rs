@@ -141,7 +141,7 @@ impl RowStart {
         let free = Self::free(settings)?.row;
         let machine = FixedMachine::new(Arc::clone(program), capacity, settings.max_tokens)?;
         let row =
-            Row { program: start, notes: program.notes(), reserve: program.reserve(), head: machine.head(), ..free };
+            Row { program: start, notes: program.notes(), headroom: program.headroom(), head: machine.head(), ..free };
         Ok(Self { row, state: machine.thread_words().to_vec(), status: machine.status() })
     }
 }

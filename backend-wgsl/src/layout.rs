@@ -53,7 +53,7 @@ pub(crate) struct Shape {
 pub(crate) struct Row {
     pub program: u32,
     pub notes: u32,
-    pub reserve: u32,
+    pub headroom: u32,
     pub head: Head,
     pub is_finished: u32,
     pub steps: u32,

@@ -52,7 +52,7 @@ struct Row {
     // Where its program begins in `programs`, or NO_PROGRAM.
     program: u32,
     notes: u32,
-    reserve: u32,
+    headroom: u32,
     head: Head,
     is_finished: u32,
     // How many tokens it has taken.

@@ -43,7 +43,7 @@ impl Shader {
         check!(Shares: choices, text, cap);
         check!(Quoted: hash, mark);
         check!(Shape: capacity, two, rows, workgroups, tokens, spellings, end_tokens, nodes, sorted, sorted_count);
-        check!(Row: program, notes, reserve, head, is_finished, steps, temperature, seed);
+        check!(Row: program, notes, headroom, head, is_finished, steps, temperature, seed);
         check!(View: offset, stride, format);
         Ok(shader)
     }

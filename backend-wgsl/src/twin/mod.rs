@@ -3,8 +3,8 @@
 //! It allows what [`Machine`](maskwright_backend_cpu::Machine) does until its [`Capacity`] runs out. Then it narrows, in one of four
 //! ways, each of which sets [`status::NARROWED`]:
 //!
-//! - Where the stack leaves less than the [reserve](Program::reserve), a rule that can nest spells one fixed text.
-//! - Where its claims leave less than the reserve, a rule with distinct items heads straight for its end.
+//! - Where the stack leaves less than the [headroom](Program::headroom), a rule that can nest spells one fixed text.
+//! - Where its claims leave less than the headroom, a rule with distinct items heads straight for its end.
 //! - A token that needs too many threads or records is tried again along the cheapest path alone.
 //! - Where the threads together overfill the arena, the cheapest stays, with its cheapest chain of callers.
 //!
@@ -14,13 +14,13 @@
 mod compact;
 mod exit;
 mod heading;
+mod headroom;
 pub mod layout;
 mod literal;
 mod memory;
 mod moves;
 mod plans;
 mod program;
-mod reserve;
 mod walk;
 
 use std::sync::Arc;

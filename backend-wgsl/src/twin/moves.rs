@@ -100,20 +100,20 @@ impl<'a> Walk<'a> {
             callee.stack = self.memory.push_frame(resumed, price)?;
         }
         let literal = self.program.note(callee.state, note::LITERAL);
-        if literal != 0 && self.lacks_reserve(callee) {
+        if literal != 0 && self.lacks_headroom(callee) {
             self.narrowed = true;
             (callee.state, callee.bounds) = (literal, Bounds::ANY);
         }
         Some(callee)
     }
 
-    fn lacks_reserve(&self, thread: Thread) -> bool {
-        self.memory.depth(thread) + self.program.reserve() > self.capacity.arena
+    fn lacks_headroom(&self, thread: Thread) -> bool {
+        self.memory.depth(thread) + self.program.headroom() > self.capacity.arena
     }
 
     /// Whether distinct items have filled the arena, and the count asks for no more of them.
     fn must_close(&self, thread: Thread) -> bool {
-        self.memory.claim_words(thread) != 0 && self.lacks_reserve(thread) && thread.bounds.min == 0
+        self.memory.claim_words(thread) != 0 && self.lacks_headroom(thread) && thread.bounds.min == 0
     }
 
     pub(super) fn may_finish(&mut self, thread: Thread) -> bool {

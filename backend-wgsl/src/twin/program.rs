@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use maskwright_ir::Bounds;
 
+use super::headroom::Needs;
 use super::layout::{Capacity, ENDLESS, node, note, plan};
 use super::literal::Literals;
 use super::plans::Planner;
-use super::reserve::Needs;
 use maskwright_backend_cpu::layout::header;
 use maskwright_backend_cpu::limit::{Costs, Need, PlanId, Refusal, terms, whole_script};
 use maskwright_backend_cpu::tables::{LimitedPart, State};
@@ -27,7 +27,7 @@ pub enum Unfit {
         needed: Capacity,
     },
     /// A rule that can nest has no text that could stand in for it.
-    #[error("the shortest text of a recursive rule is too long to be kept in reserve")]
+    #[error("the shortest text of a recursive rule is too long to be kept at hand")]
     LongRecursion,
     /// A limit on tokens is too low.
     #[error(transparent)]
@@ -46,7 +46,7 @@ pub struct Program {
     pub(super) costs: Arc<Costs>,
     pub(super) parts: Vec<LimitedPart>,
     vocabulary: Arc<Vocabulary>,
-    reserve: u32,
+    headroom: u32,
     claim_words: u32,
     least_capacity: Capacity,
     is_unsatisfiable: bool,
@@ -72,7 +72,7 @@ impl Program {
             parts: tables.limited_parts().to_vec(),
             notes,
             vocabulary: Arc::clone(vocabulary),
-            reserve: needs.reserve,
+            headroom: needs.headroom,
             claim_words: needs.claim_words,
             least_capacity: needs.least_capacity,
             is_unsatisfiable: tables.is_unsatisfiable(),
@@ -90,8 +90,8 @@ impl Program {
     }
 
     /// The words of arena in which any one rule can finish, with all that it calls.
-    pub fn reserve(&self) -> u32 {
-        self.reserve
+    pub fn headroom(&self) -> u32 {
+        self.headroom
     }
 
     /// The least capacity in which a text can always be finished.
@@ -166,6 +166,6 @@ impl Program {
 impl fmt::Debug for Program {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = formatter.debug_struct("Program");
-        fields.field("words", &self.words.len()).field("reserve", &self.reserve).finish_non_exhaustive()
+        fields.field("words", &self.words.len()).field("headroom", &self.headroom).finish_non_exhaustive()
     }
 }

@@ -314,7 +314,7 @@ fn distinct_items_stop_at_a_full_arena_and_the_list_can_still_close() {
 }
 
 #[test]
-fn a_capacity_below_the_reserve_is_refused_with_what_it_takes() {
+fn a_capacity_below_the_headroom_is_refused_with_what_it_takes() {
     let program = Arc::new(Program::new(&from_text(NESTED_LISTS), &byte_vocabulary()).unwrap());
     let needed = program.least_capacity();
     let refusal = FixedMachine::new(program, Capacity { arena: needed.arena - 1, ..needed }, None).unwrap_err();

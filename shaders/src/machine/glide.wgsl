@@ -14,7 +14,7 @@ fn glide(start: Thread, text: Text) -> Glide {
     // The return point of a call that this token made. There is room for one.
     var caller = NO_THREAD;
     // Past an effect, or where the walk might narrow, it can still refuse.
-    var is_exact = !lacks_reserve(start, shape.capacity.step);
+    var is_exact = !lacks_headroom(start, shape.capacity.step);
     var frame_words = 0u;
     var queued = 1u;
     for (var at = text.start; at < text.end;) {

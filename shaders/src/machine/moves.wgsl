@@ -153,21 +153,21 @@ fn enter(call: u32, resumed: Thread) -> Thread {
         }
     }
     let literal = note(callee.state, NOTE_LITERAL);
-    if literal != 0u && lacks_reserve(callee, 0u) {
+    if literal != 0u && lacks_headroom(callee, 0u) {
         narrowed = true;
         return Thread(literal, 0u, ENDLESS, callee.stack, 0u);
     }
     return callee;
 }
 
-// Whether the arena would hold less than the reserve above `thread` and `more` words.
-fn lacks_reserve(thread: Thread, more: u32) -> bool {
-    return depth_of(thread) + more + row.reserve > shape.capacity.arena;
+// Whether the arena would hold less than the headroom above `thread` and `more` words.
+fn lacks_headroom(thread: Thread, more: u32) -> bool {
+    return depth_of(thread) + more + row.headroom > shape.capacity.arena;
 }
 
 // Whether distinct items have filled the arena, and the count asks for no more of them.
 fn must_close(thread: Thread) -> bool {
-    return claim_words(thread) != 0u && lacks_reserve(thread, 0u) && thread.min == 0u;
+    return claim_words(thread) != 0u && lacks_headroom(thread, 0u) && thread.min == 0u;
 }
 
 fn may_finish(thread: Thread) -> bool {

@@ -12,7 +12,7 @@ const CHARACTER_BYTES: u32 = 4;
 
 pub(super) struct Needs<'a> {
     /// The arena that any rule needs, given that the calls of `nesting` are replaced by literals.
-    pub reserve: u32,
+    pub headroom: u32,
     /// What one thread needs in order to read one character.
     pub least_capacity: Capacity,
     /// For rules that together break every cycle of calls, a call to each.
@@ -56,13 +56,13 @@ impl<'a> Needs<'a> {
             claim_words = claim_words.max(claims);
         }
         callees.push(Vec::new());
-        let reserve = longest_path(&callees, |_| ());
+        let headroom = longest_path(&callees, |_| ());
 
         let first_calls = bodies.iter().map(|body| body.start().calls().map(|call| (number(&call), 1)).collect());
         let moves = 1 + longest_path(&first_calls.collect::<Vec<_>>(), |_| ()) + CHARACTER_BYTES;
-        let least_capacity = Capacity { threads: 1, arena: reserve, step: moves.saturating_mul(most_per_move) };
+        let least_capacity = Capacity { threads: 1, arena: headroom, step: moves.saturating_mul(most_per_move) };
         let nesting = calls_to.into_iter().zip(nests).filter_map(|(call, nests)| call.filter(|_| nests)).collect();
-        Self { reserve, least_capacity, nesting, claim_words }
+        Self { headroom, least_capacity, nesting, claim_words }
     }
 }
 
