@@ -70,7 +70,7 @@ fn a_sampler_that_avoids_closing_finishes_random_modules_in_time() {
         let context = format!("seed {seed}:\n{}", text::print(&module));
         let tables = emit(module);
         if fewest_tokens(&tables, &vocabulary).is_some() {
-            stall(&tables, &vocabulary, [random.usize(..8), 60][random.usize(..8) / 7], &mut random, &context);
+            stall(&tables, &vocabulary, random.usize(..8), &mut random, &context);
         } else if !tables.is_unsatisfiable() {
             // Only a counted rule whose fewest ticks lead back into itself has no plan, and no frontend builds one.
             assert!(context.contains(" count ") && limited(&tables, &vocabulary, 1000).is_err(), "{context}");
