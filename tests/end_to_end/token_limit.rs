@@ -69,6 +69,7 @@ fn a_rambling_note_leaves_every_later_choice_open() {
         {"properties": {"kind": {"const": "b"}, "x": {"type": "boolean"}}, "required": ["kind", "x"], "type": "object"}]}"#;
     let cases = [
         (r#"{"enum": ["no", "absolutely not, and never"]}"#, r#""absolutely not, and never""#),
+        (r#"{"enum": ["no", "x7f3a9-b2c4-zzqk-0e5d-7"]}"#, r#""x7f3a9-b2c4-zzqk-0e5d-7""#),
         (union, r#"{"kind":"b","x":false}"#),
         (r#"{"type": "integer"}"#, "987654321"),
         (r#"{"type": "number"}"#, "-1234.5678"),
@@ -173,6 +174,10 @@ fn least_limit(schema: &str) -> usize {
 #[test]
 fn the_least_limit_counts_tokens_that_run_across_values() {
     assert_eq!(least_limit(r#"{"type": "array", "items": {"const": "a"}, "minItems": 100}"#), 201);
+    // Under one token a byte, 300 numbers of up to three digits take 1,091.
+    let distinct =
+        least_limit(r#"{"type": "array", "items": {"type": "integer"}, "uniqueItems": true, "minItems": 300}"#);
+    assert!(distinct < 1200, "{distinct}");
     // The longest token has ten letters.
     assert!((802..807).contains(&least_limit(r#"{"type": "string", "minLength": 8000}"#)));
 }

@@ -19,7 +19,7 @@ use super::plans::{Piece, fewest_tokens};
 use super::price::{ENDLESS, Need};
 use super::sheet::Sheet;
 use super::way::Way;
-use crate::effect::{self, Claims, Operation};
+use crate::effect::{self, Claims, HASH_MULTIPLIERS, Operation};
 use crate::layout::register;
 use crate::tables::{Body, State};
 use crate::{Machine, Tables, Thread, Vocabulary};
@@ -176,7 +176,8 @@ impl Guides {
             let by_way = || post.bytes.saturating_add(distances.rough(way.edge.target(), left.min));
             let bytes_left = if post.flags == 0 { by_way() } else { 0 };
             // If each item began at the same place in a range, it would be its predecessor and one more byte.
-            let scatter = count + (registers[register::ITEM as usize] >> 2 & post.scatter);
+            let seed = count.wrapping_mul(HASH_MULTIPLIERS[0]) ^ registers[register::ITEM as usize] & post.scatter;
+            let scatter = (seed ^ seed >> 15).wrapping_mul(HASH_MULTIPLIERS[1]) >> 16;
             let (low, width) = if way.call.is_some() { (0, 1) } else { (way.edge.low(), way.width()) };
             for byte in (0..width).map(|turn| low + ((scatter + turn) % width) as u8) {
                 if (0, bytes_left) >= best_rank {
@@ -207,7 +208,7 @@ impl Guides {
 
 fn signpost(position: usize, way: Way<'_>, tables: &Tables, distances: &Distances) -> Signpost {
     let begins_item = way.operations(tables).any(|operation| operation == Operation::BeginItem);
-    let scatter = if begins_item { 0 } else { u32::MAX >> 1 };
+    let scatter = if begins_item { 0 } else { u32::MAX };
     Signpost { position: position as u32, register: 0, flags: 0, bytes: distances.length(way), scatter }
 }
 

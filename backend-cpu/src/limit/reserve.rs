@@ -256,7 +256,8 @@ impl<'a> Reserver<'a> {
 
         // A tokenizer does not always take the longest token, hence the margin.
         let (tokens, need) = (dearest.quarters.div_ceil(TOKEN), &mut sheet.finishes[node].need);
-        let floor = if need.floor == ENDLESS { tokens / 2 } else { need.floor };
+        // Where the floor depends on registers, it is hardly below a token for each call and for each long word.
+        let floor = if need.floor == ENDLESS { self.stops[at].calls + self.stops[at].length / 8 } else { need.floor };
         let choices = if dearest.has_choice { tokens.saturating_sub(floor) + tokens / 16 + 2 } else { 0 };
         *need = Need { choices, texts: dearest.texts, rank: dearest.rank, ..*need };
         Ok(())

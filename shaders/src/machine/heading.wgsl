@@ -39,7 +39,7 @@ fn heading_of(thread: Thread) -> Heading {
     let ways = note(thread.state, NOTE_WAYS);
     let modulus = note(thread.state, NOTE_MODULUS);
     let claims = claim_words(thread) / CLAIM_WORDS;
-    let item = register_at(thread.registers, REGISTER_ITEM) >> 2u;
+    let item = register_at(thread.registers, REGISTER_ITEM);
     var best = Heading(0u, 0u, 0u, false);
     var best_rank = vec2(ENDLESS);
     for (var index = 0u; index < table(ways) && any(best_rank != vec2(0u)); index++) {
@@ -55,7 +55,8 @@ fn heading_of(thread: Thread) -> Heading {
         }
         let bytes_left = select(saturating_add(table(way + WAY_BYTES), table(node_of(next) + NODE_DISTANCE)), 0u, flags != 0u);
         // If each item began at the same place in a range, it would be its predecessor and one more byte.
-        let scatter = claims + (item & table(way + WAY_SCATTER));
+        let seed = (claims * LOW_HASH_MULTIPLIER) ^ (item & table(way + WAY_SCATTER));
+        let scatter = ((seed ^ (seed >> 15u)) * HIGH_HASH_MULTIPLIER) >> 16u;
         let range = select(0u, table(record + EDGE_FLAGS), record < state.calls);
         let width = extractBits(range, 8u, 8u) - (range & 0xFFu) + 1u;
         for (var turn = 0u; turn < width && ranks_before(vec2(0u, bytes_left), best_rank); turn++) {
