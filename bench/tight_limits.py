@@ -114,7 +114,7 @@ def main() -> None:
     parser.add_argument("--questions", type=int, default=32)
     parser.add_argument("--limits", type=int, nargs="+", default=[32, 48, 80])
     args = parser.parse_args()
-    questions, answers = zip(*make_tasks(args.questions))
+    questions, answers = zip(*make_tasks(args.questions), strict=True)
     batch = Batch(args.model, questions)
     size = batch.start[0].shape[1]
 
@@ -131,7 +131,10 @@ def main() -> None:
         cells = []
         for outputs in (*unaware, ours):
             given = [answer_in(batch.tokenizer.decode(tokens[:limit])) for tokens in outputs]
-            valid, right = np.mean([it is not None for it in given]), np.mean([a == b for a, b in zip(given, answers)])
+            valid, right = (
+                np.mean([it is not None for it in given]),
+                np.mean([a == b for a, b in zip(given, answers, strict=True)]),
+            )
             cells.append(f"{valid:.0%}, {right:.0%}")
         decided = np.mean([matcher.steering() == "decided" for matcher in matchers])
         print(f"| {limit} | {' | '.join(cells)} | {decided:.0%} |", flush=True)
