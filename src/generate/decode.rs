@@ -3,7 +3,7 @@
 use std::sync::PoisonError;
 use std::time::Instant;
 
-use super::request::Job;
+use super::job::Job;
 use super::sampler::{self, Picker, Sampler};
 use super::{GenerateError, Generator, Model, Report, Step, Trace};
 use crate::inspect::walk::allowed_tokens;

@@ -8,7 +8,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 
 use super::decode::{self, Listener};
-use super::request::{Job, Parse};
+use super::job::{Job, Parse};
 use super::{GenerateError, Generated, Partial, Report, Step};
 
 type Outcome = Result<(String, Report), GenerateError>;

@@ -6,6 +6,7 @@ mod eval;
 mod generation;
 #[cfg(feature = "gpu")]
 mod gpu;
+mod job;
 mod model;
 mod partial;
 mod report;
@@ -22,11 +23,11 @@ use serde::de::DeserializeOwned;
 pub use self::error::GenerateError;
 pub use self::eval::{Evaluation, GoldenError, GoldenSet, Score};
 pub use self::generation::Generation;
+use self::job::Subject;
 pub use self::model::{Model, ModelError};
 pub use self::partial::Partial;
 pub use self::report::{Generated, Report, Step, Trace};
 pub use self::request::Request;
-use self::request::Subject;
 pub use self::typed::schema_for;
 use crate::{Constraint, Grammar, GrammarCache, LarkOptions};
 

@@ -3,18 +3,10 @@
 use maskwright_ir::Bounds;
 
 use super::layout::{ENDLESS, frame, note, record};
-use super::walk::Walk;
+use super::walk::{Move, Walk};
 use maskwright_backend_cpu::limit::Price;
 use maskwright_backend_cpu::tables::{Call, Edge};
 use maskwright_backend_cpu::{Thread, effect};
-
-#[derive(Clone, Copy)]
-pub(super) enum Move<'a> {
-    Read(Edge<'a>),
-    Call(Call<'a>),
-    /// Resumes the thread of this frame.
-    Return(u32),
-}
 
 impl Move<'_> {
     fn goes_by(self, other: Edge<'_>) -> bool {

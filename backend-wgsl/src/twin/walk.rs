@@ -3,9 +3,18 @@
 use super::Program;
 use super::layout::{Capacity, Head, thread};
 use super::memory::Memory;
-use super::moves::Move;
 use maskwright_backend_cpu::Thread;
 use maskwright_backend_cpu::limit::Price;
+use maskwright_backend_cpu::tables::{Call, Edge};
+
+/// What a thread can do with a byte.
+#[derive(Clone, Copy)]
+pub(super) enum Move<'a> {
+    Read(Edge<'a>),
+    Call(Call<'a>),
+    /// Resumes the thread of this frame.
+    Return(u32),
+}
 
 /// Threads in the scratch.
 #[derive(Clone, Copy)]
