@@ -141,7 +141,9 @@ def conflicting_grammar(rng: random.Random) -> tuple[str, str, str]:
     counts = [*[""] * 30, "?", "?", "*", "+", "+", "~2", "~0..51"]
 
     def alternative() -> str:
-        return " ".join(rng.choice(symbols) + rng.choice(counts) for _ in range(rng.choice([0, 1, 1, 1, 2, 2, 2, 3, 3])))
+        return " ".join(
+            rng.choice(symbols) + rng.choice(counts) for _ in range(rng.choice([0, 1, 1, 1, 2, 2, 2, 3, 3]))
+        )
 
     def priority() -> str:
         return rng.choice(["", "", "", ".2", ".-1"])

@@ -153,7 +153,6 @@ def test_random_grammars_accept_what_lark_parses(kind: Any, lexer: Any, tmp_path
             if "Reduce/Reduce" in str(error):
                 with pytest.raises(mw.CompileError, match=r"reduce/reduce|`work`") as refusal:
                     mw.Grammar.lark(source, imports={"library.lark": library}, **options)
-                    pytest.fail(story)
                 names = re.findall(r"(?:between|and) `(\w+):", str(refusal.value))
                 assert all(name == "repeat" or f"<{name}" in str(error) for name in names), story
                 collisions += 1
@@ -213,7 +212,9 @@ def test_lark_parses_samples_of_its_python_grammar() -> None:
     parser = lark.Lark(source, parser="lalr", postlex=PythonIndenter(), start="file_input")
     grammar = mw.Grammar.lark(source, parser="lalr", postlex="python", start="file_input")
     matcher, rng = mw.Matcher(grammar, VOCABULARY), random.Random(1)
-    program = "class A:\n    def f(x,\n  y):  # why\n        if x: pass\n\n        else:\n         return 'a'\nprint(1)\n"
+    program = (
+        "class A:\n    def f(x,\n  y):  # why\n        if x: pass\n\n        else:\n         return 'a'\nprint(1)\n"
+    )
     assert accepts(matcher, program)
     assert not accepts(matcher, program.replace("        else", "      else"))
     pieces = re.findall(r"\w+|\s+|.", program) + ["if x:\n", "while x:\n", "\n", "pass\n", "  ", "\t", '"'] * 3
@@ -241,3 +242,10 @@ def test_the_examples_agree_with_lark_on_their_samples(name: str) -> None:
     for verdict, texts in samples.items():
         for text in texts:
             assert accepts(matcher, text) == parses(parser, text) == (verdict == "accept"), text
+
+
+@pytest.mark.parametrize("body", ["/.*/", "%lark {\nstart: /[a-z]/*\n}"])
+def test_a_rule_of_llguidance_has_a_limit_on_its_tokens(body: str) -> None:
+    grammar = mw.Grammar.lark(f'start: text "."\ntext[max_tokens=3]: {body}', dialect="llguidance")
+    matcher = mw.Matcher(grammar, VOCABULARY)
+    assert [accepts(matcher, text) for text in [".", "abc.", "abcd."]] == [True, True, False]

@@ -14,7 +14,7 @@ use super::network::{Input, State};
 use super::product::{Change, Product, Situation};
 use crate::regex::Dialect;
 use crate::text::{Language, Move, Utf8Builder};
-use crate::{Context, Diagnostic};
+use crate::{Context, Diagnostic, compose};
 
 /// A terminal is spelled out in its rule if it is short and no step reads more characters than this.
 const MAX_INLINE_CHARACTERS: u32 = 10;
@@ -163,7 +163,8 @@ impl Emitter<'_, '_, '_, '_> {
         scan: ScanId,
         groups: BTreeMap<StateId, Vec<Boundary>>,
     ) -> Result<(), Diagnostic> {
-        if let Scan::Text(states) = self.product.scanner.get(scan)
+        let max_tokens = self.product.scanner.terminals[terminal].max_tokens;
+        if let (Scan::Text(states), None) = (self.product.scanner.get(scan), max_tokens)
             && !groups.is_empty()
             && self.is_narrow(terminal, states)
         {
@@ -176,7 +177,9 @@ impl Emitter<'_, '_, '_, '_> {
             return Ok(());
         }
         for (target, ends) in groups {
-            bytes.automaton.edge(from, Label::call(self.leaf(terminal, scan, ends)?), target);
+            let leaf = self.leaf(terminal, scan, ends)?;
+            let callee = max_tokens.map_or(Ok(leaf), |tokens| compose::limited(leaf, tokens, self.context))?;
+            bytes.automaton.edge(from, Label::call(callee), target);
         }
         Ok(())
     }

@@ -29,13 +29,23 @@ pub(super) fn blank(symbols: &Symbols<'_>) -> Vec<Terminal> {
         name: written.name.map_or_else(|| describe(written.id).into(), Into::into),
         origin: written.id,
         width: Width { min: 0, max: 0 },
+        max_tokens: match syntax[syntax.bare(written.id)] {
+            Expression::Lexeme { max_tokens, .. } => max_tokens.filter(|&tokens| tokens > 0),
+            _ => None,
+        },
     });
     terminals.collect()
 }
 
 /// A terminal without texts for all that is ignored.
 pub(super) fn ignored(origin: Id) -> Terminal {
-    Terminal { texts: Texts::Nothing, name: "%ignore".into(), origin, width: Width { min: 0, max: u64::MAX } }
+    Terminal {
+        texts: Texts::Nothing,
+        name: "%ignore".into(),
+        origin,
+        width: Width { min: 0, max: u64::MAX },
+        max_tokens: None,
+    }
 }
 
 /// Gives the `used` terminals the texts that they have in Lark, which never looks at the others.

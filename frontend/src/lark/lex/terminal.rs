@@ -16,6 +16,8 @@ pub(in crate::lark) struct Terminal {
     /// A place where it is written.
     pub origin: Id,
     pub width: Width,
+    /// llguidance's attribute.
+    pub max_tokens: Option<u32>,
 }
 
 /// What a terminal matches. The numbers are those of other terminals.

@@ -105,7 +105,9 @@ impl Lexemes {
             if own.end.is_some() && !matching().any(|it| it != terminal && Some(it) == self.skip) {
                 let going_on: BTreeSet<u32> =
                     running.iter().flat_map(|it| &state(it).moves).map(|step| step.0).collect();
-                end = scanner.not_before(going_on.into_iter().collect())?;
+                // A limit on tokens may cut the terminal anywhere.
+                let is_limited = scanner.terminals[terminal].max_tokens.is_some();
+                end = scanner.not_before(going_on.into_iter().filter(|_| !is_limited).collect())?;
             }
             let after = |class| running.iter().filter_map(|it| Some((it.0, state(it).target(class)?))).collect();
             let moves = own.moves.iter().map(|&(class, _)| (class, number(after(class)))).collect();

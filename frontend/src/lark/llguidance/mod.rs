@@ -123,8 +123,8 @@ fn opaque(
         Expression::Nested(source) => {
             Some(terminals::embedded(syntax, id, context, |context| nested(source, context))?)
         }
-        Expression::Lexeme { max_tokens: Some(1..), .. } => {
-            return Err(syntax.unsupported("the attribute `max_tokens` is not supported", syntax.span(id)));
+        &Expression::Lexeme { body, is_lazy: false, max_tokens: Some(1..), .. } => {
+            return opaque(syntax, body, options, nested, context);
         }
         _ => terminals::opaque(syntax, id, options, context)?,
     };
