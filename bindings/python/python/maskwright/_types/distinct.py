@@ -36,9 +36,12 @@ def settle(root: Schema) -> Schema:
     for schema in _walk(root):
         if schema.get("uniqueItems") and schema.get("minItems", 0) > 1 and isinstance(schema.get("items"), dict):
             schema["items"] = _canonical(schema["items"], root)
-        elif schema.get("uniqueItems") and _holds_fractions(schema, root):
+        elif schema.get("uniqueItems") and any("number" in s.get("type", "") for s in _reached(schema, root)):
             # Unique numbers have one spelling, so a model that wrote `1.0` would have to go on. Repeats do no harm.
             del schema["uniqueItems"]
+        elif schema.get("uniqueItems") and any("properties" in inner for inner in _reached(schema, root)):
+            # pydantic ignores undeclared keys, so they would only let an item repeat.
+            schema["items"] = {**schema["items"], "unevaluatedProperties": False}
         if schema.get("minProperties", 0) > 1 and isinstance(schema.get("propertyNames"), dict):
             schema["propertyNames"] = _canonical(schema["propertyNames"], root)
     for schema in _walk(root):
@@ -46,14 +49,16 @@ def settle(root: Schema) -> Schema:
     return root
 
 
-def _holds_fractions(array: Schema, root: Schema) -> bool:
-    every, seen = _walk(array), set()
+def _reached(array: Schema, root: Schema) -> list[Schema]:
+    """The schemas of its items, through references too."""
+    items = array.get("items")
+    every, seen = _walk(items) if isinstance(items, dict) else [], set()
     for schema in every:
         name = schema.get("$ref", "").removeprefix(_DEFINITIONS)
         if name in root.get("$defs", {}) and name not in seen:
             seen.add(name)
             every += _walk(root["$defs"][name])
-    return any("number" in schema.get("type", "") for schema in every)
+    return every
 
 
 def _canonical(original: Schema, root: Schema) -> Schema:
