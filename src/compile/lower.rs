@@ -36,8 +36,10 @@ impl<'a> Lowering<'a> {
     fn content(&mut self, constraint: &Constraint) -> Result<Analyzed, CompileError> {
         let outer_module = std::mem::take(&mut self.context.module);
         let was_in_string = std::mem::replace(&mut self.context.is_in_string, true);
+        // A part that is compiled apart would leave only a stand-in here, and go unescaped.
+        let parts = self.context.parts.take();
         let start = self.lower(constraint);
-        self.context.is_in_string = was_in_string;
+        (self.context.is_in_string, self.context.parts) = (was_in_string, parts);
         let module = std::mem::replace(&mut self.context.module, outer_module).finish(start?);
         maskwright_passes::optimize(module, self.context.budget).map_err(refusal)
     }

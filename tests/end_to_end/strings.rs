@@ -45,6 +45,10 @@ fn contents() -> (Vec<Constraint>, Vec<Constraint>) {
         ),
         schema(json!({"type": "array", "items": {"enum": ["a", "a\n", "a\"", "ab", 1]}, "uniqueItems": true})),
         with_strings(json!({"type": "array", "items": {"type": "string"}}), [("/items", quote("a \"b\""))]),
+        Constraint::structural_tag(
+            json!({"type": "structural_tag", "format": {"type": "json_schema", "json_schema": {"enum": ["a", "b"]}}})
+                .to_string(),
+        ),
     ];
     (regular, others)
 }
@@ -92,7 +96,7 @@ fn the_schema_still_bounds_the_string() {
 
 #[test]
 fn json_in_a_string_keeps_its_keys_and_items_distinct() {
-    let [_, object, array, _] = &contents().1[..] else { unreachable!() };
+    let [_, object, array, ..] = &contents().1[..] else { unreachable!() };
     check(
         &with_strings(
             json!({"prefixItems": [true, true]}),

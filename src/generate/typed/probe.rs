@@ -1,7 +1,7 @@
 //! Asks a type's own `Deserialize` which strings it takes where its schema takes any.
 //!
-//! schemars writes `SocketAddr` as a plain string, and forgets the type of a map's keys. A **place** is such a string
-//! or key. A **probe** is a small document of the whole type with a chosen text at one place: `{"stock": {"256": 1}}`
+//! schemars writes `SocketAddr` as a plain string, and forgets the type of a map's keys. A **site** is such a string
+//! or key. A **probe** is a small document of the whole type with a chosen text at one site: `{"stock": {"256": 1}}`
 //! is refused where `{"stock": {"255": 1}}` is taken, so those keys are bytes. Only whole documents show what serde does
 //! inside flattened fields and tagged enums.
 
@@ -24,26 +24,25 @@ const INTEGER_KEYS: [&str; 2] = [r"^\d+$", r"^-?\d+$"];
 const MOST_DEPTH: usize = 128;
 
 pub(super) fn narrow(root: &mut Value, read: Read) {
-    let mut search = Search { root, seen: HashSet::new(), path: Vec::new(), places: Vec::new() };
+    let mut search = Search { root, seen: HashSet::new(), path: Vec::new(), sites: Vec::new() };
     search.visit(search.root, String::new(), false);
-    // What is learnt of one place mends the documents that probe its neighbours, so those that failed are tried again.
-    let mut unknown = search.places;
+    // What is learnt of one site mends the documents that probe its neighbours, so those that failed are tried again.
+    let mut unknown = search.sites;
     loop {
         let before = unknown.len();
-        unknown
-            .retain(|place| Probe { root, place, read }.find().map(|finding| record(finding, place, root)).is_none());
+        unknown.retain(|site| Probe { root, site, read }.find().map(|finding| record(finding, site, root)).is_none());
         if unknown.len() == before {
             return;
         }
     }
 }
 
-fn record(finding: Finding, place: &Place, root: &mut Value) {
-    let Some(Value::Object(schema)) = root.pointer_mut(&place.pointer) else { return };
+fn record(finding: Finding, site: &Site, root: &mut Value) {
+    let Some(Value::Object(schema)) = root.pointer_mut(&site.pointer) else { return };
     match finding {
         Finding::FreeText => {}
         Finding::NoKey => _ = schema.insert("maxProperties".into(), 0.into()),
-        Finding::Spelled(spelling) if place.value_schema.is_none() => spelling.apply(schema),
+        Finding::Spelled(spelling) if site.value_schema.is_none() => spelling.apply(schema),
         Finding::Spelled(spelling) => {
             if let Value::Object(keys) = schema.entry("propertyNames").or_insert_with(|| json!({})) {
                 spelling.apply(keys);
@@ -52,7 +51,7 @@ fn record(finding: Finding, place: &Place, root: &mut Value) {
     }
 }
 
-/// How a schema holds the next one on the way to a place.
+/// How a schema holds the next one on the way to a site.
 #[derive(Clone)]
 enum Link {
     Member(String),
@@ -63,11 +62,11 @@ enum Link {
     Same,
 }
 
-struct Place {
+struct Site {
     pointer: String,
     /// The pointers of the schemas from the root on.
     path: Vec<(String, Link)>,
-    /// The pointer of a map's values, if the place is its keys.
+    /// The pointer of a map's values, if the site is its keys.
     value_schema: Option<String>,
     is_in_enum: bool,
 }
@@ -77,7 +76,7 @@ struct Search<'a> {
     /// serde buffers what lies inside most enums, and then takes less. So a definition is visited outside and inside.
     seen: HashSet<(String, bool)>,
     path: Vec<(String, Link)>,
-    places: Vec<Place>,
+    sites: Vec<Site>,
 }
 
 impl<'a> Search<'a> {
@@ -87,12 +86,7 @@ impl<'a> Search<'a> {
         }
         let is_open = ["const", "enum", "format", "pattern", "anyOf", "maxLength"].iter().all(|k| schema[k].is_null());
         if has_type(schema, "string") && is_open {
-            self.places.push(Place {
-                pointer: pointer.clone(),
-                path: self.path.clone(),
-                value_schema: None,
-                is_in_enum,
-            });
+            self.sites.push(Site { pointer: pointer.clone(), path: self.path.clone(), value_schema: None, is_in_enum });
         }
 
         let mut children = Vec::from_iter(target(self.root, schema).map(|(_, target)| (target, Link::Same, false)));
@@ -114,7 +108,7 @@ impl<'a> Search<'a> {
             let values = format!("{pointer}/{values}");
             if schema["properties"].is_null() {
                 let (path, value_schema) = (self.path.clone(), Some(values.clone()));
-                self.places.push(Place { pointer: pointer.clone(), path, value_schema, is_in_enum });
+                self.sites.push(Site { pointer: pointer.clone(), path, value_schema, is_in_enum });
             }
             children.push((values, Link::Entry, false));
         }
@@ -147,17 +141,17 @@ enum Finding {
 
 struct Probe<'a> {
     root: &'a Value,
-    place: &'a Place,
+    site: &'a Site,
     read: Read,
 }
 
 impl Probe<'_> {
-    /// `None` if the place takes texts of a kind that is not known here.
+    /// `None` if the site takes texts of a kind that is not known here.
     fn find(&self) -> Option<Finding> {
         if self.outcome(FREE_TEXT, true).is_ok() {
             return Some(Finding::FreeText);
         }
-        // A whole document is the surer test, but the values made up beside the place may be refused themselves.
+        // A whole document is the surer test, but the values made up beside the site may be refused themselves.
         let spelling = [true, false].into_iter().find_map(|is_whole| {
             let refusal = self.outcome(FREE_TEXT, is_whole).err()?.to_string();
             recognize(&refusal, |text| self.outcome(text, is_whole).is_ok())
@@ -166,9 +160,9 @@ impl Probe<'_> {
     }
 
     fn has_buffered_integer_keys(&self) -> bool {
-        let patterns = &self.at(&self.place.pointer)["patternProperties"];
+        let patterns = &self.at(&self.site.pointer)["patternProperties"];
         let is_telling = |refusal: String| {
-            refusal.starts_with(r#"invalid type: string "1""#) || self.place.is_in_enum && refusal.contains("untagged")
+            refusal.starts_with(r#"invalid type: string "1""#) || self.site.is_in_enum && refusal.contains("untagged")
         };
         INTEGER_KEYS.iter().any(|keys| patterns.get(keys).is_some())
             && self.outcome("1", true).is_err_and(|refusal| is_telling(refusal.to_string()))
@@ -178,19 +172,19 @@ impl Probe<'_> {
         self.root.pointer(pointer).unwrap_or(&Value::Null)
     }
 
-    /// How the type reads `text` at the place. Unless the document `is_whole`, it has only what leads to the place, and
-    /// what serde then misses after the place does not count.
+    /// How the type reads `text` at the site. Unless the document `is_whole`, it has only what leads to the site, and
+    /// what serde then misses after the site does not count.
     fn outcome(&self, text: &str, is_whole: bool) -> serde_json::Result<()> {
-        let mut value = match &self.place.value_schema {
+        let mut value = match &self.site.value_schema {
             None => text.into(),
             Some(values) => json!({text: witness(self.root, self.at(values))}),
         };
-        for (pointer, link) in self.place.path.iter().rev() {
+        for (pointer, link) in self.site.path.iter().rev() {
             value = self.wrap(value, self.at(pointer), link, is_whole);
         }
         (self.read)(&value.to_string()).or_else(|error| {
-            let is_after_place = ["missing field", "invalid length"].iter().any(|s| error.to_string().starts_with(s));
-            if is_after_place && !is_whole { Ok(()) } else { Err(error) }
+            let is_after_site = ["missing field", "invalid length"].iter().any(|s| error.to_string().starts_with(s));
+            if is_after_site && !is_whole { Ok(()) } else { Err(error) }
         })
     }
 
@@ -211,7 +205,7 @@ impl Probe<'_> {
         if !is_whole {
             return spine;
         }
-        // The way to the place has chosen its variant.
+        // The way to the site has chosen its variant.
         let mut own = schema.clone();
         if let (Link::Same, Some(keywords)) = (link, own.as_object_mut()) {
             keywords.retain(|keyword, _| !matches!(&**keyword, "anyOf" | "oneOf"));
@@ -220,7 +214,7 @@ impl Probe<'_> {
     }
 }
 
-/// The spelling of the texts that a place `takes`, given its `refusal` of free text.
+/// The spelling of the texts that a site `takes`, given its `refusal` of free text.
 fn recognize(refusal: &str, takes: impl Fn(&str) -> bool) -> Option<Spelling> {
     if let Some(expected) = refusal.strip_prefix(&format!("unknown variant `{FREE_TEXT}`")) {
         let variants: Vec<&str> = expected.split('`').skip(1).step_by(2).filter(|name| takes(name)).collect();
