@@ -80,7 +80,7 @@ def test_each_kind_and_its_cached_copy(kind: str, source: str, valid: str, inval
 
 @pytest.mark.parametrize(
     ("kind", "source", "words"),
-    [("json", "{", "line 1"), ("json", "false", "no text"), ("structural_tag", '{"format": {}}', "triggers")],
+    [("json", "{", "line 1"), ("json", "false", "no text"), ("structural_tag", '{"format": {}}', "type")],
 )
 def test_a_refusal_fails_only_its_request(kind: str, source: str, words: str) -> None:
     with serving() as backend:

@@ -3,10 +3,21 @@
 SGLang loads every plug-in in every process, so this module imports nothing until it is asked to.
 """
 
+import sys
 from collections.abc import Iterable
 from typing import Any
 
 NAME = "maskwright"
+
+_BACKEND_HOOKS = {
+    "sglang.srt.constrained.reasoner_grammar_backend:ReasonerGrammarObject.set_reasoning_in_grammar": ["self"],
+}
+_SCHEDULER_HOOKS = {
+    "sglang.srt.constrained.grammar_manager:GrammarManager.process_req_with_grammar": ["self", "req"],
+    "sglang.srt.constrained.grammar_manager:move": [],
+    "sglang.srt.managers.req:Req.update_finish_state": ["self", "new_accepted_len"],
+    "sglang.srt.managers.req:FINISH_LENGTH": [],
+}
 
 
 def register() -> None:
@@ -19,6 +30,16 @@ def register() -> None:
 
 
 def _create(server_args: Any, tokenizer: Any, vocab_size: int, eos_token_ids: Iterable[int] | None) -> Any:
+    from maskwright._serving import check_host
+
+    # A program may also use SGLang's grammar classes alone, without its scheduler and all that this imports.
+    has_scheduler = any(name.startswith("sglang.srt.managers.scheduler") for name in list(sys.modules))
+    check_host("sglang", (1, 0), _BACKEND_HOOKS | (_SCHEDULER_HOOKS if has_scheduler else {}))
+    if has_scheduler:
+        from maskwright._sglang_requests import install
+
+        install()
+
     from maskwright._sglang_backend import create_backend
 
     return create_backend(tokenizer, vocab_size, eos_token_ids)
