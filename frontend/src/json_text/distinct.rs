@@ -5,7 +5,8 @@
 //! starts on a path whose every end is taken.
 
 use maskwright_ir::{
-    Accept, AutomatonBuilder, Bounds, Budget, Edge, Exceeded, Interner, Label, ModuleBuilder, Op, Rule, StateId, Symbol,
+    Accept, AutomatonBuilder, Bounds, Budget, Edge, Exceeded, Interner, Label, ModuleBuilder, Op, Rule, StateId,
+    Symbol, walk,
 };
 
 /// More values than any list can hold.
@@ -176,32 +177,23 @@ fn closure(items: &[Rule], mut pending: Vec<Thread>, budget: &Budget) -> Result<
     Ok(threads)
 }
 
-/// Drops the edges that lead to no value, and counts back from the ends. A state that reaches a cycle is never counted.
+/// Drops the edges that lead to no value, and counts back from the ends. An edge that closes a cycle leads to a state
+/// that is not counted yet and still endless, so every state that reaches a cycle stays so.
 fn count_values(states: &mut [Prefix]) {
-    let mut sources = vec![Vec::new(); states.len()];
-    for (index, state) in states.iter().enumerate() {
-        state.edges.iter().for_each(|edge| sources[edge.2].push(index));
+    let edges =
+        states.iter().zip(0..).flat_map(|(state, from)| state.edges.iter().map(move |edge| (from, edge.2 as u32)));
+    let ends = states.iter().zip(0..).filter(|(state, _)| state.whole.is_some()).map(|(_, end)| end);
+    let live = walk::reaching(states.len(), edges, ends);
+    for (state, &is_live) in states.iter_mut().zip(&live) {
+        state.values = if is_live { ENDLESS } else { 0 };
+        state.edges.retain(|edge| live[edge.2]);
     }
-    let mut pending: Vec<usize> = (0..states.len()).filter(|&index| states[index].whole.is_some()).collect();
-    while let Some(index) = pending.pop() {
-        if std::mem::replace(&mut states[index].values, ENDLESS) == 0 {
-            pending.extend(&sources[index]);
-        }
-    }
-    let live: Vec<bool> = states.iter().map(|state| state.values != 0).collect();
-    states.iter_mut().for_each(|state| state.edges.retain(|edge| live[edge.2]));
-
-    let mut uncounted: Vec<usize> = states.iter().map(|state| state.edges.len()).collect();
-    pending.extend((0..states.len()).filter(|&index| live[index] && uncounted[index] == 0));
-    while let Some(index) = pending.pop() {
+    let order = walk::post_order(states.len(), 0, |from| states[from as usize].edges.iter().map(|edge| edge.2 as u32));
+    for index in order.into_iter().map(|index| index as usize) {
         let below =
             |&(low, high, target): &(u8, u8, usize)| states[target].values.saturating_mul(u32::from(high - low) + 1);
         let state = &states[index];
         states[index].values = state.edges.iter().map(below).fold(state.whole.is_some().into(), u32::saturating_add);
-        for &source in &sources[index] {
-            uncounted[source] -= 1;
-            pending.extend((uncounted[source] == 0).then_some(source));
-        }
     }
 }
 
