@@ -12,7 +12,9 @@ TOKENS = [bytes(letters) for length in range(1, 13) for letters in itertools.pro
 
 
 def matcher_under(limits: mw.Limits) -> mw.Matcher:
-    return mw.Matcher(mw.Grammar.gbnf(MIRRORS), mw.Vocabulary(TOKENS, eos=len(TOKENS), size=len(TOKENS) + 1, limits=limits))
+    return mw.Matcher(
+        mw.Grammar.gbnf(MIRRORS), mw.Vocabulary(TOKENS, eos=len(TOKENS), size=len(TOKENS) + 1, limits=limits)
+    )
 
 
 def test_past_its_bound_a_matcher_narrows() -> None:

@@ -35,7 +35,7 @@ use super::KeyOrder;
 use super::algebra::{Algebra, Array, Object, Term, TermId, Union};
 use crate::json::NodeId;
 use crate::text::Language;
-use crate::{Context, Diagnostic, Kind, json_text};
+use crate::{Context, Diagnostic, Kind};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Container<'a> {
