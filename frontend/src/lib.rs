@@ -6,6 +6,7 @@ mod apart;
 mod context;
 mod diagnostic;
 mod library;
+mod pattern;
 mod special_token;
 mod suggest;
 

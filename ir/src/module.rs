@@ -1,14 +1,13 @@
 //! Rules, the module that holds them, and its builder.
 
 use std::borrow::Cow;
-use std::hash::Hash;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use crate::{
-    Accept, Automaton, AutomatonBuilder, Bounds, Budget, ByteSet, Effect, EffectId, Exceeded, FilterId, Label, Leaf,
-    Lengths, Op, RuleId,
+    Accept, Automaton, AutomatonBuilder, Bounds, Budget, ByteSet, Effect, EffectId, Exceeded, FilterId, Interner,
+    Label, Leaf, Lengths, Op, RuleId,
 };
 
 /// The automaton of a rule.
@@ -86,34 +85,6 @@ impl Rule {
                 automaton.all_edges().iter().any(|edge| edge.label.effect.is_some())
                     || automaton.states().any(|state| matches!(automaton.accept(state), Accept::If(_)))
             })
-    }
-}
-
-/// Numbers values so that equal ones get equal numbers.
-#[derive(Clone, Debug)]
-pub struct Interner<T> {
-    values: Vec<T>,
-    numbers: HashMap<T, u32>,
-}
-
-impl<T> Default for Interner<T> {
-    fn default() -> Self {
-        Self { values: Vec::new(), numbers: HashMap::default() }
-    }
-}
-
-impl<T: Clone + Eq + Hash> Interner<T> {
-    /// The number of `value`.
-    pub fn intern(&mut self, value: T) -> u32 {
-        *self.numbers.entry(value).or_insert_with_key(|value| {
-            self.values.push(value.clone());
-            self.values.len() as u32 - 1
-        })
-    }
-
-    /// The values, each at its number.
-    pub fn values(&self) -> &[T] {
-        &self.values
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use maskwright_ir::{Automaton, Body, Budget, Exceeded, Leaf, Module, ModuleBuilder, Rule};
 
 use crate::workspace::Workspace;
-use crate::{nullable, trim};
+use crate::{edges, trim};
 
 /// Leaves with more edges are patterns that their frontend has already minimized by characters, so little is left.
 const LARGEST_MINIMIZED: usize = 50_000;
@@ -28,7 +28,7 @@ pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<
 
 /// The leaf, in final form, that matches all that `leaf` does but the empty text.
 pub(crate) fn without_empty_text(leaf: &Leaf, workspace: &mut Workspace<'_>) -> Result<Arc<Leaf>, Exceeded> {
-    let make = |budget: &Budget| final_form(nullable::without_empty_text(leaf.automaton()), budget).map(Leaf::new);
+    let make = |budget: &Budget| final_form(edges::without_empty_text(leaf.automaton()), budget).map(Leaf::new);
     workspace.budget.cached(("without the empty text", leaf.id()), make, |leaf| leaf.bytes())
 }
 

@@ -5,7 +5,7 @@
 use foldhash::{HashMap, HashSet};
 use maskwright_ir::{Accept, Automaton, Body, Budget, Edge, Exceeded, Label, Module, Rule, RuleId, StateId, Symbol};
 
-use crate::edges::{callees, empty_edge, own_automata, shifted};
+use crate::edges::{callees, empty_edge, own_automata, without_empty_text};
 use crate::leaves;
 use crate::workspace::Workspace;
 
@@ -84,20 +84,6 @@ fn with_bypasses(automaton: &Automaton, nullable: &[bool], bypasses: usize) -> A
             automaton.accept(state),
             edges.iter().copied().chain(skippable.map(|edge| empty_edge(edge.target))),
         );
-    }
-    result
-}
-
-/// `automaton` behind a new start, which can read whatever the old one could but does not accept.
-pub(crate) fn without_empty_text(automaton: &Automaton) -> Automaton {
-    let is_empty = |label| label == Label::EMPTY;
-    let leading = automaton.reached(StateId::START, is_empty).into_iter().flat_map(|state| automaton.edges(state));
-    let first_moves: Vec<Edge> = leading.filter(|edge| !is_empty(edge.label)).map(|edge| shifted(edge, 1)).collect();
-    let edges = automaton.all_edges().len() + first_moves.len();
-    let mut result = Automaton::with_capacity(automaton.state_count() + 1, edges);
-    result.push_state(Accept::No, first_moves);
-    for state in automaton.states() {
-        result.push_state(automaton.accept(state), automaton.edges(state).iter().map(|edge| shifted(edge, 1)));
     }
     result
 }

@@ -1,46 +1,199 @@
-//! Regular expressions: one parser for three dialects, and the lowering of a pattern that the whole output matches.
+//! A regex constraint as rules: one leaf, or where repeats are large, counted rules that call leaves.
 
-mod class;
-mod escape;
-mod lower;
-mod nfa;
-mod parser;
-mod rewrite;
-mod simplify;
 #[cfg(test)]
 mod tests;
-mod tree;
-mod unicode;
 
-pub use lower::lower;
-pub(crate) use lower::lower_tree;
-pub use nfa::{Nfa, Rounds, State};
-pub(crate) use rewrite::{anywhere, extract_length};
-pub(crate) use simplify::simplify;
-pub use tree::{Node, NodeId, SetId, Tree, Width};
+use maskwright_ir::{Accept, Automaton, AutomatonBuilder, Bounds, Exceeded, Label, Leaf, Rule, RuleId, StateId};
 
-/// Whose reading of a pattern holds, where Python and JavaScript differ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Dialect {
-    /// A regex constraint: Python's meaning with ASCII `\d` and `\w`, and JavaScript's syntax where Python has none.
-    Whole,
-    /// A schema's `pattern`: ECMA-262, found anywhere in the text.
-    Search,
-    /// A Lark terminal: Python's `re`, with Unicode `\d` and `\w`.
-    Python,
+pub(crate) use crate::pattern::extract_length;
+pub use crate::pattern::{Dialect, Flags, Node, NodeId, SetId, Tree, Width};
+use crate::pattern::{bounds, sequence, simplify};
+use crate::text::Language;
+use crate::{Context, Diagnostic};
+
+/// A repeat that would unroll to more characters than this is counted.
+const LARGE: u64 = 256;
+
+/// Lowers the texts that `pattern` matches as a whole.
+pub fn lower(pattern: &str, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+    let budget = context.budget;
+    let mut tree = Tree::default();
+    let root = tree.parse(pattern, Dialect::Whole, Flags::default(), budget)?;
+    if !Sizes::of(&tree).holds_large[root.index()] {
+        // The same as below, but cached.
+        return Ok(Language::pattern(pattern, Dialect::Whole, budget)?.add_utf8(context)?);
+    }
+    Ok(lower_tree(tree, root, context)?)
 }
 
-/// The flags that a pattern starts with. It may change them inline.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Flags {
-    /// `i`: letters match in either case.
-    pub ignore_case: bool,
-    /// `m`: `^` and `$` match at each line.
-    pub multi_line: bool,
-    /// `s`: `.` matches a line break.
-    pub dot_all: bool,
-    /// `x`: whitespace and `#` comments are skipped.
-    pub verbose: bool,
-    /// `a`: `\d`, `\w`, `\s`, `\b` and case know only ASCII.
-    pub ascii: bool,
+/// Lowers the texts that `root` matches as a whole.
+pub(crate) fn lower_tree(mut tree: Tree, root: NodeId, context: &mut Context<'_>) -> Result<RuleId, Exceeded> {
+    let budget = context.budget;
+    let root = simplify(&mut tree, root, budget)?;
+    let root = without_outer_anchors(&mut tree, root);
+    let (unbounded, length) = extract_length(&mut tree, root);
+    // An assertion sees past the part that it stands in, so such a pattern cannot be taken apart.
+    if length != Bounds::ANY || tree.has_assertions(root) {
+        return Language::of_tree(&tree, unbounded, budget)?.with_length(length).add_utf8(context);
+    }
+    let mut lowering = Lowering { sizes: Sizes::of(&tree), tree, context, pending: Vec::new() };
+    let start = lowering.rule(root)?;
+    while let Some((id, node)) = lowering.pending.pop() {
+        let rule = lowering.expand(node)?;
+        lowering.context.module.define(id, rule);
+    }
+    Ok(start)
+}
+
+/// Drops the `^` and `$` that always hold around a whole text.
+fn without_outer_anchors(tree: &mut Tree, root: NodeId) -> NodeId {
+    let ends_text = |id: NodeId| match *tree.node(id) {
+        Node::Look { behind: false, negated: false, body } => match sequence(tree, body)[..] {
+            [newline, end] => matches!(tree.node(newline), Node::Repeat { min: 0, .. }) && *tree.node(end) == Node::End,
+            _ => false,
+        },
+        ref node => *node == Node::End,
+    };
+    let mut parts = sequence(tree, root);
+    parts.pop_if(|&mut last| ends_text(last));
+    parts.drain(..parts.iter().take_while(|&&part| *tree.node(part) == Node::Start).count());
+    tree.push(Node::Concat(parts))
+}
+
+/// Which nodes are too large to unroll.
+struct Sizes {
+    is_large: Vec<bool>,
+    holds_large: Vec<bool>,
+}
+
+impl Sizes {
+    fn of(tree: &Tree) -> Self {
+        let mut sizes = Self { is_large: Vec::new(), holds_large: Vec::new() };
+        let mut unrolled: Vec<u64> = Vec::new();
+        for node in tree.ids().map(|id| tree.node(id)) {
+            let once = node.children().iter().map(|child| unrolled[child.index()]).fold(0, u64::saturating_add).max(1);
+            let copies = if let &Node::Repeat { min, max, .. } = node { max.unwrap_or(min).max(1) } else { 1 };
+            let size = once.saturating_mul(copies.into());
+            let is_large = copies > 1 && size > LARGE;
+            unrolled.push(size);
+            sizes.is_large.push(is_large);
+            sizes.holds_large.push(is_large || node.children().iter().any(|child| sizes.holds_large[child.index()]));
+        }
+        sizes
+    }
+}
+
+struct Lowering<'a, 'b> {
+    tree: Tree,
+    sizes: Sizes,
+    context: &'a mut Context<'b>,
+    /// Rules that are declared, each for a node that holds a large repeat.
+    pending: Vec<(RuleId, NodeId)>,
+}
+
+impl Lowering<'_, '_> {
+    fn holds_large(&self, node: NodeId) -> bool {
+        self.sizes.holds_large.get(node.index()).is_some_and(|&holds| holds)
+    }
+
+    fn leaf(&self, node: NodeId) -> Result<Rule, Exceeded> {
+        Language::of_tree(&self.tree, node, self.context.budget)?.utf8(self.context.budget)
+    }
+
+    fn rule(&mut self, node: NodeId) -> Result<RuleId, Exceeded> {
+        if !self.holds_large(node) {
+            return Language::of_tree(&self.tree, node, self.context.budget)?.add_utf8(self.context);
+        }
+        let id = self.context.module.declare();
+        self.pending.push((id, node));
+        Ok(id)
+    }
+
+    /// Rules for `children`, with each run of small ones joined into one leaf.
+    fn runs(&mut self, children: &[NodeId], join: fn(Vec<NodeId>) -> Node) -> Result<Vec<RuleId>, Exceeded> {
+        let runs: Vec<&[NodeId]> = children.chunk_by(|&a, &b| !self.holds_large(a) && !self.holds_large(b)).collect();
+        let rule = |run: &[NodeId]| {
+            let joined = self.tree.push(join(run.to_vec()));
+            self.rule(joined)
+        };
+        runs.into_iter().map(rule).collect()
+    }
+
+    fn expand(&mut self, node: NodeId) -> Result<Rule, Exceeded> {
+        let mut builder = AutomatonBuilder::default();
+        match self.tree.node(node).clone() {
+            Node::Concat(parts) => {
+                let parts = self.runs(&parts, Node::Concat)?;
+                let end = parts.into_iter().fold(StateId::START, |state, part| builder.then(state, Label::call(part)));
+                builder.set_accept(end, Accept::Yes);
+            }
+            Node::Alternate(branches) => {
+                let end = builder.state();
+                builder.set_accept(end, Accept::Yes);
+                for branch in self.runs(&branches, Node::Alternate)? {
+                    builder.edge(StateId::START, Label::call(branch), end);
+                }
+            }
+            Node::Repeat { body, min, max, .. } => {
+                return self.repeat(body, min, max, self.sizes.is_large[node.index()]);
+            }
+            _ => return self.leaf(node),
+        }
+        Ok(Rule::own("regex", builder.finish()))
+    }
+
+    fn repeat(&mut self, body: NodeId, min: u32, max: Option<u32>, is_large: bool) -> Result<Rule, Exceeded> {
+        let (budget, width) = (self.context.budget, self.tree.width(body));
+        // Rounds that read nothing make up any minimum.
+        let rounds = Bounds { min: if width.min == 0 { 0 } else { min }, max: max.unwrap_or(Bounds::UNLIMITED) };
+        if !self.holds_large(body) {
+            let characters = |width: u64| bounds(width * u64::from(min), max.map(|max| width * u64::from(max)));
+            if let Some(length) = width.fixed().filter(|width| (1..=LARGE).contains(width)).and_then(characters) {
+                let any_number = self.tree.repeat(body, 0, None);
+                return Ok(self.leaf(any_number)?.counted(length));
+            }
+            let once = self.leaf(body)?;
+            return Ok(Rule::shared("repeat", Leaf::new(self.ticking_rounds(once.automaton())?)).counted(rounds));
+        }
+        let (mut builder, call) = (AutomatonBuilder::default(), Label::call(self.rule(body)?));
+        if is_large && width.min > 0 {
+            builder.edge(StateId::START, call.ticking(), StateId::START);
+            builder.set_accept(StateId::START, Accept::Yes);
+            return Ok(Rule::own("repeat", builder.finish()).counted(rounds));
+        }
+        let (mut state, calls) = (StateId::START, max.unwrap_or(rounds.min));
+        budget.check_states(calls as usize)?;
+        budget.spend(8 * calls as usize)?;
+        for done in 0..calls {
+            builder.set_accept(state, if done >= rounds.min { Accept::Yes } else { Accept::No });
+            state = builder.then(state, call);
+        }
+        builder.set_accept(state, Accept::Yes);
+        if max.is_none() {
+            builder.edge(state, call, state);
+        }
+        Ok(Rule::own("repeat", builder.finish()))
+    }
+
+    /// Any number of texts of `once` that are not empty, each ticking at its first byte.
+    fn ticking_rounds(&self, once: &Automaton) -> Result<Automaton, Exceeded> {
+        let mut builder = AutomatonBuilder::default();
+        let copy = |state: StateId| StateId(state.0 + 1);
+        let mut between_rounds = vec![StateId::START];
+        for state in once.states() {
+            let from = builder.state();
+            for edge in once.edges(state) {
+                builder.edge(from, Label { ticks: false, ..edge.label }, copy(edge.target));
+            }
+            between_rounds.extend((once.accept(state) == Accept::Yes).then_some(from));
+        }
+        for from in between_rounds {
+            self.context.budget.spend(4 * once.edges(StateId::START).len())?;
+            builder.set_accept(from, Accept::Yes);
+            for edge in once.edges(StateId::START) {
+                builder.edge(from, edge.label.ticking(), copy(edge.target));
+            }
+        }
+        Ok(builder.finish())
+    }
 }

@@ -174,3 +174,17 @@ fn counted_repeats_keep_their_language() {
     }
     assert!(accepted > 50, "{accepted}");
 }
+
+#[test]
+fn many_copies_of_a_wide_class_share_one_leaf() {
+    let budget = &Budget::default();
+    let mut context = Context::new(budget);
+    let start = lower(r"(?i)(\p{L}{1,50} ){1,200}\b.", &mut context).unwrap();
+    let module = context.module.finish(start);
+    assert!(budget.spent() < 20_000_000, "{}", budget.spent());
+    let mut matcher = reference::Matcher::new(&module);
+    for (letters, expected) in [(50, true), (51, false)] {
+        assert_eq!(matcher.matches(format!("Olé {} x", "ж".repeat(letters)).as_bytes()), expected);
+    }
+    assert!(!matcher.matches("a€ x".as_bytes()));
+}

@@ -11,7 +11,7 @@ use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
 
 use super::graph::Graph;
-use crate::regex::Rounds;
+use crate::pattern::Rounds;
 
 /// The work that regex-automata may take. It tries every class in every state, where most have no step.
 const ALLOWANCE: u64 = 500_000;

@@ -10,7 +10,7 @@ use super::determinize::Origin;
 use super::graph::{Graph, Operation};
 use super::lookaround;
 use super::spell::{PlainUtf8, Spelling};
-use crate::regex::{self, Dialect, Flags, Nfa, NodeId, Tree};
+use crate::pattern::{self, Dialect, Flags, Nfa, NodeId, Tree};
 use crate::{Context, Diagnostic};
 
 /// The work spent on determinizing before a graph is kept as it is: this much, and more for each step of the graph.
@@ -58,11 +58,11 @@ impl Language {
         let make = |budget: &Budget| {
             let mut tree = Tree::default();
             let root = tree.parse(pattern, dialect, Flags::default(), budget)?;
-            let mut root = regex::simplify(&mut tree, root, budget)?;
+            let mut root = pattern::simplify(&mut tree, root, budget)?;
             if dialect == Dialect::Search {
-                root = regex::anywhere(&mut tree, root);
+                root = pattern::anywhere(&mut tree, root);
             }
-            let (root, length) = regex::extract_length(&mut tree, root);
+            let (root, length) = pattern::extract_length(&mut tree, root);
             Ok(Self::of_tree(&tree, root, budget)?.with_length(length))
         };
         budget.cached((pattern.to_owned(), dialect), make, |language| pattern.len() + language.bytes())

@@ -12,7 +12,7 @@ use maskwright_ir::{Budget, Exceeded, Interner};
 use super::determinize::Origin;
 use super::graph::Graph;
 use super::{Alphabet, CharSet};
-use crate::regex::{Nfa, State, Tree};
+use crate::pattern::{Nfa, State, Tree};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Thread {

@@ -13,7 +13,6 @@
 //! string spells some characters as escapes.
 
 mod alphabet;
-mod char_set;
 mod determinize;
 mod graph;
 mod language;
@@ -25,8 +24,9 @@ pub(crate) mod tests;
 mod utf8;
 
 pub use alphabet::Alphabet;
-pub use char_set::CharSet;
 pub use language::Language;
 pub(crate) use spell::Spelling;
 pub(crate) use utf8::push_range;
 pub use utf8::{Move, Utf8Builder};
+
+pub use crate::pattern::CharSet;

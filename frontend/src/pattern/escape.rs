@@ -1,16 +1,8 @@
 //! What follows a backslash, but for anchors.
 
-use super::parser::{Parsed, Parser};
+use super::char_set::CharSet;
+use super::parser::{Escape, Parsed, Parser};
 use super::{Dialect, unicode};
-use crate::text::CharSet;
-
-/// What an escape, or a member of a class, stands for.
-pub(super) enum Escape {
-    /// A code point. A surrogate matches nothing, but may end a range.
-    Point(u32),
-    /// A set, with the flags applied.
-    Set(CharSet),
-}
 
 impl Parser<'_> {
     /// Reads the rest of the escape that begins at `start`, and whose second character was `letter`.

@@ -1,10 +1,9 @@
 //! Parsed patterns, in an arena so that no depth of nesting needs recursion.
 
-use maskwright_ir::{Budget, Interner};
+use maskwright_ir::Interner;
 
-use super::{Dialect, Flags, parser, unicode};
-use crate::Diagnostic;
-use crate::text::CharSet;
+use super::char_set::CharSet;
+use super::{Dialect, Flags, unicode};
 
 /// A node of a [`Tree`]. Its children have lower ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -96,17 +95,6 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// Adds the nodes of `pattern`, and returns their root. The span of an error lies in `pattern`.
-    pub fn parse(
-        &mut self,
-        pattern: &str,
-        dialect: Dialect,
-        flags: Flags,
-        budget: &Budget,
-    ) -> Result<NodeId, Diagnostic> {
-        parser::parse(self, pattern, dialect, flags, budget)
-    }
-
     /// Adds a node. A list of one is that one.
     pub fn push(&mut self, node: Node) -> NodeId {
         let widths = |children: &[NodeId], join: fn(Width, Width) -> Width| {

@@ -4,9 +4,8 @@ use std::mem;
 
 use maskwright_ir::Budget;
 
-use super::escape::Escape;
+use super::char_set::CharSet;
 use super::{Dialect, Flags, Node, NodeId, Tree, unicode};
-use crate::text::CharSet;
 use crate::{Diagnostic, Kind};
 
 /// Lookaround is evaluated by recursion, so it has a limit of its own.
@@ -14,10 +13,28 @@ const MAX_LOOKAROUND_NESTING: usize = 32;
 
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
-pub(super) fn parse(tree: &mut Tree, pattern: &str, dialect: Dialect, flags: Flags, budget: &Budget) -> Parsed<NodeId> {
-    budget.check_source(pattern.len())?;
-    let (word_classes, narrowed) = Default::default();
-    Parser { tree, pattern, position: 0, dialect, names: dialect, flags, budget, word_classes, narrowed }.run()
+impl Tree {
+    /// Adds the nodes of `pattern`, and returns their root. The span of an error lies in `pattern`.
+    pub fn parse(
+        &mut self,
+        pattern: &str,
+        dialect: Dialect,
+        flags: Flags,
+        budget: &Budget,
+    ) -> Result<NodeId, Diagnostic> {
+        budget.check_source(pattern.len())?;
+        let (word_classes, narrowed) = Default::default();
+        Parser { tree: self, pattern, position: 0, dialect, names: dialect, flags, budget, word_classes, narrowed }
+            .run()
+    }
+}
+
+/// What an escape, or a member of a class, stands for.
+pub(super) enum Escape {
+    /// A code point. A surrogate matches nothing, but may end a range.
+    Point(u32),
+    /// A set, with the flags applied.
+    Set(CharSet),
 }
 
 pub(super) struct Parser<'a> {

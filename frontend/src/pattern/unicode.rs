@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind};
 
+use super::char_set::CharSet;
 use super::{Dialect, Flags};
-use crate::text::CharSet;
 
 /// Python 3.11 knows Unicode 14, so what later versions added is neither a digit nor a letter to its `re`.
 static PYTHON_DIGIT: LazyLock<CharSet> = LazyLock::new(|| built_in(r"[\p{Nd}&&\p{Age=14.0}]"));

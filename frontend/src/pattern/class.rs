@@ -1,9 +1,8 @@
 //! Classes in square brackets.
 
-use super::escape::Escape;
-use super::parser::{Parsed, Parser};
+use super::char_set::CharSet;
+use super::parser::{Escape, Parsed, Parser};
 use super::{Dialect, unicode};
-use crate::text::CharSet;
 
 const HYPHEN: (u32, u32) = ('-' as u32, '-' as u32);
 

@@ -2,14 +2,14 @@
 
 use maskwright_ir::Bounds;
 
+use super::char_set::CharSet;
 use super::{Node, NodeId, Tree};
-use crate::text::CharSet;
 
 /// Up to this count, unrolling a repeat is as cheap as counting it.
 const SMALL_COUNT: u32 = 16;
 
 /// The nodes that `root` matches in turn, with nested sequences opened.
-pub(super) fn sequence(tree: &Tree, root: NodeId) -> Vec<NodeId> {
+pub(crate) fn sequence(tree: &Tree, root: NodeId) -> Vec<NodeId> {
     let (mut parts, mut pending) = (Vec::new(), vec![root]);
     while let Some(id) = pending.pop() {
         match tree.node(id) {
@@ -101,7 +101,7 @@ fn uncount(tree: &mut Tree, parts: &mut [NodeId]) -> Bounds {
 }
 
 /// These counts as bounds, if a counter can hold them.
-pub(super) fn bounds(min: u64, max: Option<u64>) -> Option<Bounds> {
+pub(crate) fn bounds(min: u64, max: Option<u64>) -> Option<Bounds> {
     let fit = |count: u64| u32::try_from(count).ok().filter(|&count| count < Bounds::UNLIMITED);
     Some(Bounds { min: fit(min)?, max: max.map_or(Some(Bounds::UNLIMITED), fit)? })
 }
