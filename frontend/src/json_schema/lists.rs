@@ -15,7 +15,7 @@ use maskwright_ir::{Accept, Analyzed, Automaton, AutomatonBuilder, Label, Module
 
 use crate::json::Value;
 
-/// A smaller schema compiles in about the time that a model takes for a hundredth of a token.
+/// The tables of a smaller schema are quicker to make again than they are worth keeping.
 const LARGE: usize = 4096;
 const SOCKET: &str = "socket";
 
