@@ -146,7 +146,7 @@ fn errors_point_into_the_tag() {
 fn schemas_that_were_compiled_before_give_the_same_tables() {
     let tag = |last: u32| {
         let tool = |n: u32| {
-            let schema = json!({"properties": {"day": {"format": "date"}, "n": {"maximum": n}}, "type": "object"});
+            let schema = json!({"properties": {"day": {"format": "date"}, "n": {"type": "integer", "maximum": n}}, "type": "object"});
             json!({"begin": format!("<f{n}>"), "content": {"json_schema": schema, "style": "qwen_xml", "any_order": true}, "end": "</f>"})
         };
         Constraint::structural_tag(
