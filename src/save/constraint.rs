@@ -62,8 +62,23 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<Constraint, LoadError> {
     read_nested(reader, 0)
 }
 
+/// This recurses, so all that holds a [`Source`] is left to functions whose large frames are on the stack only once.
 fn read_nested(reader: &mut Reader<'_>, depth: usize) -> Result<Constraint, LoadError> {
-    let mut constraint = Constraint::new(match reader.string()? {
+    let kind = reader.string()?;
+    if kind != "composite" {
+        return read_plain(reader, kind);
+    }
+    if depth == MAX_DEPTH {
+        return Err(damaged("its constraint nests too deep"));
+    }
+    let form = read_form(reader)?;
+    let parts = reader.list(|reader| read_nested(reader, depth + 1))?;
+    finish_composite(reader, form, parts)
+}
+
+#[inline(never)]
+fn read_plain(reader: &mut Reader<'_>, kind: &str) -> Result<Constraint, LoadError> {
+    let source = match kind {
         "json_schema" => Source::JsonSchema { text: reader.text()?, options: options::read_json_schema(reader)? },
         "choice" => Source::Choice(reader.list(|reader| reader.string().map(str::to_owned))?),
         "regex" => Source::Regex(reader.text()?),
@@ -75,19 +90,25 @@ fn read_nested(reader: &mut Reader<'_>, depth: usize) -> Result<Constraint, Load
             max_words: reader.option(Reader::u32)?,
         }),
         "structural_tag" => Source::StructuralTag { text: reader.text()?, options: options::read_json_schema(reader)? },
-        "composite" if depth == MAX_DEPTH => return Err(damaged("its constraint nests too deep")),
-        "composite" => {
-            let composite = Composite::new(read_form(reader)?, reader.list(|reader| read_nested(reader, depth + 1))?);
-            if composite.form == Form::Oversized {
-                return Err(damaged("its constraint has too many parts"));
-            }
-            if matches!(&composite.form, Form::Strings(pointers) if pointers.len() + 1 != composite.parts.len()) {
-                return Err(damaged("its strings and their pointers differ in number"));
-            }
-            Source::Composite(composite)
-        }
         _ => return Err(damaged("the kind of its constraint is unknown")),
-    });
+    };
+    read_name_and_documents(reader, source)
+}
+
+#[inline(never)]
+fn finish_composite(reader: &mut Reader<'_>, form: Form, parts: Vec<Constraint>) -> Result<Constraint, LoadError> {
+    let composite = Composite::new(form, parts);
+    if composite.form == Form::Oversized {
+        return Err(damaged("its constraint has too many parts"));
+    }
+    if matches!(&composite.form, Form::Strings(pointers) if pointers.len() + 1 != composite.parts.len()) {
+        return Err(damaged("its strings and their pointers differ in number"));
+    }
+    read_name_and_documents(reader, Source::Composite(composite))
+}
+
+fn read_name_and_documents(reader: &mut Reader<'_>, source: Source) -> Result<Constraint, LoadError> {
+    let mut constraint = Constraint::new(source);
     if let Some(name) = reader.option(Reader::string)? {
         constraint = constraint.named(name);
     }
