@@ -8,10 +8,9 @@ import argparse
 import json
 from typing import Any
 
-from transformers import AutoModelForCausalLM, AutoTokenizer, LogitsProcessorList
-
 import maskwright as mw
 from maskwright.transformers import GrammarLogitsProcessor, vocabulary_of
+from transformers import AutoModelForCausalLM, AutoTokenizer, LogitsProcessorList
 
 MAX_TOKENS = 80
 WEATHER = {

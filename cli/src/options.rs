@@ -56,7 +56,7 @@ impl<T: Section> OptionFlags<T> {
         }
         let defaults = match (T::default().get(option.name), T::FOR_GENERATION().get(option.name)) {
             (standard, Some(generating)) if standard.as_ref() != Some(&generating) => {
-                format!(" [default: {}; {generating} when generating]", standard.as_deref().unwrap_or("none"))
+                format!(" [default: {}; {generating} when generating]", standard.as_deref().unwrap_or("not set"))
             }
             (standard, _) => standard.map_or_else(String::new, |value| format!(" [default: {value}]")),
         };

@@ -103,7 +103,9 @@ enum mw_status mw_grammar_json_schema(const char *text,
 
 // Makes `content` the content of the strings at a JSON pointer, in each JSON Schema that is compiled under these options.
 // The grammar may be freed afterwards.
-enum mw_status mw_options_add_string(struct mw_options *options, const char *pointer, const struct mw_grammar *content);
+enum mw_status mw_options_add_string(struct mw_options *options,
+                                     const char *pointer,
+                                     const struct mw_grammar *content);
 
 // Compiles `part` with a limit of its own: at most `max_tokens` tokens hold a byte of it.
 enum mw_status mw_grammar_limited(const struct mw_grammar *part,
@@ -264,6 +266,12 @@ void mw_options_cancel(const struct mw_options *options);
 // Frees options, or does nothing with null.
 void mw_options_free(struct mw_options *options);
 
+// The message of this thread's latest failure, in UTF-8. It lasts until this thread's next failure.
+const char *mw_last_error(void);
+
+// The library's version, such as "0.1.0".
+const char *mw_version(void);
+
 // Learns from a chat template how its model calls the tools of `definitions`, a JSON list. `settings` is null, or a
 // terminated JSON object with any of "end_tokens", "choice", "parallel", "any_order", "max_reasoning_tokens" and
 // "template_arguments".
@@ -289,12 +297,6 @@ enum mw_status mw_tools_parse(const struct mw_tools *tools,
 
 // Frees tools, or does nothing with null.
 void mw_tools_free(struct mw_tools *tools);
-
-// The message of this thread's latest failure, in UTF-8. It lasts until this thread's next failure.
-const char *mw_last_error(void);
-
-// The library's version, such as "0.1.0".
-const char *mw_version(void);
 
 // Makes a vocabulary in which token `i` is the `lengths[i]` bytes at `tokens[i]`. The bytes are copied.
 //

@@ -3,8 +3,9 @@
 import signal
 from collections.abc import Callable
 
-import maskwright as mw
 import pytest
+
+import maskwright as mw
 
 # Its complement has 2^40 states, so only the limit on work would end this compile, with another error.
 ENDLESS = {"type": "string", "not": {"pattern": "^[ab]*a[ab]{40}$"}}

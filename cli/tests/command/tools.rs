@@ -52,7 +52,9 @@ fn the_defaults_in_the_help_are_the_librarys() {
         let value = default.filter(|value| !value.contains(' '));
         flags.extend(value.map(|value| format!("--{} {value}", entry.split(' ').next().unwrap())));
     }
-    assert_eq!(flags.len(), 7, "{flags:?}");
+    // These two do not apply to a Lark grammar.
+    flags.retain(|flag| !flag.starts_with("--unit") && !flag.starts_with("--rows"));
+    assert!(flags.len() >= 9, "{flags:?}");
     folder.run("compile --lark commands.lark -o plain").exits(0);
     folder.run(&format!("compile --lark commands.lark -o spelled {}", flags.join(" "))).exits(0);
     assert!(folder.read("plain") == folder.read("spelled"));

@@ -242,7 +242,12 @@ fn a_leaf_for_unique_items_has_no_cycle() {
     let (leaf, narrowed) = leaf(&NumberSet::all(), Spelling::Unique, &Budget::default()).unwrap();
     let automaton = leaf.automaton();
     assert_eq!(narrowed, None);
-    assert!(automaton.states().all(|state| automaton.edges(state).iter().all(|edge| edge.target > state)));
+    // Only a cycle gives a path with as many edges as there are states.
+    let mut ends: std::collections::BTreeSet<_> = automaton.states().collect();
+    for _ in automaton.states() {
+        ends = ends.iter().flat_map(|&state| automaton.edges(state)).map(|edge| edge.target).collect();
+    }
+    assert!(ends.is_empty());
 }
 
 #[test]
