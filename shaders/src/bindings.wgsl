@@ -42,6 +42,7 @@ struct Head {
     cost: u32,
     rank: u32,
     script: u32,
+    has_parts: u32,
     shares: Shares,
     tokens_left: u32,
     exit: u32,

@@ -342,7 +342,8 @@ impl Distances {
             // One byte more puts a rule behind a callee of its own group, even where it does nothing else.
             Some(call) => {
                 let is_within_group = self.rule(call.callee()).group == self.rule(way.edge.target()).group;
-                self.length_of_call(call).saturating_add(is_within_group.into())
+                // A call reads a byte, although the grammar behind a leading space may match the empty text.
+                self.length_of_call(call).max(1).saturating_add(is_within_group.into())
             }
         }
     }

@@ -76,6 +76,8 @@ impl Price {
     }
 
     /// The same, but a reading that cannot finish with `left` tokens gives way to one that can.
+    ///
+    /// This depends on which readings a machine has merged, so it serves only where parts have deadlines to miss.
     #[inline]
     pub fn or_within(self, other: Self, left: u32) -> Self {
         match (self.floor <= left, other.floor <= left) {
@@ -137,6 +139,8 @@ pub struct Allowance {
     pub tokens: u32,
     /// [`Shares::cap`].
     pub cap: u32,
+    /// The floor before it.
+    pub floor: u32,
     /// The rank before it.
     pub rank: u32,
 }
@@ -144,7 +148,7 @@ pub struct Allowance {
 impl Allowance {
     /// Whether a token that leads to the price `after` is allowed. The exit is allowed besides.
     ///
-    /// The floor must fit. So must the reserve, unless the token gets on with what is owed. In
+    /// The floor must fit. So must the reserve, unless the token lowers the rank or the floor. In
     /// `{"note": "…", "then": "absolutely"}` a word of the note needs room for `absolutely`, but the quote that ends the
     /// note lowers the rank, and so does each token from there on.
     ///
@@ -152,6 +156,6 @@ impl Allowance {
     #[inline]
     pub fn admits(self, after: Price) -> bool {
         let reserve = after.reserve.min(after.floor.saturating_add(self.cap));
-        after.floor <= self.tokens && (reserve <= self.tokens || after.rank < self.rank)
+        after.floor <= self.tokens && (reserve <= self.tokens || after.rank < self.rank || after.floor < self.floor)
     }
 }

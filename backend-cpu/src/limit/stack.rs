@@ -85,6 +85,7 @@ impl Pricer {
 
     /// The price of finishing the text with `left` tokens.
     pub fn price(&mut self, machine: &Machine, vocabulary: &Vocabulary, left: u32) -> Price {
+        let left = if machine.tables().limited_parts().is_empty() { ENDLESS } else { left };
         machine.threads().iter().fold(Price::UNREAD, |all, thread| {
             let under = self.under(thread.stack, machine, vocabulary);
             all.or_within(under.then(self.of_rule(thread, machine, vocabulary)), left)

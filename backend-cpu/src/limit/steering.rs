@@ -166,7 +166,9 @@ impl TokenLimit {
         pricer.clock = clock;
         let tokens = self.limit.checked_sub(clock.now + 1)?;
         let price = pricer.price(machine, vocabulary, tokens + 1);
-        Some((pricer, price, Allowance { tokens, cap: self.cap, rank: price.rank }))
+        // Inside a limited part the floor counts the tokens past its deadline, which a whole text does not owe.
+        let floor = if machine.is_complete() { 0 } else { price.floor };
+        Some((pricer, price, Allowance { tokens, cap: self.cap, floor, rank: price.rank }))
     }
 
     /// Whether a `machine` that has just lost some readings can still finish in time. With limits on parts, or under a
@@ -253,7 +255,7 @@ impl TokenLimit {
         };
         let left = self.limit.checked_sub(machine.depth() as u32 + 1);
         self.known_highest.as_ref().zip(left).is_some_and(|((threads, highest), tokens)| {
-            Allowance { tokens, cap: self.cap, rank: 0 }.admits(*highest)
+            Allowance { tokens, cap: self.cap, floor: 0, rank: 0 }.admits(*highest)
                 && threads.len() == machine.threads().len()
                 && machine.threads().iter().zip(threads).all(is_within)
         })

@@ -39,7 +39,7 @@ impl Shader {
             };
         }
         check!(Capacity: threads, arena, step);
-        check!(Head: threads, half, top, cost, rank, script, shares, tokens_left, exit, quoted);
+        check!(Head: threads, half, top, cost, rank, script, has_parts, shares, tokens_left, exit, quoted);
         check!(Shares: choices, text, cap);
         check!(Quoted: hash, mark);
         check!(Shape: capacity, two, rows, workgroups, tokens, spellings, end_tokens, nodes, sorted, sorted_count);

@@ -84,6 +84,8 @@ pub struct Head {
     pub rank: u32,
     /// While the floor does not fit in the limit, the address of the [plan] for the rest of the script. Else 0.
     pub script: u32,
+    /// 1 if the grammar has limited parts, and else 0.
+    pub has_parts: u32,
     /// How much of the reserve the limit affords.
     pub shares: Shares,
     /// How many more tokens the text may take, or [`ENDLESS`] without any limit.

@@ -69,7 +69,8 @@ impl FixedMachine {
         memory.set_thread(0, program.start());
         let half = capacity.list_words();
         let mut head = Head { threads: 1, half, top: half, tokens_left: ENDLESS, exit: NO_TOKEN, ..Head::zeroed() };
-        if max_tokens.is_some() || !program.parts.is_empty() {
+        head.has_parts = (!program.parts.is_empty()).into();
+        if max_tokens.is_some() || head.has_parts != 0 {
             let (limit, cap) = terms::limit_and_cap(max_tokens, &program.parts);
             (head.tokens_left, head.shares) = (limit, terms::shares(&program.costs, &program.parts, limit, cap));
         }
@@ -166,9 +167,11 @@ impl FixedMachine {
         let mut walk = self.walk();
         let cheapest = walk.run(bytes).then(|| walk.cheapest());
         let (threads, narrowed) = (walk.queue, walk.narrowed);
-        let Head { tokens_left, rank, script, shares, .. } = self.head;
+        let Head { tokens_left, cost, rank, script, shares, .. } = self.head;
         let is_admitted = |price: Price| {
-            let admits = |tokens| Allowance { tokens, cap: shares.cap, rank }.admits(price);
+            // A walk that narrowed may have dropped the dearest reading.
+            let price = if narrowed { Price { reserve: ENDLESS, rank: ENDLESS, ..price } } else { price };
+            let admits = |tokens| Allowance { tokens, cap: shares.cap, floor: cost, rank }.admits(price);
             let is_excused = is_exit && (price.floor < tokens_left || script != 0);
             tokens_left == ENDLESS || is_excused || tokens_left.checked_sub(1).is_some_and(admits)
         };

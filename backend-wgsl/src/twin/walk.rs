@@ -83,12 +83,10 @@ impl<'a> Walk<'a> {
 
     /// The position of the queue's first cheapest thread, and the price of them all.
     pub fn cheapest(&mut self) -> (u32, Price) {
+        let left = if self.head.has_parts == 0 { u32::MAX } else { self.head.tokens_left.saturating_sub(1) };
         (0..self.queue.count).fold((0, Price::UNREAD), |(cheapest, all), index| {
             let price = self.price(self.memory.thread(self.queue.at(index)));
-            (
-                if price.floor < all.floor { index } else { cheapest },
-                all.or_within(price, self.head.tokens_left.saturating_sub(1)),
-            )
+            (if price.floor < all.floor { index } else { cheapest }, all.or_within(price, left))
         })
     }
 

@@ -1,5 +1,8 @@
 //! The shaders against their twin on the CPU, over random modules, with and without room.
 
+#[path = "../twin/reserves.rs"]
+mod reserves;
+
 use std::io::Write;
 use std::sync::Arc;
 
@@ -11,6 +14,8 @@ use maskwright_backend_wgsl::twin::{Capacity, FixedMachine, Program};
 use maskwright_backend_wgsl::wgpu::{Device, Queue};
 use maskwright_backend_wgsl::{Batch, RowSettings, Sizes, Strided, device};
 use maskwright_ir::{Budget, random, text};
+
+use self::reserves::{lift_limit, may_keep_more_readings};
 
 const ROWS: usize = 48;
 const STEPS: usize = 24;
@@ -108,16 +113,20 @@ impl Reference {
         let place = format!("after {:?} in {context}", matcher.tokens());
         assert_eq!(mask, twin.allowed_tokens(), "the mask {place}");
         assert!(token.is_some() || matcher.tables().is_unsatisfiable(), "a dead end {place}");
-        if found & (status::NARROWED | if *steers_alone { status::STEERED } else { 0 }) == 0 {
-            let mut exact = vec![0; mask.len()];
+        let mut exact = vec![0; mask.len()];
+        matcher.fill_mask(&mut exact);
+        if mask != exact && may_keep_more_readings(twin, matcher) {
+            lift_limit(matcher);
+            *steers_alone = true;
             matcher.fill_mask(&mut exact);
+        }
+        if found & (status::NARROWED | if *steers_alone { status::STEERED } else { 0 }) == 0 {
             assert_eq!(mask, exact, "narrowed in silence {place}");
         }
         if twin.was_narrowed() && !*steers_alone {
             // A row with fewer readings keeps less in reserve, so from here on the matcher has no limit.
-            let tokens = matcher.tokens().to_vec();
-            matcher.limit_tokens(None, &Budget::default()).unwrap();
-            *steers_alone = tokens.into_iter().all(|token| matcher.accept_token(token));
+            lift_limit(matcher);
+            *steers_alone = true;
         }
         assert!(token.is_none_or(|token| twin.step_token(token) && matcher.accept_token(token)));
         // The shaders refuse some tokens by a quicker way, which never runs out of room.

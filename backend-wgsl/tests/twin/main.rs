@@ -1,5 +1,6 @@
 //! The machine of fixed size against the one that grows: equal while there is room, and then a subset that can finish.
 
+mod reserves;
 #[path = "../../../backend-cpu/tests/backend/support.rs"]
 mod support;
 
@@ -13,6 +14,7 @@ use maskwright_frontend::Context;
 use maskwright_frontend::json_schema::{self, JsonSchemaOptions, KeyOrder};
 use maskwright_ir::{Budget, random, text};
 
+use self::reserves::{lift_limit, may_keep_more_readings};
 use self::support::{allowed, cases, emit, from_text, random_tokens, vocabulary};
 
 const NESTED_LISTS: &str = "start list rule list 0: '[' -> 1
@@ -89,6 +91,10 @@ impl Pair {
     /// The allowed tokens that do not end the text.
     fn going_on(&mut self) -> Vec<u32> {
         let mut mask: Vec<u32> = bits::tokens(&self.fixed.allowed_tokens()).collect();
+        if mask != allowed(&mut self.matcher) && may_keep_more_readings(&self.fixed, &self.matcher) {
+            lift_limit(&mut self.matcher);
+            self.steers_alone = true;
+        }
         let may_differ = self.fixed.status() & (status::NARROWED | if self.steers_alone { status::STEERED } else { 0 });
         assert!(may_differ != 0 || mask == allowed(&mut self.matcher), "narrowed in silence {}", self.place());
         assert!(!mask.is_empty() || self.matcher.tables().is_unsatisfiable(), "a dead end {}", self.place());
@@ -100,9 +106,8 @@ impl Pair {
     fn take(&mut self, token: u32) {
         if self.fixed.was_narrowed() && !self.steers_alone {
             // A row with fewer readings keeps less in reserve, so from here on the matcher has no limit.
-            let tokens = self.matcher.tokens().to_vec();
-            self.matcher.limit_tokens(None, &Budget::default()).unwrap();
-            self.steers_alone = tokens.into_iter().all(|token| self.matcher.accept_token(token));
+            lift_limit(&mut self.matcher);
+            self.steers_alone = true;
         }
         assert!(self.fixed.step_token(token) && self.matcher.accept_token(token), "{token} {}", self.place());
         assert!(self.limit.is_none_or(|limit| self.matcher.tokens().len() <= limit), "late {}", self.place());

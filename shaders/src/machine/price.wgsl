@@ -46,10 +46,10 @@ fn price_or(a: Price, b: Price) -> Price {
     return Price(min(a.x, b.x), max(a.yz, b.yz));
 }
 
-// The same, but a reading that cannot finish in time after this token gives way to one that can.
+// The same, but among limited parts a reading that cannot finish in time gives way to one that can.
 fn price_or_in_time(a: Price, b: Price) -> Price {
     let left = max(row.head.tokens_left, 1u) - 1u;
-    if (a.x <= left) == (b.x <= left) {
+    if row.head.has_parts == 0u || (a.x <= left) == (b.x <= left) {
         return price_or(a, b);
     }
     return select(b, a, a.x <= left);
@@ -70,5 +70,6 @@ fn price_under(stack: u32) -> Price {
 fn is_late(price: Price) -> bool {
     let left = row.head.tokens_left;
     let reserve = min(price.y, saturating_add(price.x, row.head.shares.cap));
-    return left != ENDLESS && (price.x >= left || (reserve >= left && price.z >= row.head.rank));
+    let gets_on = price.z < row.head.rank || price.x < row.head.cost;
+    return left != ENDLESS && (price.x >= left || (reserve >= left && !gets_on));
 }

@@ -41,7 +41,9 @@ fn full_verdict(token: u32, scratch: u32, floor: u32) -> u32 {
         return if_narrowed;
     }
     let is_excused = token == row.head.exit && (cheapest.price.x < row.head.tokens_left || row.head.script != 0u);
-    return select(ALLOWED, if_narrowed | STATUS_STEERED, is_late(cheapest.price) && !is_excused);
+    // A walk that narrowed may have dropped the dearest reading.
+    let price = select(cheapest.price, Price(cheapest.price.x, ENDLESS, ENDLESS), narrowed);
+    return select(ALLOWED, if_narrowed | STATUS_STEERED, is_late(price) && !is_excused);
 }
 
 // The verdict on such a token, with nothing written outside the scratch of `lane`.
