@@ -7,6 +7,7 @@ use maskwright_ir::{Budget, Module};
 use serde_json::{Value, json};
 
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "a test holds few")]
 pub enum Source {
     Schema { text: String, any_order: bool },
     Choice(Vec<String>),

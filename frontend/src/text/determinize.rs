@@ -83,7 +83,7 @@ impl Graph {
     fn thompson(&self) -> Result<NFA, Box<thompson::BuildError>> {
         let mut builder = thompson::Builder::new();
         builder.start_pattern()?;
-        let ids: Vec<_> = self.states().map(|_| builder.add_empty()).collect::<Result<_, _>>()?;
+        let ids: Vec<_> = self.states().map(|_| builder.add_empty().map_err(Box::new)).collect::<Result<_, _>>()?;
         let matched = builder.add_match()?;
         for state in self.states() {
             let mut transitions = Vec::new();
