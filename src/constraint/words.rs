@@ -34,4 +34,13 @@ impl Constraint {
     pub fn text_with(options: TextOptions) -> Self {
         Self::new(Source::Text(options))
     }
+
+    /// The length of all the documents that it quotes.
+    pub(crate) fn quoted_bytes(&self) -> usize {
+        match self.source() {
+            Source::Substring { document, .. } => document.len(),
+            Source::Composite(composite) => composite.parts.iter().map(Self::quoted_bytes).sum(),
+            _ => 0,
+        }
+    }
 }

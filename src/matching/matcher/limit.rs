@@ -7,7 +7,10 @@ use maskwright_backend_cpu::limit::{self as backend, Refusal, TooFewTokens};
 use maskwright_ir::{Budget, Exceeded, Interrupt};
 
 use super::MatcherError;
-use crate::{Cancellation, Limits};
+use crate::{Cancellation, Grammar, Limits};
+
+/// The limit on work is granted once more for each so many bytes of quoted documents.
+const QUOTED_BYTES_PER_LIMIT: u64 = 100_000;
 
 /// How to make a [`Matcher`](super::Matcher).
 #[derive(Clone, Debug, Default)]
@@ -39,9 +42,14 @@ impl MatcherOptions {
         Self { cancellation: Some(cancellation), ..self }
     }
 
-    pub(super) fn budget(&self) -> Budget {
+    /// Every state of a quote is priced, which takes some hundred units for each byte of its document. So a document that
+    /// the compile admitted brings work of its own.
+    pub(super) fn budget(&self, grammar: &Grammar) -> Budget {
+        let mut limits = self.limits.compile;
+        let per_byte = limits.work / QUOTED_BYTES_PER_LIMIT;
+        limits.work = limits.work.saturating_add(per_byte.saturating_mul(grammar.constraint().quoted_bytes() as u64));
         let interrupt = self.cancellation.clone().map(|switch| Arc::new(move || switch.is_cancelled()) as Interrupt);
-        Budget::new(self.limits.compile, interrupt)
+        Budget::new(limits, interrupt)
     }
 }
 

@@ -146,7 +146,7 @@ impl Matcher {
         let respells = index.size() > vocabulary.size() || !vocabulary.irregular_starts().is_empty();
         let inner = backend::Matcher::new(vocabulary.tables_for(grammar).clone(), index.clone());
         let mut inner = inner.map_err(MatcherError::unspellable)?;
-        inner.limit_tokens(options.max_tokens, &options.budget()).map_err(MatcherError::refusal)?;
+        inner.limit_tokens(options.max_tokens, &options.budget(grammar)).map_err(MatcherError::refusal)?;
         let (grammar, vocabulary) = (grammar.clone(), vocabulary.clone());
         let matcher = Self { inner, grammar, vocabulary, respells, wide_mask: Vec::new() };
         match options.max_tokens {
