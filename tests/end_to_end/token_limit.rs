@@ -133,6 +133,12 @@ fn a_choice_that_does_not_fit_is_reported_as_decided() {
     assert_eq!(steering(Grammar::choice(["no", "absolutely not"]).unwrap(), 2, "no"), Steering::Shortened);
     assert_eq!(steering(Grammar::regex("[0-9]+[.]").unwrap(), 4, "98765."), Steering::Decided);
     assert_eq!(steering(Grammar::regex("[a-z]+[.]").unwrap(), 4, "words."), Steering::Shortened);
+
+    // A part that may end anywhere loses nothing until its deadline.
+    let part = |pattern| Constraint::sequence([Constraint::regex(pattern).limited(2), Constraint::choice(["."])]);
+    assert_eq!(steering(part("[a-z]+").compile().unwrap(), 99, "xy."), Steering::Shortened);
+    assert_eq!(steering(part("[0-9]+").compile().unwrap(), 99, "98."), Steering::Decided);
+    assert_eq!(steering(part("xy").compile().unwrap(), 99, "xy."), Steering::None);
 }
 
 #[test]

@@ -100,12 +100,14 @@ impl Clock {
         self.deadline(point, tables).map_or(0, |deadline| self.limit.saturating_sub(deadline))
     }
 
-    /// Stamps the parts that the latest token entered, and ends those whose deadline it was.
-    pub fn tick(self, machine: &mut Machine) {
+    /// Stamps the parts that the latest token entered, and ends those whose deadline it was. Says whether that ruled out
+    /// a byte, which it does not where the part was over anyway.
+    pub fn tick(self, machine: &mut Machine) -> bool {
         let (tables, taken) = (Arc::clone(machine.tables()), self.now + 1);
         let is_due = |point: &Thread| self.deadline(point, &tables).is_some_and(|deadline| deadline <= taken);
         let ending = machine.resumable().filter(is_due).map(|point| Thread { bounds: Bounds::ANY, ..point });
         let threads: Vec<Thread> = machine.threads().iter().copied().chain(ending).collect();
+        let allowed = (threads.len() > machine.threads().len()).then(|| machine.allowed_bytes());
         let mut rebuilt = StackMemo::<Option<u32>>::default();
         let rebuild = |memo: &StackMemo<Option<u32>>, machine: &mut Machine, stack| {
             let renew = |mut point: Thread| {
@@ -121,5 +123,6 @@ impl Clock {
         let renew = |thread: Thread| Some(Thread { stack: rebuilt.get(thread.stack, machine, rebuild)?, ..thread });
         let threads: Vec<Thread> = threads.into_iter().filter_map(renew).collect();
         machine.replace_threads(&threads);
+        allowed.is_some_and(|before| before != machine.allowed_bytes())
     }
 }

@@ -206,11 +206,28 @@ impl TokenLimit {
             false => self.step_near(machine, vocabulary, token, bytes),
         };
         if is_taken && !machine.tables().limited_parts().is_empty() {
-            clock.tick(machine);
-            // What was found for a part that had no stamp yet held only for this token.
-            self.forget_stacks();
+            self.tick(clock, machine);
         }
         is_taken
+    }
+
+    fn tick(&mut self, clock: Clock, machine: &mut Machine) {
+        let was_in_number = self.is_in_number(machine);
+        // The grammar itself then lacks the tokens that would have gone on, so narrowing a mask would not notice.
+        if clock.tick(machine) {
+            self.shortened_at.get_or_insert(machine.depth());
+            if was_in_number {
+                self.decided_at.get_or_insert(machine.depth());
+            }
+        }
+        // What was found for a part that had no stamp yet held only for this token.
+        self.forget_stacks();
+    }
+
+    fn is_in_number(&self, machine: &Machine) -> bool {
+        let Some(pricer) = &self.pricer else { return false };
+        let openness = |thread: &Thread| pricer.costs.sheet.openness(machine.tables().state(thread.state));
+        machine.threads().iter().all(|thread| openness(thread) == Openness::Number)
     }
 
     fn step_near(&mut self, machine: &mut Machine, vocabulary: &Vocabulary, token: u32, bytes: &[u8]) -> bool {
@@ -286,12 +303,8 @@ impl TokenLimit {
             !vocabulary.tokens_extending(vocabulary.spelling(token)).iter().any(|&longer| bits::contains(&free, longer))
         };
         let denies_choice = has_choice && narrowed.denied.iter().any(|&token| is_lost(token) && is_longest(token));
-        let is_in_number = |thread: &Thread| {
-            let openness = |pricer: &Pricer| pricer.costs.sheet.openness(machine.tables().state(thread.state));
-            self.pricer.as_ref().map(openness) == Some(Openness::Number)
-        };
         let digits = || vocabulary.root().children_within(b'0', b'9').flat_map(|(_, node)| node.tokens_here());
-        if denies_choice || machine.threads().iter().all(is_in_number) && digits().any(|&digit| is_lost(digit)) {
+        if denies_choice || self.is_in_number(machine) && digits().any(|&digit| is_lost(digit)) {
             self.decided_at.get_or_insert(machine.depth());
         }
     }
