@@ -29,6 +29,16 @@ const VERSION_1: [(&str, &[&str], &[&str]); 10] = [
     ("forks", &["babbbbbbbbbbbbbbbbbbbbbbbbbbbbbb"], &["abbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb"]),
 ];
 
+/// The same for `tests/data/version-2`: what that version added.
+const VERSION_2: [(&str, &[&str], &[&str]); 6] = [
+    ("map", &[r#"{"a":null,"b":null}"#], &[r#"{"a":null,"b":null,"a":null}"#]),
+    ("limited", &["abc"], &["abd"]),
+    ("lalr", &["if x"], &["if if"]),
+    ("tag", &["[7]"], &["[8]"]),
+    ("strings", &[r#""be or""#], &[r#""be not""#]),
+    ("text", &["two words"], &["one two three"]),
+];
+
 /// `bytes`, which the release `written_by` saved, as if `release` had, and with `layout` if one is given.
 fn relabel(bytes: &[u8], written_by: &str, release: &str, layout: Option<u32>) -> Vec<u8> {
     let label = |release: &str| [&[release.len() as u8], release.as_bytes()].concat();
@@ -60,6 +70,18 @@ fn version_1_files_open_with_the_compiler_and_without() {
     }
     let vocabulary = Vocabulary::load(data_path("version-1/vocabulary.mwv")).unwrap();
     assert_eq!((vocabulary.size(), vocabulary.eos(), vocabulary.encode(b"a a")), (40, &[0][..], Some(vec![1, 3])));
+}
+
+#[test]
+fn version_2_files_open_with_the_compiler_and_without() {
+    for (name, valid, invalid) in VERSION_2 {
+        let bytes = std::fs::read(data_path(&format!("version-2/{name}.mwg"))).unwrap();
+        let from_tables = Grammar::from_bytes(&relabel(&bytes, "0.1.1", THIS_RELEASE, None)).unwrap();
+        for grammar in [&from_tables, &from_tables.constraint().compile().unwrap()] {
+            valid.iter().for_each(|text| assert!(matches(grammar, text), "{name} refuses {text}"));
+            invalid.iter().for_each(|text| assert!(!matches(grammar, text), "{name} takes {text}"));
+        }
+    }
 }
 
 #[test]
