@@ -180,10 +180,10 @@ fn least_limit(schema: &str) -> usize {
 #[test]
 fn the_least_limit_counts_tokens_that_run_across_values() {
     assert_eq!(least_limit(r#"{"type": "array", "items": {"const": "a"}, "minItems": 100}"#), 201);
-    // Under one token a byte, 300 numbers of up to three digits take 1,091.
+    // Under one token a byte, the 60 shortest numbers take 171. Owing so many folds the debt.
     let distinct =
-        least_limit(r#"{"type": "array", "items": {"type": "integer"}, "uniqueItems": true, "minItems": 300}"#);
-    assert!(distinct < 1200, "{distinct}");
+        least_limit(r#"{"type": "array", "items": {"type": "integer"}, "uniqueItems": true, "minItems": 60}"#);
+    assert!(distinct < 215, "{distinct}");
     // The longest token has ten letters.
     assert!((802..807).contains(&least_limit(r#"{"type": "string", "minLength": 8000}"#)));
 }

@@ -324,7 +324,14 @@ impl Distances {
     #[inline]
     pub fn rough(&self, state: State<'_>, owed: u32) -> u32 {
         let (node, skipped) = self.folded(state, owed);
-        self.rough[node].saturating_add(skipped)
+        if skipped == 0 || self.rough[node] == ENDLESS {
+            return self.rough[node];
+        }
+        // Each period left out is as long as the last one that has rows. Were it any shorter, a heading would gain
+        // nothing by a tick, and would lengthen its item instead.
+        let period = state.body().repeats().1;
+        let each = self.rough[node].saturating_sub(self.rough[node - period as usize]).max(period);
+        self.rough[node].saturating_add(each.saturating_mul(skipped / period)).min(ENDLESS / 2)
     }
 
     #[inline]
@@ -410,9 +417,10 @@ impl Fold {
         self.period.max(self.reach).max(12)
     }
 
-    /// Enough rows that no token leads from the last stride back to a debt that has not settled.
+    /// Enough rows that no token leads from the last stride back to a debt that has not settled, and
+    /// that they hold two periods.
     fn rows(self) -> u32 {
-        self.settled.saturating_add(self.reach).saturating_add(self.longest_stride()).saturating_add(2)
+        [self.reach, self.longest_stride(), self.period, 1].into_iter().fold(self.settled, u32::saturating_add)
     }
 
     /// The least multiple of `stride` that brings `owed` below `rows`.
