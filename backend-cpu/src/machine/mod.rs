@@ -87,6 +87,12 @@ impl Machine {
         [0, 1].map(|word| self.register(thread, register::ITEM + word))
     }
 
+    /// Whether the run of `thread` has begun or claimed an item.
+    #[inline]
+    pub(crate) fn has_items(&self, thread: &Thread) -> bool {
+        self.item(thread) != [0; 2] || self.register(thread, register::CLAIMS) != 0
+    }
+
     /// The ways in which the item of `thread` may come to repeat a text.
     pub(crate) fn trail(&mut self, thread: &Thread) -> Trail<'_> {
         let list = self.register(thread, register::CLAIMS);

@@ -3,7 +3,9 @@
 //! Inside the string of `["ab`, the string's split takes most tokens, and leaves `,` of the token `",`. The list that
 //! called the string then splits such leftovers, and passes on what is left of `"]}` in turn.
 
-use maskwright_ir::Bounds;
+use std::sync::Arc;
+
+use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
 use super::meter::Meter;
@@ -47,7 +49,7 @@ struct Task<'a> {
     bounds: Bounds,
     stack: u32,
     unsure: bool,
-    /// The thread, if it is one of the machine's own and has begun a distinct item.
+    /// The thread, if it is one of the machine's own and has begun or claimed a distinct item.
     in_item: Option<Thread>,
 }
 
@@ -55,8 +57,8 @@ struct Task<'a> {
 #[derive(Default)]
 struct Open<'a> {
     unsure: SmallVec<[&'a TokenSet; 4]>,
-    /// The threads whose claims were trusted.
-    trusted: SmallVec<[Thread; 2]>,
+    /// The threads whose claims were trusted, each with the bytes that make them.
+    trusted: SmallVec<[(Thread, &'a ByteSet); 2]>,
 }
 
 impl<'a, 'f, 'h> Filler<'a, 'f, 'h> {
@@ -87,7 +89,7 @@ impl<'a, 'f, 'h> Filler<'a, 'f, 'h> {
             self.settle(&open.unsure, node, depth);
         }
         self.start_empty();
-        open.trusted.iter().for_each(|thread| self.remove_repeats(thread, node, depth));
+        open.trusted.iter().for_each(|(thread, bytes)| self.remove_repeats(thread, **bytes, node, depth));
     }
 
     /// Returns false if it gave up. What it added by then is right, but for the claims that it trusted.
@@ -95,7 +97,7 @@ impl<'a, 'f, 'h> Filler<'a, 'f, 'h> {
     fn add_splits(&mut self, node: Node<'a>, open: &mut Open<'a>) -> bool {
         let mut tasks = SmallVec::<[Task<'a>; 16]>::new();
         for thread in self.machine.threads() {
-            let in_item = (thread.registers != 0 && self.machine.item(thread) != [0; 2]).then_some(*thread);
+            let in_item = (thread.registers != 0 && self.machine.has_items(thread)).then_some(*thread);
             let Thread { state, bounds, stack, .. } = *thread;
             tasks.push(Task { node, state, bounds, stack, unsure: false, in_item });
         }
@@ -113,8 +115,8 @@ impl<'a, 'f, 'h> Filler<'a, 'f, 'h> {
             if split.is_tangled {
                 return false;
             }
-            if split.trusts_claims {
-                open.trusted.extend(in_item);
+            if let Some(trusted) = in_item.zip(split.trusted_bytes.as_deref()) {
+                open.trusted.push(trusted);
             }
             if unsure {
                 open.unsure.push(&split.accepted);
@@ -165,14 +167,17 @@ impl<'a, 'f, 'h> Filler<'a, 'f, 'h> {
 
     /// Takes back the tokens below `node` that repeat an item of `thread`, unless another reading allows them.
     #[inline(never)]
-    fn remove_repeats(&mut self, thread: &Thread, node: Node<'a>, depth: u32) {
+    fn remove_repeats(&mut self, thread: &Thread, trusted_bytes: ByteSet, node: Node<'a>, depth: u32) {
         let from = Position { node, state: self.tables.state(thread.state), bounds: thread.bounds };
         let (item, vocabulary) = (self.machine.item(thread), self.splitter.vocabulary());
-        for repeat in repeats::find(from, item, &self.machine.trail(thread)) {
+        let split = |at| self.splitter.split(at, Part::All);
+        let repeats = repeats::find(from, (item, &self.machine.trail(thread)), trusted_bytes, vocabulary, split);
+        for repeat in repeats {
             let left = |token| &vocabulary.spelling(token)[depth as usize..];
             let tokens = || repeat.tokens_here_and_below().iter().copied();
             let Some(any) = tokens().find(|&token| bits::contains(self.mask, token)) else { continue };
-            let is_read_otherwise = self.tries(&left(any)[..(repeat.depth() - depth) as usize]);
+            let is_leftover = !Arc::ptr_eq(repeat.trie, node.trie);
+            let is_read_otherwise = is_leftover || self.tries(&left(any)[..(repeat.depth() - depth) as usize]);
             for token in tokens() {
                 if !is_read_otherwise || bits::contains(self.mask, token) && !self.tries(left(token)) {
                     bits::remove(self.mask, token);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use maskwright_ir::ByteSet;
 use smallvec::SmallVec;
 
 use crate::memo::{Bitmap, Split, TokenSet};
@@ -48,7 +49,7 @@ pub(super) struct Outcome<'a> {
     pub unsure: Gathered<'a>,
     /// Each with whether it is unsure.
     pub exits: SmallVec<[(Node<'a>, bool); 16]>,
-    pub trusts_claims: bool,
+    pub trusted_bytes: ByteSet,
     pub is_tangled: bool,
 }
 
@@ -56,6 +57,10 @@ impl<'a> Outcome<'a> {
     #[inline]
     pub fn tokens(&mut self, unsure: bool) -> &mut Gathered<'a> {
         if unsure { &mut self.unsure } else { &mut self.accepted }
+    }
+
+    pub fn boxed_trusted_bytes(&self) -> Option<Box<ByteSet>> {
+        (!self.trusted_bytes.is_empty()).then(|| Box::new(self.trusted_bytes))
     }
 
     /// Whether there is no use in going on.
@@ -69,6 +74,7 @@ impl<'a> Outcome<'a> {
     #[inline]
     pub fn include(&mut self, split: &'a Split, unsure: bool) -> impl Iterator<Item = (Node<'a>, bool)> + use<'a> {
         self.is_tangled |= split.is_tangled;
+        split.trusted_bytes.iter().for_each(|bytes| self.trusted_bytes |= **bytes);
         self.tokens(unsure).add_set(&split.accepted);
         if let Some(set) = &split.unsure {
             self.unsure.add_set(set);

@@ -18,6 +18,8 @@ pub(super) enum Part<'a> {
     InItem,
     /// See [`Scope::ShortOfFinish`](crate::memo::Scope::ShortOfFinish).
     ShortOfFinish,
+    /// See [`Scope::ShortOfTest`](crate::memo::Scope::ShortOfTest).
+    ShortOfTest,
 }
 
 /// The tokens below `node`, about to be read from `state`.

@@ -6,13 +6,19 @@
 //! After `["ab","a`, the trail goes on with `b` and then `"`, whose claim fails. So only the tokens that begin with
 //! `b"` are in doubt, and no other is looked at.
 
+use std::sync::Arc;
+
+use maskwright_ir::ByteSet;
 use smallvec::SmallVec;
 
 use super::position::Position;
+use crate::Vocabulary;
 use crate::effect::{self, END_MARK, Operation};
 use crate::machine::Trail;
-use crate::tables::Edge;
+use crate::memo::Split;
+use crate::tables::{Call, Edge, State};
 use crate::trie::Node;
+use crate::vocabulary::classes::ClassIndex;
 
 /// What an edge does with the item that is under way.
 #[derive(Clone, Copy)]
@@ -64,18 +70,74 @@ fn ends(edge: &Edge<'_>) -> bool {
     edge.operations().take(2).any(|operation| matches!(operation, Operation::RecordEnd))
 }
 
-/// The nodes below `from` at which a trusted claim fails, for an item whose hash is `item` so far.
-pub(super) fn find<'a>(from: Position<'a>, item: [u32; 2], trail: &Trail<'_>) -> SmallVec<[Node<'a>; 8]> {
+/// Whether `call` only comes before an item, as a gap does. If a token begins with it, that item is trusted too.
+pub(super) fn leads_to_item(call: Call<'_>) -> bool {
+    call.edge().effect().is_none() && !call.is_filtered() && call.edge().target().edges().any(|edge| begins(&edge))
+}
+
+/// Words that tell what `start` reads up to the first test, if that is a few states of wide text which only record.
+pub(super) fn shape_of_item(start: State<'_>) -> Option<Vec<u32>> {
+    const MOST_STATES: usize = 64;
+    const WIDE_RANGE: u8 = 16;
+    if !start.edges().any(|edge| edge.high() - edge.low() >= WIDE_RANGE) {
+        return None;
+    }
+    let (mut states, mut shape) = (vec![start], Vec::new());
+    for done in 0..MOST_STATES {
+        let Some(&state) = states.get(done) else { return Some(shape) };
+        if state.accepts() || state.call_count() > 0 {
+            return None;
+        }
+        shape.push(state.edge_count());
+        for edge in state.edges() {
+            let mut target = usize::MAX;
+            if !edge.tests() {
+                if matches!(Role::of(edge, false), Role::Other) {
+                    return None;
+                }
+                target = states.iter().take_while(|known| known.address != edge.target_address()).count();
+                states.extend((target == states.len()).then(|| edge.target()));
+            }
+            shape.extend([u32::from(edge.low()) << 8 | u32::from(edge.high()), target as u32]);
+        }
+    }
+    None
+}
+
+/// The nodes below `from` at which a claim made with one of `trusted_bytes` fails, for an item whose hash is `item` so
+/// far. `split` gives the split of a callee. Past a gap, the nodes may lie in a trie of leftovers.
+pub(super) fn find<'a>(
+    from: Position<'a>,
+    (item, trail): ([u32; 2], &Trail<'_>),
+    trusted_bytes: ByteSet,
+    vocabulary: &Vocabulary,
+    split: impl Fn(Position<'a>) -> &'a Split,
+) -> SmallVec<[Node<'a>; 8]> {
+    // Few words go on with a quote, so most of the trail of a key leads to no token that could end it.
+    let classes = ClassIndex::classes_touching(trusted_bytes);
+    let may_claim = |node: Node<'_>| {
+        !Arc::ptr_eq(node.trie, vocabulary.root().trie) || vocabulary.classes.has_tail_among(node.index, classes)
+    };
     let mut repeats = SmallVec::new();
-    let mut pending: SmallVec<[_; 16]> = smallvec::smallvec![(from, item)];
-    while let Some((at, item)) = pending.pop() {
+    let mut pending: SmallVec<[_; 16]> = smallvec::smallvec![(from, item, true)];
+    while let Some((at, item, is_first_byte)) = pending.pop() {
+        for call in at.state.calls().filter(|&call| is_first_byte && leads_to_item(call)) {
+            let Some(bounds) = call.edge().count(at.bounds) else { continue };
+            let exits = &split(Position { node: at.node, state: call.callee(), bounds: call.bounds() }).exits;
+            let resumed = |node| Position { node, state: call.edge().target(), bounds };
+            pending.extend(exits.iter().map(|exit| (resumed(exit.node()), item, true)));
+        }
         let beyond =
             |node, edge: Edge<'a>| Some(Position { node, state: edge.target(), bounds: edge.count(at.bounds)? });
-        let (is_first_byte, mut bytes) = (at.node.id() == from.node.id(), trail.bytes_after(item));
+        let mut bytes = trail.bytes_after(item);
         for edge in at.state.edges() {
             if edge.effect().is_none() {
                 let children = at.node.children_within(edge.low(), edge.high());
-                pending.extend(children.filter_map(|(_, child)| Some((beyond(child, edge)?, item))));
+                pending.extend(
+                    children.filter_map(|(_, child)| {
+                        Some((beyond(child, edge).filter(|_| may_claim(child))?, item, false))
+                    }),
+                );
             } else if ends(&edge) {
                 // An end mark is the same symbol whichever byte brings it: `1]` repeats `1,`.
                 bytes |= edge.bytes();
@@ -89,13 +151,15 @@ pub(super) fn find<'a>(from: Position<'a>, item: [u32; 2], trail: &Trail<'_>) ->
                 if ends(edge) { END_MARK } else { u32::from(byte) + 1 },
             )
         };
-        for (byte, child) in bytes.iter().filter_map(|byte| Some((byte, at.node.child(byte)?))) {
+        for (byte, child) in
+            bytes.iter().filter_map(|byte| Some((byte, at.node.child(byte).filter(|&child| may_claim(child))?)))
+        {
             for edge in at.state.edges_for(byte) {
                 let (role, item) = (Role::of(edge, is_first_byte), after(&edge, byte));
                 if role.fails(item, trail) {
                     repeats.push(child);
                 } else if matches!(role, Role::Records | Role::Claims { .. }) && child.child_count() > 0 {
-                    pending.extend(beyond(child, edge).map(|next| (next, item)));
+                    pending.extend(beyond(child, edge).map(|next| (next, item, false)));
                 }
             }
         }

@@ -75,6 +75,7 @@ pub(super) struct Scan<'a, 's> {
     /// Only these bytes are read from the first state.
     pub first: ByteSet,
     pub stops_at_finish: bool,
+    pub stops_at_test: bool,
     /// The scan begins within a distinct item, whose claims it trusts.
     pub is_in_item: bool,
     /// The depth of the nodes that a token's first byte leads to.
@@ -180,13 +181,15 @@ impl<'a> Scan<'a, '_> {
                 let role =
                     if self.is_in_item { Role::of(edge, child.depth() == self.first_depth) } else { Role::Passes };
                 let is_trusted = matches!(role, Role::Claims { .. });
-                self.outcome.trusts_claims |= is_trusted;
+                if is_trusted {
+                    self.outcome.trusted_bytes |= edge.bytes();
+                }
                 let (state, unsure) = (edge.target(), unsure || edge.tests() && !is_trusted);
                 if let Role::Other = role {
                     self.outcome.tokens(unsure).add_tokens(child.tokens_here());
                     self.past_item.push((Position { node: child, state, bounds }, unsure));
                     is_plain = false;
-                } else if self.stops_at_finish && state.accepts() {
+                } else if self.stops_at_finish && state.accepts() || self.stops_at_test && edge.tests() {
                     self.exit(child, unsure);
                     is_plain = false;
                 } else if state.call_count() > 0 {

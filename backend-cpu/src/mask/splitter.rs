@@ -1,14 +1,17 @@
 //! Finds a split in the grammar's cache or the vocabulary's memo, or has it walked.
 
 use std::cell::Cell;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use foldhash::fast::FixedState;
 use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
 use super::meter::Meter;
 use super::outcome::{Gathered, Outcome};
 use super::position::{Part, Position};
+use super::repeats;
 use super::walk::{Splits, Walk};
 use crate::Vocabulary;
 use crate::bits;
@@ -88,9 +91,17 @@ impl<'a, 'm, 'h> Splitter<'a, 'm, 'h> {
     }
 
     fn own_split(&self, from: Position<'a>, part: Part<'a>) -> Split {
+        let inside = matches!(part, Part::InItem).then(|| self.inside_of_item(from)).flatten();
         let charge = |bytes| self.new_bytes.update(|total| total + bytes);
         let mut outcome = Outcome::default();
-        Walk::run(self, from, part, from.state.body().follow(), &mut outcome);
+        match inside {
+            None => Walk::run(self, from, part, from.state.body().follow(), &mut outcome),
+            Some(inside) => {
+                for (node, _) in outcome.include(inside, false) {
+                    Walk::run(self, Position { node, ..from }, part, from.state.body().follow(), &mut outcome);
+                }
+            }
+        }
         if outcome.is_given_up() || outcome.exits.len() > MOST_EXITS_KEPT && !matches!(part, Part::ShortOfFinish) {
             return Split::tangled();
         }
@@ -99,9 +110,32 @@ impl<'a, 'm, 'h> Splitter<'a, 'm, 'h> {
             _ => outcome.exits.iter().map(|&(node, unsure)| Exit::new(node, unsure)).collect(),
         };
         let (accepted, unsure) = self.freeze_both(&mut outcome, LONGEST_OWN_LIST, &charge);
-        let split = Split { accepted, unsure, exits, trusts_claims: outcome.trusts_claims, is_tangled: false };
+        let split = Split { accepted, unsure, exits, trusted_bytes: outcome.boxed_trusted_bytes(), is_tangled: false };
         charge(split.own_bytes());
         split
+    }
+
+    /// The tokens that stay inside a distinct item, and as the one exit those that come to its first test. The keys of
+    /// all open objects are alike up to there, so this split belongs to the vocabulary, as a leaf's does.
+    fn inside_of_item(&self, from: Position<'a>) -> Option<&'a Split> {
+        if from.bounds != Bounds::ANY || from.node.id() != self.vocabulary.root().id() {
+            return None;
+        }
+        let (memo, shape) = (&self.vocabulary.memo, repeats::shape_of_item(from.state)?);
+        let key = LeafKey {
+            node: from.node.id(),
+            leaf: memo.leaf_number(FixedState::default().hash_one(&shape) as u32 & !1, &shape),
+            state: 0,
+            bounds: Bounds::ANY,
+            first: ByteSet::ALL,
+            blocked: ByteSet::EMPTY,
+            stops_at_finish: true,
+            is_in_item: true,
+            is_last_resort: false,
+        };
+        let split = memo.split(key, || self.leaf_split(from, Part::ShortOfTest, ByteSet::EMPTY, false));
+        let key = Key { node: key.node, state: from.state.address, bounds: key.bounds, scope: Scope::ShortOfTest };
+        Some(self.cache.insert(key, Stored::Shared(split))).filter(|split| !split.is_tangled)
     }
 
     fn shared_split(&self, fingerprint: u32, from: Position<'a>, part: Part<'a>) -> Arc<Split> {
@@ -133,7 +167,7 @@ impl<'a, 'm, 'h> Splitter<'a, 'm, 'h> {
         let charge = |bytes| self.vocabulary.memo.charge(bytes);
         let mut outcome = Outcome::default();
         Walk::run(self, from, part, !blocked, &mut outcome);
-        let is_whole = matches!(part, Part::ShortOfFinish);
+        let is_whole = matches!(part, Part::ShortOfFinish | Part::ShortOfTest);
         let scatters = !is_whole && {
             let sizes =
                 outcome.exits.iter().map(|&(node, _)| leftovers(node, blocked).map(|part| part.len()).sum::<usize>());
@@ -150,7 +184,7 @@ impl<'a, 'm, 'h> Splitter<'a, 'm, 'h> {
         } else {
             self.merge_exits(&outcome, &accepted, blocked)
         };
-        Split { accepted, unsure, exits, trusts_claims: outcome.trusts_claims, is_tangled: false }
+        Split { accepted, unsure, exits, trusted_bytes: outcome.boxed_trusted_bytes(), is_tangled: false }
     }
 
     /// The accepted tokens, and the unsure ones if there are any.
@@ -241,6 +275,7 @@ impl<'a> Splits<'a> for Splitter<'a, '_, '_> {
             Part::InItem => Scope::InItem,
             Part::Called(call) => Scope::Beginning(call.first_address()),
             Part::ShortOfFinish => Scope::ShortOfFinish,
+            Part::ShortOfTest => Scope::ShortOfTest,
         };
         let mut key = Key { node: from.node.id(), state: from.state.address, bounds: from.bounds, scope };
         if let Some(call) = from.covered_call()

@@ -13,7 +13,7 @@ use super::level::Level;
 use super::outcome::Outcome;
 use super::position::{Part, Position};
 use super::reach::Reach;
-use super::repeats::Role;
+use super::repeats::{self, Role};
 use super::scan::{Pace, Scan};
 use crate::Vocabulary;
 use crate::memo::Split;
@@ -40,6 +40,7 @@ pub(super) struct Walk<'a, 'w, S> {
     /// Tokens leave the rule only with one of these bytes.
     follow: ByteSet,
     stops_at_finish: bool,
+    stops_at_test: bool,
     /// The part of the vocabulary that needs no walking.
     reach: Option<Reach>,
     /// Each with whether a test lay on the way.
@@ -74,6 +75,7 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
             stops_at_finish,
             reach,
             pending: SmallVec::new(),
+            stops_at_test: matches!(part, Part::ShortOfTest),
             is_in_item: matches!(part, Part::InItem),
             first_depth: from.node.depth() + 1,
             past_item: Vec::new(),
@@ -144,7 +146,9 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
         let next_bytes = at.node.child_bytes();
         for call in at.state.calls().filter(|call| call.first().intersects(&next_bytes)) {
             let is_trusted = self.is_in_item && matches!(Role::of(call.edge(), false), Role::Claims { .. });
-            self.outcome.trusts_claims |= is_trusted;
+            if is_trusted {
+                self.outcome.trusted_bytes |= call.first();
+            }
             self.call(at, call, unsure || call.edge().tests() && !is_trusted);
         }
     }
@@ -206,6 +210,7 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
             stops_at_finish,
             is_in_item,
             first_depth: self.first_depth,
+            stops_at_test: self.stops_at_test,
             past_item: &mut self.past_item,
             handed_back: Vec::new(),
         };
@@ -223,9 +228,11 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
         let next = Position { node: child, state: edge.target(), bounds: edge.count(bounds)? };
         let role = if self.is_in_item { Role::of(edge, child.depth() == self.first_depth) } else { Role::Passes };
         let is_trusted = matches!(role, Role::Claims { .. });
-        self.outcome.trusts_claims |= is_trusted;
+        if is_trusted {
+            self.outcome.trusted_bytes |= edge.bytes();
+        }
         let unsure = unsure || edge.tests() && !is_trusted;
-        if self.stops_at_finish && next.state.accepts() {
+        if self.stops_at_finish && next.state.accepts() || self.stops_at_test && edge.tests() {
             self.outcome.exits.push((child, unsure));
             return None;
         }
@@ -257,7 +264,12 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
         let part = if leaves_some_out { Part::Called(call) } else { Part::All };
 
         let callee = entry.state.body();
-        if !unsure && at.has_few_tokens() && callee.fingerprint().is_some() {
+        if self.is_in_item && at.node.depth() + 1 == self.first_depth && repeats::leads_to_item(call) {
+            for (node, unsure) in self.outcome.include(self.splitter.split(entry, Part::All), unsure) {
+                let exits = self.outcome.include(self.splitter.split(resumed(node), Part::InItem), unsure);
+                self.outcome.exits.extend(exits);
+            }
+        } else if !unsure && at.has_few_tokens() && callee.fingerprint().is_some() {
             let own_exits = self.outcome.exits.len();
             Walk::run(self.splitter, entry, part, callee.follow(), self.outcome);
             while self.outcome.exits.len() > own_exits

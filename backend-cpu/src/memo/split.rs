@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use maskwright_ir::ByteSet;
 use smallvec::SmallVec;
 
 use crate::trie::{Node, Trie};
@@ -65,8 +66,8 @@ pub(crate) struct Split {
     pub unsure: Option<Box<TokenSet>>,
     /// What is left of the tokens that leave the rule, to be split again at its return points.
     pub exits: Box<[Exit]>,
-    /// Some of its tokens make a claim that was taken to pass.
-    pub trusts_claims: bool,
+    /// The bytes with which its tokens make a claim that was taken to pass, if any do.
+    pub trusted_bytes: Option<Box<ByteSet>>,
     /// It was given up, and holds nothing: tokens cross from rule to rule at too many nodes, as under `name name`.
     pub is_tangled: bool,
 }

@@ -125,6 +125,18 @@ impl ClassIndex {
         (!first_bytes).iter().fold(all, |classes, byte| classes & !(1 << CLASS_OF[usize::from(byte)]))
     }
 
+    /// The classes of the characters that hold one of `bytes`.
+    pub fn classes_touching(bytes: ByteSet) -> Classes {
+        let classes_of = |byte| if continues(byte) { Classes::MAX } else { 1 << CLASS_OF[usize::from(byte)] };
+        bytes.iter().fold(0, |classes, byte| classes | classes_of(byte))
+    }
+
+    /// Whether the tokens of a node of the vocabulary's trie may hold one of `classes`, from the node's own byte on.
+    #[inline]
+    pub fn has_tail_among(&self, node: u32, classes: Classes) -> bool {
+        classes == Classes::MAX || self.tail_classes[node as usize] & classes != 0
+    }
+
     /// `classes`, for tokens whose leading space was read before.
     pub fn after_space(classes: Classes) -> Classes {
         classes | 1 << LEADING_SPACE
