@@ -54,7 +54,7 @@ class Batch:
         self.tokenizer: Any = AutoTokenizer.from_pretrained(name, padding_side="left")
         self.model: Any = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
         chats = [[{"role": "system", "content": SYSTEM}, {"role": "user", "content": text}] for text in questions]
-        prompts = self.tokenizer.apply_chat_template(
+        prompts: Any = self.tokenizer.apply_chat_template(
             chats, add_generation_prompt=True, padding=True, return_dict=True, return_tensors="pt"
         )
         self.attention = prompts["attention_mask"]

@@ -7,7 +7,7 @@ python examples/quoted_facts.py [DOCUMENT]
 import argparse
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import maskwright as mw
 from maskwright.transformers import GrammarLogitsProcessor, vocabulary_of
@@ -42,8 +42,8 @@ def main() -> int:
     }
     grammar = mw.Grammar.json_schema(Facts, strings=contents, whitespace="spaced", extra_keys="forbid")
 
-    tokenizer = AutoTokenizer.from_pretrained(arguments.model)
-    model = AutoModelForCausalLM.from_pretrained(arguments.model, dtype="float32")
+    tokenizer: Any = AutoTokenizer.from_pretrained(arguments.model)
+    model: Any = AutoModelForCausalLM.from_pretrained(arguments.model, dtype="float32")
     vocabulary = vocabulary_of(tokenizer, eos=model.generation_config.eos_token_id)
     chat = [
         {"role": "system", "content": grammar.describe()},

@@ -10,6 +10,7 @@ __all__ = [
     "GrammarCache",
     "Limits",
     "Matcher",
+    "NativeTools",
     "Vocabulary",
     "Workers",
     "__version__",

@@ -9,10 +9,10 @@ from typing import Any
 
 NAME = "maskwright"
 
-_BACKEND_HOOKS = {
+_BACKEND_HOOKS: dict[str, list[str]] = {
     "sglang.srt.constrained.reasoner_grammar_backend:ReasonerGrammarObject.set_reasoning_in_grammar": ["self"],
 }
-_SCHEDULER_HOOKS = {
+_SCHEDULER_HOOKS: dict[str, list[str]] = {
     "sglang.srt.constrained.grammar_manager:GrammarManager.process_req_with_grammar": ["self", "req"],
     "sglang.srt.constrained.grammar_manager:move": [],
     "sglang.srt.managers.req:Req.update_finish_state": ["self", "new_accepted_len"],
@@ -34,7 +34,7 @@ def _create(server_args: Any, tokenizer: Any, vocab_size: int, eos_token_ids: It
 
     # A program may also use SGLang's grammar classes alone, without its scheduler and all that this imports.
     has_scheduler = any(name.startswith("sglang.srt.managers.scheduler") for name in list(sys.modules))
-    check_host("sglang", (1, 0), _BACKEND_HOOKS | (_SCHEDULER_HOOKS if has_scheduler else {}))
+    check_host("sglang", (1, 0), {**_BACKEND_HOOKS, **_SCHEDULER_HOOKS} if has_scheduler else _BACKEND_HOOKS)
     if has_scheduler:
         from maskwright._sglang_requests import install
 
