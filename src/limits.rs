@@ -31,7 +31,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             compile: maskwright_ir::Limits::default(),
-            cache_bytes: 32 << 20,
+            cache_bytes: 24 << 20,
             memo_bytes: 256 << 20,
             step_work: 1_000_000,
             threads: None,
@@ -71,7 +71,7 @@ impl Limits {
     }
 
     /// Bytes of patterns and numbers that one compiler keeps for later grammars. Past it, those used longest ago are
-    /// forgotten. The default is 32 MiB.
+    /// forgotten. The default is 24 MiB.
     pub fn cache_bytes(mut self, bytes: usize) -> Self {
         self.cache_bytes = bytes;
         self

@@ -82,6 +82,7 @@ impl Budget {
 
     /// This budget, sharing results through `cache`.
     pub fn with_cache(self, cache: Arc<dyn Cache>) -> Self {
+        self.paid.borrow_mut().reserve(24);
         Self { cache: Some(cache), ..self }
     }
 

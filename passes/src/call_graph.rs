@@ -38,12 +38,25 @@ pub(crate) fn entered<'a, I: Iterator<Item = &'a Edge>>(
 }
 
 /// The rules that the start rule reaches. Each comes after its callees, but for those that are calling it in turn.
+///
+/// Every compile walks this several times. Through petgraph that took twice as long, 2% of a small schema's compile.
 pub(crate) fn bottom_up(module: &Module) -> Vec<RuleId> {
-    let edges_of = |id| module.rule(RuleId(id)).own_automaton().map_or(&[][..], Automaton::all_edges);
-    let successors = |id| {
-        // The walk enters the last successor first. A trie of keys calls one rule from each of its nodes.
-        let (callees, mut latest) = (edges_of(id).iter().rev().filter_map(|edge| edge.label.callee()), None);
-        callees.filter(move |&callee| latest.replace(callee) != Some(callee)).map(|callee| callee.0)
-    };
-    walk::post_order(module.rules.len(), module.start.0, successors).into_iter().map(RuleId).collect()
+    let edges_of = |id| module.rule(id).own_automaton().map_or(&[][..], Automaton::all_edges).iter();
+    let mut order = Vec::with_capacity(module.rules.len());
+    let mut seen = vec![false; module.rules.len()];
+    seen[module.start.index()] = true;
+    let mut path = vec![(module.start, edges_of(module.start))];
+    while let Some((caller, edges)) = path.last_mut() {
+        match edges.find_map(|edge| edge.label.callee().filter(|callee| !seen[callee.index()])) {
+            Some(callee) => {
+                seen[callee.index()] = true;
+                path.push((callee, edges_of(callee)));
+            }
+            None => {
+                order.push(*caller);
+                path.pop();
+            }
+        }
+    }
+    order
 }

@@ -37,12 +37,21 @@ pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<
             flattener.flatten(module, id, workspace)?;
             flattener.learn_size(module.rule(id), id);
         }
-        let rule = &mut module.rules[id.index()];
-        if let Some(own) = rule.own_automaton().filter(|own| is_loop_over_characters(own)) {
-            rule.body = Body::Shared(Leaf::new(own.clone()));
-        }
+        share(&mut module.rules[id.index()]);
     }
     Ok(())
+}
+
+/// Makes a leaf of `rule` if it is a loop over characters.
+pub(crate) fn share(rule: &mut Rule) {
+    if let Some(own) = rule.own_automaton().filter(|own| is_loop_over_characters(own)) {
+        rule.body = Body::Shared(Leaf::new(own.clone()));
+    }
+}
+
+/// Whether a byte edge of `state` reads a letter, a digit or the first byte of a wider character.
+pub(crate) fn reads_letter(automaton: &Automaton, state: StateId) -> bool {
+    automaton.bytes_read(state).intersects(&(letters() | ByteSet::range(0xC2, 0xF4)))
 }
 
 /// What is known of a rule. Recursion may leave the sets too small, which only copies less.
@@ -122,9 +131,12 @@ impl Flattener {
     }
 }
 
+fn letters() -> ByteSet {
+    ByteSet::range(b'0', b'9') | ByteSet::range(b'A', b'Z') | ByteSet::range(b'a', b'z')
+}
+
 fn makes_many_tokens(bytes: ByteSet) -> bool {
-    let letters = ByteSet::range(b'0', b'9') | ByteSet::range(b'A', b'Z') | ByteSet::range(b'a', b'z');
-    (bytes & letters).len() >= MANY_BYTES || bytes.intersects(&ByteSet::range(0xC2, 0xF4))
+    (bytes & letters()).len() >= MANY_BYTES || bytes.intersects(&ByteSet::range(0xC2, 0xF4))
 }
 
 /// Whether `automaton` could be a leaf, and has a cycle that many tokens fit in.

@@ -14,6 +14,7 @@ mod merge;
 mod normalize;
 mod nullable;
 mod pipeline;
+mod survey;
 mod tail_calls;
 mod ticks;
 mod trim;

@@ -4,7 +4,8 @@ use maskwright_ir::{Analyzed, Budget, Exceeded, Module, Violation, verify, verif
 
 use crate::workspace::Workspace;
 use crate::{
-    counts, flatten, inline, leaves, left_recursion, merge, normalize, nullable, tail_calls, ticks, trim, unreachable,
+    counts, flatten, inline, leaves, left_recursion, merge, normalize, nullable, survey, tail_calls, ticks, trim,
+    unreachable,
 };
 
 /// Brings `module` to its final form, and analyses it.
@@ -29,12 +30,19 @@ pub fn optimize_observed(
         pipeline.remove_empty_moves()?;
     }
     pipeline.run("minimize", normalize::minimize)?;
-    pipeline.run("tail_calls", tail_calls::run)?;
+    let may_have_loops = survey::may_have_loops_of_calls(&pipeline.module);
+    if may_have_loops {
+        pipeline.run("tail_calls", tail_calls::run)?;
+    }
     // Calls of equal rules become one call, which is cheaper than inlining both.
     pipeline.run("merge", merge::run)?;
     // These come before `inline`, which would scatter copies of what they make into one leaf.
-    pipeline.run("counts", counts::run)?;
-    pipeline.run("flatten", flatten::run)?;
+    if may_have_loops {
+        pipeline.run("counts", counts::run)?;
+        pipeline.run("flatten", flatten::run)?;
+    } else {
+        pipeline.module.rules.iter_mut().for_each(flatten::share);
+    }
     if pipeline.run("inline", inline::run)? {
         pipeline.run("merge", merge::run)?;
     }
