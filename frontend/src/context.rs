@@ -2,8 +2,7 @@
 
 use maskwright_ir::{Budget, ModuleBuilder};
 
-use crate::json_schema::Lists;
-use crate::{Diagnostic, Library, Parts};
+use crate::{Diagnostic, Library, Lists, Parts};
 
 /// One compile: the module so far, its budget and its warnings. Constraints compose by sharing a context.
 #[derive(Debug)]

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use maskwright_backend_cpu::Tables;
+use maskwright_frontend::Lists;
 use maskwright_frontend::Resolver;
-use maskwright_frontend::json_schema::Lists;
 use maskwright_ir::{Analyzed, Budget, Interrupt};
 
 pub use self::cache::{CacheStats, GrammarCache};

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use maskwright_backend_cpu::{Relinkable, Tables};
-use maskwright_frontend::json_schema::{self, Lists};
+use maskwright_frontend::{Lists, json_schema};
 use maskwright_ir::{Budget, Exceeded};
 
 use super::{Analysis, Compiler, refusal};

@@ -11,7 +11,6 @@
 mod algebra;
 mod contents;
 mod keywords;
-mod lists;
 mod lower;
 mod outline;
 mod resolve;
@@ -23,7 +22,6 @@ pub use maskwright_options::{Draft, ExtraKeys, Formats, JsonSchemaOptions, KeyOr
 pub use self::contents::Content;
 use self::contents::Contents;
 pub use self::keywords::SCHEMA_KEYS;
-pub use self::lists::Lists;
 pub use self::lower::{Writing, list};
 pub use self::outline::{Outline, Property, Schema};
 use self::resolve::Documents;

@@ -87,6 +87,11 @@ impl Distinct {
         )
     }
 
+    /// An estimate of its memory.
+    pub fn bytes(&self) -> usize {
+        self.states.iter().map(|state| size_of::<Prefix>() + 2 * size_of_val(&*state.edges)).sum()
+    }
+
     /// How many values there are, or `u32::MAX` for that many or more. The list must not promise more items.
     pub fn count(&self) -> u32 {
         self.states[0].values

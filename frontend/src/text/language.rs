@@ -93,7 +93,7 @@ impl Language {
     }
 
     /// An estimate of the memory that this language holds, with the spare room of its vectors.
-    fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         let graph = self.graph();
         256 + 10 * graph.state_count() + 16 * graph.steps.len() + 24 * graph.alphabet.runs().len()
     }

@@ -34,11 +34,11 @@ use term::Entry;
 pub use term::{Term, TermId};
 pub use union::{Notation, Types, Union};
 
+use super::JsonSchemaOptions;
 use super::contents::Contents;
 use super::resolve::{Documents, Scope};
-use super::{JsonSchemaOptions, Lists};
 use crate::json::NodeId;
-use crate::{Diagnostic, Kind};
+use crate::{Diagnostic, Kind, Lists};
 
 /// How many normalizations may be on the call stack. Deeper ones are restarted from the bottom of it.
 const MAX_STACK: usize = 40;

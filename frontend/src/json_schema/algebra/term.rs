@@ -49,7 +49,7 @@ pub(super) struct Entry<'a> {
     pub negations: usize,
     /// What a [`Term::Schema`] says, once it is read.
     pub expansion: Option<TermId>,
-    /// Which of the [`Lists`](crate::json_schema::Lists) it is, if it is just one of them.
+    /// Which of the [`Lists`](crate::Lists) it is, if it is just one of them.
     pub list: Option<usize>,
     /// Indexed by [`Side`](super::Side).
     pub progress: [Progress<'a>; 2],

@@ -32,7 +32,11 @@ pub const OBJECT: u8 = 5;
 const ENDLESS_LEVELS: u32 = 2;
 /// How many levels it may have in all, which bounds the recursion here.
 const MOST_LEVELS: usize = 12;
-const MOST_STATES: usize = 40_000;
+/// The states of one item, and those of all the items of a schema, abandoned attempts included.
+const MOST_STATES: usize = 16_000;
+pub const STATES_IN_ALL: usize = 48_000;
+/// The work that making one state deterministic may take.
+const WORK_PER_STATE: u64 = 2_000;
 /// Counts are states here. A string or a list may pass its minimum by this much.
 const MOST_CHARACTERS: u32 = 256;
 const MOST_ITEMS: u32 = 32;
@@ -93,13 +97,16 @@ impl<'a> Lowerer<'_, 'a, '_> {
             let mut speller = Speller { lowerer: self, place, text, path, common_order, omissions };
             let end = speller.text.state();
             speller.text.set_accept(end, Accept::Yes);
-            match speller.value(items, StateId::START, end, spot) {
+            let spelled = speller.value(items, StateId::START, end, spot);
+            let Speller { text, omissions, .. } = speller;
+            self.comparing_room = self.comparing_room.saturating_sub(text.state_count());
+            match spelled {
                 Err(error) if error.kind == Kind::Limit(Exceeded::States(MOST_STATES)) => continue,
                 spelled => spelled?,
             }
-            let Speller { text, omissions, .. } = speller;
-            let values = Distinct::new(&[Rule::own("item", text.finish())], self.context.budget)?;
-            return Ok(Some(Comparable { values, omissions }));
+            let (budget, allowance) = (self.context.budget, WORK_PER_STATE * text.state_count() as u64);
+            let values = budget.attempt(allowance, || Distinct::new(&[Rule::own("item", text.finish())], budget))?;
+            return Ok(values.map(|values| Comparable { values, omissions }));
         }
         Ok(None)
     }
@@ -143,7 +150,7 @@ impl<'a> Speller<'_, '_, 'a, '_> {
         let mut index = 0;
         while let Some(&(state, left)) = known.values().get(index) {
             self.lowerer.context.budget.spend(32 + 16 * automaton.edges(state).len())?;
-            if self.text.state_count() > MOST_STATES {
+            if self.text.state_count() > MOST_STATES.min(self.lowerer.comparing_room) {
                 return Err(Exceeded::States(MOST_STATES).into());
             }
             if automaton.accept(state) == Accept::Yes && left.min == 0 {

@@ -75,6 +75,8 @@ struct Lowerer<'l, 'a, 'c> {
     contents: HashMap<(NodeId, Language), Option<RuleId>>,
     used_contents: HashSet<NodeId>,
     states: usize,
+    /// How many more states may go into comparing arrays and objects.
+    comparing_room: usize,
 }
 
 /// Lowers the root of the schema.
@@ -103,6 +105,7 @@ pub fn lower<'a>(
         contents: HashMap::default(),
         used_contents: HashSet::default(),
         states: 0,
+        comparing_room: canonical::STATES_IN_ALL,
     };
     let start = lowerer.value(root)?;
     lowerer.run_jobs()?;

@@ -6,8 +6,6 @@
 
 use foldhash::HashSet;
 use maskwright_ir::{Accept, Automaton, Budget, Edge, Exceeded, Lengths, Rule, RuleId, StateId};
-use petgraph::graph::DiGraph;
-use petgraph::visit::{Dfs, Walker};
 
 use super::Lowerer;
 
@@ -88,11 +86,16 @@ impl Built {
             automaton.states().for_each(|state| _ = rest.push_state(automaton.accept(state), usable(state).copied()));
             return Ok(Lengths::of(&rest, budget)?.of_state(StateId::START).least_within(bounds).is_some());
         }
-        budget.spend(automaton.state_count() + automaton.all_edges().len())?;
-        let edges = automaton.states().flat_map(|state| usable(state).map(move |edge| (state.0, edge.target.0)));
-        let mut graph = DiGraph::<(), ()>::from_edges(edges);
-        let start = graph.node_indices().next().unwrap_or_else(|| graph.add_node(()));
-        let mut reached = Dfs::new(&graph, start).iter(&graph);
-        Ok(reached.any(|state| automaton.accept(StateId::new(state.index())) != Accept::No))
+        // Every open object comes here, and building a graph for petgraph took a twentieth of a usual compile.
+        let (mut is_seen, mut pending) = (vec![false; automaton.state_count()], vec![StateId::START]);
+        while let Some(state) = pending.pop() {
+            if automaton.accept(state) != Accept::No {
+                return Ok(true);
+            }
+            budget.spend(1 + automaton.edges(state).len())?;
+            let targets = usable(state).map(|edge| edge.target);
+            pending.extend(targets.filter(|target| !std::mem::replace(&mut is_seen[target.index()], true)));
+        }
+        Ok(false)
     }
 }

@@ -22,9 +22,9 @@ use crate::json_text::Distinct;
 use crate::text::Language;
 use crate::{Diagnostic, json_text};
 
-/// Names every string, as a set of distinct keys, in the compiler's cache.
+/// Names a set of distinct keys in the compiler's cache: alone every string, or else with its languages.
 #[derive(PartialEq, Eq, Hash)]
-struct AnyKey;
+struct Keys;
 
 /// The keys of all the classes of an object.
 pub struct Undeclared {
@@ -59,13 +59,12 @@ impl Undeclared {
 impl Lowerer<'_, '_, '_> {
     pub(super) fn undeclared(&mut self, members: &Members<'_>) -> Result<Option<Undeclared>, Diagnostic> {
         let budget = self.context.budget;
-        let spelled = |keys: &Language| json_text::shortest_string(keys, budget);
-        let listed: Option<Vec<&Language>> = members.classes.iter().map(|class| class.keys.as_ref()).collect();
+        let listed: Option<Vec<Language>> = members.classes.iter().map(|class| class.keys.clone()).collect();
         let Some(languages) = listed else {
             let any_key = |budget: &Budget| {
                 Distinct::new(&[json_text::shortest_string(&Language::any(), budget)?], budget).map(Arc::new)
             };
-            let keys = budget.cached(AnyKey, any_key, |_| 4 << 10)?;
+            let keys = budget.cached(Keys, any_key, |_| 4 << 10)?;
             let names = members.keys.iter().map(|key| key.name).chain(members.forbidden.iter().copied());
             // A plan to finish cannot know what a key that left the trie will be, so it must never need a second key.
             return Ok(Some(Undeclared {
@@ -77,9 +76,14 @@ impl Lowerer<'_, '_, '_> {
         if languages.is_empty() {
             return Ok(None);
         }
-        let keys = Distinct::new(&languages.into_iter().map(spelled).collect::<Result<Vec<_>, _>>()?, budget)?;
+        let of_patterns = |budget: &Budget| {
+            let spelled = languages.iter().map(|keys| json_text::shortest_string(keys, budget));
+            Distinct::new(&spelled.collect::<Result<Vec<_>, _>>()?, budget).map(Arc::new)
+        };
+        let bytes = |keys: &Arc<Distinct>| keys.bytes() + languages.iter().map(Language::bytes).sum::<usize>();
+        let keys = budget.cached((Keys, languages.clone()), of_patterns, bytes)?;
         keys.narrowing().inspect(|message| self.narrowed(message));
-        Ok((keys.count() > 0).then(|| Undeclared { keys: keys.into(), declared: Vec::new(), leaves_trie: false }))
+        Ok((keys.count() > 0).then(|| Undeclared { keys, declared: Vec::new(), leaves_trie: false }))
     }
 
     /// Writes an undeclared member that comes when `met` are met, and leads to the state of `after` for what is met

@@ -105,28 +105,28 @@ impl Lists {
     }
 
     /// Whether these are the lists of this very text.
-    pub(super) fn are_of(&self, source: &str) -> bool {
+    pub(crate) fn are_of(&self, source: &str) -> bool {
         std::ptr::eq(&*self.source, source)
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.lists.is_empty()
     }
 
     /// Vouches for the lists in `value`. Returns the number that stands for the first of them.
-    pub(super) fn vouch_for(&mut self, value: Value<'_>) -> Option<usize> {
+    pub(crate) fn vouch_for(&mut self, value: Value<'_>) -> Option<usize> {
         let span = (!self.is_empty() && value.document() == 0).then(|| value.span())?;
         let [begin, end] = [span.start, span.end].map(|at| self.lists.partition_point(|list| list.span.start < at));
         self.lists[begin..end].iter_mut().for_each(|list| list.is_vouched_for = true);
         self.lists[begin..end].first().map(|list| list.first)
     }
 
-    pub(super) fn pin(&mut self, list: usize) {
+    pub(crate) fn pin(&mut self, list: usize) {
         self.lists[list].is_pinned = true;
     }
 
     /// The socket of `list`, unless that is pinned. `strings` gives its real automaton.
-    pub(super) fn socket<E>(
+    pub(crate) fn socket<E>(
         &mut self,
         list: usize,
         module: &mut ModuleBuilder,
