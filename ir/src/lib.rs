@@ -7,6 +7,7 @@ mod analysis;
 mod automaton;
 mod budget;
 mod byte_set;
+#[cfg(feature = "compile")]
 mod dot;
 mod effect;
 mod ids;
@@ -33,6 +34,7 @@ pub use analysis::{Analyzed, first_bytes};
 pub use automaton::{Accept, Automaton, AutomatonBuilder, Edge, Label, Symbol};
 pub use budget::{Budget, Cache, Cached, Interrupt, Receipts};
 pub use byte_set::ByteSet;
+#[cfg(feature = "compile")]
 pub use dot::dot;
 pub use effect::{Effect, FlagSet, Op, last_quoted};
 pub use ids::{EffectId, FilterId, RuleId, StateId};
