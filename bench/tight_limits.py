@@ -50,9 +50,9 @@ def make_tasks(count: int) -> list[tuple[str, int]]:
 class Batch:
     """Greedy decoding from prompts that are read once."""
 
-    def __init__(self, name: str, questions: Sequence[str]) -> None:
+    def __init__(self, name: str, dtype: str, questions: Sequence[str]) -> None:
         self.tokenizer: Any = AutoTokenizer.from_pretrained(name, padding_side="left")
-        self.model: Any = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+        self.model: Any = AutoModelForCausalLM.from_pretrained(name, dtype=dtype)
         chats = [[{"role": "system", "content": SYSTEM}, {"role": "user", "content": text}] for text in questions]
         prompts: Any = self.tokenizer.apply_chat_template(
             chats, add_generation_prompt=True, padding=True, return_dict=True, return_tensors="pt"
@@ -63,27 +63,30 @@ class Batch:
     def forward(self, tokens: torch.Tensor, attention: torch.Tensor, cache: Any) -> tuple[torch.Tensor, Any]:
         positions = (attention.cumsum(1) - 1).clamp(min=0)[:, -tokens.shape[1] :]
         output = self.model(tokens, attention, positions, past_key_values=cache, use_cache=True, logits_to_keep=1)
-        return output.logits[:, -1].contiguous(), output.past_key_values
+        return output.logits[:, -1].float(), output.past_key_values
 
     def generate(self, limit: int, rows: Sequence[tuple[Mask, Accept]] = ()) -> list[list[int]]:
         """Up to `limit` tokens for each prompt, without the end token, under the masks of `rows` if there are any."""
         (logits, cache), attention, end = copy.deepcopy(self.start), self.attention, self.tokenizer.eos_token_id
         outputs: list[list[int]] = [[] for _ in logits]
-        running = set(range(len(logits)))
+        running = list(range(len(logits)))
         bitmask = np.full((len(logits), (logits.shape[1] + 31) // 32), -1, np.int32)
         for step in range(limit):
-            for index in running if rows else ():
-                rows[index][0](bitmask, index)
-            mw.apply_bitmask(logits, bitmask)
+            for place, index in enumerate(running) if rows else ():
+                rows[index][0](bitmask, place)
+            mw.apply_bitmask(logits, bitmask[: len(running)])
             picked = logits.argmax(1)
-            running = {index for index in running if picked[index] != end}
-            for index in running:
-                outputs[index].append(int(picked[index]))
+            kept = (picked != end).nonzero().flatten()
+            running, picked = [running[place] for place in kept], picked[kept]
+            for index, token in zip(running, picked.tolist(), strict=True):
+                outputs[index].append(token)
                 if rows:
-                    rows[index][1](outputs[index][-1])
+                    rows[index][1](token)
             if not running or step == limit - 1:
                 break
-            attention = torch.nn.functional.pad(attention, (0, 1), value=1)
+            if len(kept) < len(attention):
+                cache.batch_select_indices(kept)
+            attention = torch.nn.functional.pad(attention[kept], (0, 1), value=1)
             logits, cache = self.forward(picked[:, None], attention, cache)
         return outputs
 
@@ -111,11 +114,12 @@ def llguidance_row(tokenizer: Any) -> tuple[Mask, Accept]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
-    parser.add_argument("--questions", type=int, default=32)
-    parser.add_argument("--limits", type=int, nargs="+", default=[32, 48, 80])
+    parser.add_argument("--dtype", default="bfloat16", help="float32 is faster on a CPU that lacks bfloat16")
+    parser.add_argument("--questions", type=int, default=64)
+    parser.add_argument("--limits", type=int, nargs="+", default=[24, 32, 48, 64, 96])
     args = parser.parse_args()
     questions, answers = zip(*make_tasks(args.questions), strict=True)
-    batch = Batch(args.model, questions)
+    batch = Batch(args.model, args.dtype, questions)
     size = batch.start[0].shape[1]
 
     # Neither of these knows the limit, so a shorter limit only cuts the same output off sooner.

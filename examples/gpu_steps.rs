@@ -6,7 +6,7 @@
 //! cargo run --example gpu_steps --features gpu
 //! ```
 
-use maskwright::gpu::{GpuBatch, GpuDevice, RowOptions, RowStatus, Words, wgpu};
+use maskwright::gpu::{GpuBatch, GpuDevice, RowOptions, RowStatus, Words};
 use maskwright::{Grammar, JsonSchemaOptions, Vocabulary, VocabularyOptions, Whitespace};
 
 const STEPS: usize = 60;
@@ -31,26 +31,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         batch.set_row_with(gpu.queue(), row, Some(grammar), options)?;
     }
 
-    let buffer = |words_per_row: usize| {
-        let (size, usage) =
-            (4 * words_per_row * batch.rows(), wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC);
-        gpu.device().create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size: size as u64,
-            usage,
-            mapped_at_creation: false,
-        })
-    };
-    let (logits, outputs) = (buffer(vocabulary.size()), buffer(STEPS));
-    let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    let (logits, outputs) = (gpu.buffer(batch.rows() * vocabulary.size())?, gpu.buffer(batch.rows() * STEPS)?);
+    let mut encoder = gpu.encoder();
     for step in 0..STEPS as u64 {
         let next_tokens = Words::new(&outputs).offset(step).stride(STEPS as u64);
         batch.encode_pick(&mut encoder, &logits, next_tokens)?;
         batch.encode_advance(&mut encoder, next_tokens)?;
     }
-    gpu.queue().submit([encoder.finish()]);
-
-    let (outputs, statuses) = (gpu.read(&outputs)?, gpu.read(batch.status_buffer())?);
+    let [outputs, statuses] = gpu.submit_and_read(encoder, [&outputs, batch.status_buffer()])?;
     for (output, status) in outputs.chunks(STEPS).zip(RowStatus::decode(&statuses)?) {
         assert!(status.is_finished());
         println!("{}", String::from_utf8(vocabulary.decode(output))?);

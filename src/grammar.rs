@@ -24,15 +24,29 @@ use crate::{Constraint, Warning};
 #[derive(Clone)]
 pub struct Grammar(Arc<Parts>);
 
+#[derive(Clone)]
 struct Parts {
     tables: Arc<Tables>,
     constraint: Constraint,
     warnings: Vec<Warning>,
+    /// The ids that it keeps out with `!<[...]>`, as pairs of a first id and one past the last.
+    negated_ids: Vec<(u32, u32)>,
 }
 
 impl Grammar {
     pub(crate) fn new(tables: impl Into<Arc<Tables>>, constraint: Constraint, warnings: Vec<Warning>) -> Self {
-        Self(Arc::new(Parts { tables: tables.into(), constraint, warnings }))
+        Self(Arc::new(Parts { tables: tables.into(), constraint, warnings, negated_ids: Vec::new() }))
+    }
+
+    pub(crate) fn with_negated_ids(self, negated_ids: &[(u32, u32)]) -> Self {
+        if negated_ids == self.negated_ids() {
+            return self;
+        }
+        Self(Arc::new(Parts { negated_ids: negated_ids.to_vec(), ..Arc::unwrap_or_clone(self.0) }))
+    }
+
+    pub(crate) fn negated_ids(&self) -> &[(u32, u32)] {
+        &self.0.negated_ids
     }
 
     /// What it was compiled from.

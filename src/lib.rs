@@ -31,9 +31,11 @@
 //! | `compile` | on | Compiling. Without it, grammars come from [`include_grammar!`] or [`Grammar::from_bytes`]. |
 //! | `parallel` | on | `Workers`: masks for a batch on several threads. |
 //! | `generate` | off | `Generator`: from a prompt to a typed value, with any `Model`. |
-//! | `tokenizers` | off | `Vocabulary::from_tokenizer_file`. |
+//! | `tokenizer-json` | off | `Vocabulary::from_tokenizer_file`, in little code. |
+//! | `tokenizers` | off | The same, and text is split into tokens exactly as that tokenizer does it. |
 //! | `tools` | off | `Tools`: tool calls learned from a `ChatTemplate`. |
 //! | `gpu` | off | Masking, sampling and advancing on a wgpu device. |
+//! | `gpu-buffers` | off | Only `gpu::Export` and the shader's text, without wgpu. |
 
 // Each module imports only from those above it.
 mod files;
@@ -83,7 +85,7 @@ pub use limits::{Cancellation, Limits};
 pub use maskwright_options::{
     Declaration, OptionError, Options, UnknownValue, ValueKind, json_schema::*, lark::*, words::*,
 };
-#[cfg(feature = "gpu")]
+#[cfg(feature = "gpu-buffers")]
 pub use matching::gpu;
 pub use matching::logits::{apply_bitmask, apply_bitmask_bf16, apply_bitmask_f16};
 pub use matching::matcher::{Matcher, MatcherError, MatcherOptions, Steering};

@@ -1,5 +1,7 @@
 //! Masks as words: token `t` is bit `t % 32` of word `t / 32`.
 
+use std::ops::Range;
+
 /// Sets the bit of `token`.
 #[inline]
 pub fn insert(mask: &mut [u32], token: u32) {
@@ -10,6 +12,23 @@ pub fn insert(mask: &mut [u32], token: u32) {
 #[inline]
 pub fn remove(mask: &mut [u32], token: u32) {
     mask[token as usize / 32] &= !(1 << (token % 32));
+}
+
+/// The index of each word that has bits within `range`, with those bits.
+#[inline]
+pub(crate) fn spans(mut range: Range<u32>) -> impl Iterator<Item = (usize, u32)> {
+    std::iter::from_fn(move || {
+        let from = Some(range.start).filter(|_| !range.is_empty())?;
+        let count = (32 - from % 32).min(range.end - from);
+        range.start += count;
+        Some((from as usize / 32, u32::MAX >> (32 - count) << (from % 32)))
+    })
+}
+
+/// Sets all the bits of `range`, or clears them.
+#[inline]
+pub(crate) fn fill(mask: &mut [u32], range: Range<u32>, value: bool) {
+    spans(range).for_each(|(word, bits)| mask[word] = if value { mask[word] | bits } else { mask[word] & !bits });
 }
 
 /// Whether the bit of `token` is set.

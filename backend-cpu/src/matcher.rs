@@ -154,7 +154,7 @@ impl Matcher {
                 meter.warn();
             }
             let before = self.machine.work();
-            limit.narrow(&mut self.machine, &self.vocabulary, mask);
+            is_whole &= limit.narrow(&mut self.machine, &self.vocabulary, mask);
             self.limit_work = self.machine.work() - before;
         }
         if !is_whole {

@@ -9,6 +9,9 @@ use crate::effect::{self, Operation};
 use crate::layout::{BYTE_SET_WORDS, body, call, edge, header, lengths, state};
 use crate::memo::CacheSlots;
 
+/// From this many words on, a leaf is [vast](Body::is_vast_leaf).
+pub(crate) const VAST_WORDS: u32 = 24_000;
+
 /// A compiled grammar as flat words: see [`layout`](crate::layout).
 pub struct Tables {
     words: Vec<u32>,
@@ -152,6 +155,12 @@ impl<'a> Body<'a> {
 
     pub(crate) fn end(self) -> u32 {
         self.address + self.field(body::LENGTH)
+    }
+
+    /// Whether it is a leaf so large that a step can afford no pass over its words.
+    #[inline]
+    pub(crate) fn is_vast_leaf(self) -> bool {
+        self.field(body::LENGTH) >= VAST_WORDS && self.fingerprint().is_some()
     }
 
     /// Its position among the bodies.
@@ -474,6 +483,12 @@ impl<'a> Edge<'a> {
     #[inline]
     pub fn operations(self) -> impl Iterator<Item = Operation<'a>> + Clone {
         effect::operations(self.from.words, self.effect())
+    }
+
+    /// The state that it leaves.
+    #[inline]
+    pub(crate) fn source(self) -> State<'a> {
+        self.from
     }
 
     /// The address of the next state.

@@ -42,8 +42,9 @@ pub(crate) struct Trie {
     depths: Vec<u32>,
     child_bytes: Vec<ByteSet>,
     tokens: Vec<u32>,
-    /// The node at which each of `tokens` ends.
+    /// The node at which each of `tokens` ends, and its depth.
     ends: Vec<u32>,
+    lengths: Vec<u32>,
 }
 
 impl Trie {
@@ -51,16 +52,21 @@ impl Trie {
     pub fn new<'a>(suffixes: impl IntoIterator<Item = Suffix>, spelling: impl Fn(u32) -> &'a [u8]) -> Arc<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
-        // Most comparisons end within the first eight bytes, which sort as one number.
-        let keyed = suffixes.into_iter().map(|Suffix { token, length }| {
+        // The first eight bytes, the length up to nine and the token sort as one number. Only longer texts then need more.
+        let with_text = |Suffix { token, length }| {
             let whole = spelling(token);
-            let text = &whole[whole.len() - length as usize..];
-            let head = text.iter().take(8).zip((0..8).rev()).map(|(&byte, at)| u64::from(byte) << (8 * at)).sum();
-            (head, text, token)
-        });
-        let mut sorted: Vec<(u64, &[u8], u32)> = keyed.collect();
-        sorted.sort_unstable();
-        sorted.dedup();
+            (u128::from(length.min(9)) << 32 | u128::from(token), &whole[whole.len() - length as usize..])
+        };
+        let mut sorted: Vec<(u128, &[u8])> = suffixes.into_iter().map(with_text).collect();
+        for (key, text) in &mut sorted {
+            let head: u64 = text.iter().take(8).zip((0..8).rev()).map(|(&byte, at)| u64::from(byte) << (8 * at)).sum();
+            *key |= u128::from(head) << 64;
+        }
+        sorted.sort_unstable_by_key(|entry| entry.0);
+        for alike in sorted.chunk_by_mut(|a, b| a.0 >> 32 == b.0 >> 32).filter(|alike| alike[0].1.len() > 8) {
+            alike.sort_unstable_by_key(|&(key, text)| (text, key));
+        }
+        sorted.dedup_by_key(|(key, text)| (*key, text.len()));
 
         let mut trie = Self {
             first_id: 0,
@@ -69,14 +75,15 @@ impl Trie {
             parents: vec![0],
             depths: vec![0],
             child_bytes: Vec::new(),
-            tokens: sorted.iter().map(|entry| entry.2).collect(),
+            tokens: sorted.iter().map(|entry| entry.0 as u32).collect(),
             ends: vec![0; sorted.len()],
+            lengths: sorted.iter().map(|entry| entry.1.len() as u32).collect(),
         };
         let mut pending = vec![0];
         while let Some(index) = pending.pop() {
             trie.add_children(index, |entry, depth| match sorted[entry] {
-                (head, text, _) if depth < text.len().min(8) => Some(head.to_be_bytes()[depth]),
-                (_, text, _) => text.get(depth).copied(),
+                (key, text) if depth < text.len().min(8) => Some(key.to_be_bytes()[depth]),
+                (_, text) => text.get(depth).copied(),
             });
             pending.extend(trie.children_of(index).rev());
         }
@@ -128,7 +135,7 @@ impl Trie {
         size_of::<Self>()
             + self.records.capacity() * (size_of::<Record>() + 9)
             + self.child_bytes.capacity() * size_of::<ByteSet>()
-            + self.tokens.len() * 8
+            + self.tokens.len() * 12
     }
 }
 
@@ -179,6 +186,18 @@ impl<'a> Node<'a> {
         self.record().first_token
     }
 
+    /// The ranks of the tokens here and below.
+    #[inline]
+    pub fn ranks(self) -> Range<u32> {
+        self.record().first_token..self.record().end_token
+    }
+
+    /// The ranks of the tokens that go on.
+    #[inline]
+    pub fn ranks_below(self) -> Range<u32> {
+        self.record().first_token_below..self.record().end_token
+    }
+
     /// The tokens that end here.
     #[inline]
     pub fn tokens_here(self) -> &'a [u32] {
@@ -200,10 +219,8 @@ impl<'a> Node<'a> {
     /// The tokens that end here or go on, each with what it had left at `ancestor`.
     pub fn suffixes_from(self, ancestor: Self) -> impl ExactSizeIterator<Item = Suffix> + use<'a> {
         let (trie, depth) = (&**self.trie, self.trie.depths[ancestor.index as usize]);
-        (self.record().first_token as usize..self.record().end_token as usize).map(move |entry| Suffix {
-            token: trie.tokens[entry],
-            length: trie.depths[trie.ends[entry] as usize] - depth,
-        })
+        let entries = self.record().first_token as usize..self.record().end_token as usize;
+        entries.map(move |entry| Suffix { token: trie.tokens[entry], length: trie.lengths[entry] - depth })
     }
 
     #[inline]
@@ -249,11 +266,6 @@ impl<'a> Node<'a> {
         Children { labels: self.labels(), next: Self { trie: self.trie, index: self.record().first_child } }
     }
 
-    /// This node, as if it were its parent's only child.
-    pub fn alone(self) -> Children<'a> {
-        Children { labels: &self.trie.bytes[self.index as usize..][..1], next: self }
-    }
-
     /// The child that `byte` leads to.
     #[inline]
     pub fn child(self, byte: u8) -> Option<Self> {
@@ -292,11 +304,6 @@ impl Children<'_> {
     #[inline]
     pub fn peek(&self) -> Option<u8> {
         self.labels.first().copied()
-    }
-
-    #[inline]
-    pub fn skip_all(&mut self) {
-        self.labels = &[];
     }
 
     #[inline]

@@ -1,27 +1,26 @@
 //! Internal to maskwright: the tables on a wgpu device. Depend on `maskwright` instead; this crate changes freely.
 //!
-//! A [`Batch`] keeps one [fixed-size state](crate::twin) a row in device memory, and records the
-//! kernels that mask, pick and advance on a caller's encoder. One [shader](shader::source) serves every grammar.
+//! A batch keeps one [fixed-size state](crate::twin) a row in device memory. One [shader](shader::source) serves every
+//! grammar. A [`Blueprint`] works out what the buffers hold, and needs no device. The module `device` uploads that with
+//! wgpu, and records the kernels that mask, pick and advance on a caller's encoder.
 
-mod batch;
 mod blueprint;
-mod buffers;
+#[cfg(feature = "device")]
 pub mod device;
-mod encode;
 mod error;
 mod kernels;
 pub mod layout;
-mod loss;
 mod programs;
+mod room;
 pub mod shader;
-mod snapshot;
+mod splits;
 pub mod twin;
 mod vocabulary;
+mod window;
 
-pub use batch::Batch;
-pub use blueprint::{Blueprint, BufferImage, RowSettings, Sizes};
-pub use buffers::Strided;
+pub use blueprint::{Blueprint, BufferImage, BufferKind, BufferWrite, RowSettings, Sizes, Target};
 pub use error::Error;
-pub use loss::unless_lost;
-pub use snapshot::Snapshot;
+pub use vocabulary::Tokens;
+#[cfg(feature = "device")]
 pub use wgpu;
+pub use window::{Rows, Window};

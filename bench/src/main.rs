@@ -80,7 +80,7 @@ enum Command {
         #[arg(long, value_delimiter = ',', default_value = "1,32,256")]
         rows: Vec<std::num::NonZeroUsize>,
     },
-    /// Checks that the GPU's masks equal the CPU's, and counts the grammars that it narrows
+    /// Checks that the GPU's masks equal the CPU's, and names the grammars that it narrows
     #[cfg(feature = "gpu")]
     GpuMasks {
         #[command(flatten)]

@@ -62,24 +62,7 @@ pub struct ConstraintFlags {
     #[command(flatten)]
     word_flags: WordFlags,
     #[command(flatten)]
-    limit_flags: LimitFlags,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Limits")]
-struct LimitFlags {
-    /// Bytes of source, with its documents
-    #[arg(long, value_name = "BYTES")]
-    limit_source_bytes: Option<usize>,
-    /// Levels of nesting in the source
-    #[arg(long, value_name = "LEVELS")]
-    limit_nesting: Option<usize>,
-    /// States of the automata
-    #[arg(long, value_name = "STATES")]
-    limit_states: Option<usize>,
-    /// Units of compile work, each a few nanoseconds
-    #[arg(long, value_name = "UNITS")]
-    limit_work: Option<u64>,
+    limit_flags: OptionFlags<Limits>,
 }
 
 impl ConstraintFlags {
@@ -104,15 +87,15 @@ impl ConstraintFlags {
                 _ => format!("{}: {error}", path.display()).into(),
             });
         }
-        self.compiler().compile(&self.constraint(purpose)?).map_err(|error| match error.kind() {
+        self.compiler()?.compile(&self.constraint(purpose)?).map_err(|error| match error.kind() {
             ErrorKind::Limit => format!("{error:#}\n  note: the `--limit-…` flags in `--help` raise the limits").into(),
             _ => error.into(),
         })
     }
 
-    pub fn compiler(&self) -> Compiler {
-        let compiler = Compiler::new().limits(self.limit_flags.limits());
-        set(compiler, self.source_file(), Compiler::beside)
+    pub fn compiler(&self) -> Result<Compiler> {
+        let compiler = Compiler::new().limits(self.limit_flags.options(Purpose::Standard)?);
+        Ok(self.source_file().into_iter().fold(compiler, Compiler::beside))
     }
 
     pub fn source_file(&self) -> Option<&Path> {
@@ -180,23 +163,6 @@ pub fn print_warnings(grammar: &Grammar) {
     shown.iter().for_each(|warning| terminal::note(format_args!("warning: {warning:#}")));
     if !rest.is_empty() {
         terminal::note(format_args!("warning: {} more are not shown", rest.len()));
-    }
-}
-
-impl LimitFlags {
-    fn limits(&self) -> Limits {
-        let mut limits = set(Limits::new(), self.limit_source_bytes, Limits::source_bytes);
-        limits = set(limits, self.limit_nesting, Limits::nesting);
-        limits = set(limits, self.limit_states, Limits::states);
-        set(limits, self.limit_work, Limits::work)
-    }
-}
-
-/// Calls a builder's `setter` if the flag was given.
-fn set<Builder, Value>(builder: Builder, flag: Option<Value>, setter: fn(Builder, Value) -> Builder) -> Builder {
-    match flag {
-        Some(value) => setter(builder, value),
-        None => builder,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
-use maskwright::{Declaration, JsonSchemaOptions, LarkOptions, OptionError, Options, ValueKind};
+use maskwright::{Declaration, JsonSchemaOptions, LarkOptions, Limits, OptionError, Options, ValueKind};
 
 /// Which defaults the options have.
 #[derive(Clone, Copy)]
@@ -16,6 +16,18 @@ pub enum Purpose {
 pub trait Section: Options {
     const HEADING: &str;
     const FOR_GENERATION: fn() -> Self;
+    /// What each flag begins with.
+    const PREFIX: &str = "";
+    /// The options that have no flag.
+    const LEFT_OUT: &[&str] = &[];
+
+    fn flagged() -> impl Iterator<Item = &'static Declaration> {
+        Self::DECLARED.iter().filter(|option| !Self::LEFT_OUT.contains(&option.name))
+    }
+
+    fn flag_of(option: &Declaration) -> String {
+        format!("{}{}", Self::PREFIX, option.name.replace('_', "-"))
+    }
 }
 
 impl Section for JsonSchemaOptions {
@@ -26,6 +38,14 @@ impl Section for JsonSchemaOptions {
 impl Section for LarkOptions {
     const HEADING: &str = "Lark";
     const FOR_GENERATION: fn() -> Self = Self::for_generation;
+}
+
+impl Section for Limits {
+    const HEADING: &str = "Limits";
+    const FOR_GENERATION: fn() -> Self = Self::new;
+    const PREFIX: &str = "limit-";
+    // These bound what outlives a compile.
+    const LEFT_OUT: &[&str] = &["cache_bytes", "memo_bytes", "step_work", "threads"];
 }
 
 /// The flags that were given for the options `T`.
@@ -49,7 +69,7 @@ impl<T: Section> OptionFlags<T> {
     }
 
     fn flag(option: &Declaration) -> Arg {
-        let flag = Arg::new(option.name).long(option.name.replace('_', "-")).help_heading(T::HEADING);
+        let flag = Arg::new(T::flag_of(option)).long(T::flag_of(option)).help_heading(T::HEADING);
         let help = option.help.trim_end_matches('.');
         if option.kind == ValueKind::Flag {
             return flag.action(ArgAction::Set).num_args(0).default_missing_value("true").help(help);
@@ -70,7 +90,7 @@ impl<T: Section> OptionFlags<T> {
 
 impl<T: Section> Args for OptionFlags<T> {
     fn augment_args(command: Command) -> Command {
-        command.args(T::DECLARED.iter().map(Self::flag))
+        command.args(T::flagged().map(Self::flag))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -80,8 +100,8 @@ impl<T: Section> Args for OptionFlags<T> {
 
 impl<T: Section> FromArgMatches for OptionFlags<T> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given = |option: &Declaration| Some((option.name, matches.get_one::<String>(option.name)?.clone()));
-        Ok(Self { given: T::DECLARED.iter().filter_map(given).collect(), options: PhantomData })
+        let given = |option: &Declaration| Some((option.name, matches.get_one::<String>(&T::flag_of(option))?.clone()));
+        Ok(Self { given: T::flagged().filter_map(given).collect(), options: PhantomData })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

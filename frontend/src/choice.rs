@@ -9,7 +9,7 @@ pub fn lower(choices: &[impl AsRef<str>], context: &mut Context<'_>) -> Result<R
     let mut sorted: Vec<&[u8]> = choices.iter().map(|choice| choice.as_ref().as_bytes()).collect();
     let bytes = sorted.iter().map(|choice| choice.len()).sum();
     context.budget.check_source(bytes)?;
-    context.budget.spend(bytes)?;
+    context.budget.spend(bytes + 20 * choices.len())?;
     sorted.sort_unstable();
 
     let mut trie = AutomatonBuilder::default();
@@ -17,7 +17,8 @@ pub fn lower(choices: &[impl AsRef<str>], context: &mut Context<'_>) -> Result<R
     for choice in sorted {
         let shared = choice.iter().zip(previous).take_while(|(a, b)| a == b).count();
         path.truncate(shared + 1);
-        context.budget.check_states(trie.state_count() + choice.len() - shared)?;
+        let states = trie.state_count() + choice.len() - shared;
+        context.budget.check_automaton(states, states)?;
         for (depth, &byte) in choice.iter().enumerate().skip(shared) {
             path.push(trie.then(path[depth], Label::byte(byte)));
         }

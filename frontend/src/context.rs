@@ -19,6 +19,9 @@ pub struct Context<'a> {
     pub lists: Option<Lists>,
     /// What was narrowed, or is only an annotation.
     pub warnings: Vec<Diagnostic>,
+    /// The tokens that a grammar keeps out by their ids, as pairs of a first id and one past the last. The rules do that
+    /// only for special tokens.
+    pub negated_ids: Vec<(u32, u32)>,
     /// Whether the rules will be escaped as the content of a JSON string, so that no effect may read the output back.
     pub is_in_string: bool,
 }
@@ -34,6 +37,7 @@ impl<'a> Context<'a> {
             is_in_string: false,
             lists: None,
             warnings: Vec::new(),
+            negated_ids: Vec::new(),
         }
     }
 }

@@ -17,9 +17,10 @@ use crate::json::Value;
 
 /// The tables of a smaller schema are quicker to make again than they are worth keeping.
 const LARGE: usize = 4096;
+const ENUM: &str = r#""enum""#;
 const SOCKET: &str = "socket";
 
-/// Each `"enum": [...]` of two or more strings in one source. One string is a tag, which the passes must see.
+/// Each `"enum": [...]` of two or more strings, and perhaps `null`, in one source. One string is a tag, which the passes must see.
 #[derive(Debug, Default)]
 pub struct Lists {
     source: Arc<str>,
@@ -29,6 +30,7 @@ pub struct Lists {
 #[derive(Debug)]
 struct List {
     span: Range<usize>,
+    has_null: bool,
     /// The first list with the same text. Equal schemas share their rules, so it stands for this one from `is_pinned` on.
     first: usize,
     /// Whether it is the `enum` of a schema that says no more, or lies in a copy of another schema.
@@ -44,26 +46,36 @@ impl Lists {
     /// The lists in `source`, if it is large and has any.
     pub fn find(source: &Arc<str>) -> Option<Self> {
         let (mut lists, mut firsts) = (Vec::<List>::new(), HashMap::default());
-        for (at, key) in source.match_indices(r#""enum""#).take_while(|_| source.len() >= LARGE) {
-            let Some(value) = source[at + key.len()..].trim_ascii_start().strip_prefix(':') else { continue };
+        let searched = if source.len() >= LARGE { source.as_bytes() } else { &[] };
+        for at in memchr::memmem::find_iter(searched, ENUM) {
+            let Some(value) = source[at + ENUM.len()..].trim_ascii_start().strip_prefix(':') else { continue };
             let start = source.len() - value.trim_ascii_start().len();
             if lists.last().is_none_or(|last| last.span.end <= at)
-                && let Some(rest) = after_list(&source.as_bytes()[start..])
+                && let Some((rest, has_null)) = after_list(&source.as_bytes()[start..])
             {
                 let span = start..source.len() - rest.len();
                 let first = *firsts.entry(&source[span.clone()]).or_insert(lists.len());
-                lists.push(List { span, first, is_vouched_for: false, is_pinned: false, rule: None, strings: None });
+                lists.push(List {
+                    span,
+                    has_null,
+                    first,
+                    is_vouched_for: false,
+                    is_pinned: false,
+                    rule: None,
+                    strings: None,
+                });
             }
         }
         (!lists.is_empty()).then(|| Self { source: source.clone(), lists })
     }
 
-    /// The source without the lists. It still shows which of them are equal.
+    /// The source without the lists. It still shows which of them are equal, and which hold `null`.
     pub fn frame(&self) -> String {
         let (mut frame, mut done) = (format!("{}\0", self.lists.len()), 0);
         frame.reserve(self.source.len());
         for list in &self.lists {
-            frame.extend([&self.source[done..list.span.start], "\0", &list.first.to_string(), "\0"]);
+            let null = if list.has_null { "null" } else { "" };
+            frame.extend([&self.source[done..list.span.start], "\0", &list.first.to_string(), null, "\0"]);
             done = list.span.end;
         }
         frame + &self.source[done..]
@@ -144,17 +156,24 @@ impl Lists {
     }
 }
 
-/// What follows the array of two or more strings that `text` begins with.
-fn after_list(mut text: &[u8]) -> Option<&[u8]> {
-    for count in 0.. {
-        text = text.strip_prefix(if count == 0 { b"[" } else { b"," })?.trim_ascii_start().strip_prefix(b"\"")?;
-        while *text.first()? != b'"' {
-            text = text.get(if text[0] == b'\\' { 2 } else { 1 }..)?;
+/// What follows the list that `text` begins with, and whether that holds `null`.
+fn after_list(text: &[u8]) -> Option<(&[u8], bool)> {
+    let (mut text, mut strings, mut has_null) = (text.strip_prefix(b"[")?, 0, false);
+    loop {
+        text = text.trim_ascii_start();
+        if let Some(rest) = text.strip_prefix(b"null") {
+            (text, has_null) = (rest, true);
+        } else {
+            text = text.strip_prefix(b"\"")?;
+            while *text.first()? != b'"' {
+                text = text.get(if text[0] == b'\\' { 2 } else { 1 }..)?;
+            }
+            (text, strings) = (&text[1..], strings + 1);
         }
-        text = text[1..].trim_ascii_start();
-        if count > 0 && text.starts_with(b"]") {
-            break;
+        match text.trim_ascii_start().split_first()? {
+            (b',', rest) => text = rest,
+            (b']', rest) if strings > 1 => return Some((rest, has_null)),
+            _ => return None,
         }
     }
-    Some(&text[1..])
 }

@@ -19,6 +19,9 @@ pub(crate) fn lower(text: &str, context: &mut Context<'_>) -> Result<RuleId, Dia
                 Diagnostic::new(Kind::Invalid, format!("`{text:.60}` is not a list of token ids below {IDS}"))
                     .with_help("write `<[7]>`, `<[1-5,9]>`, `<[^7]>` or `<[*]>`")
             })?;
+            // At each of its ends, a range takes up to nine chains of digits for each digit.
+            let chains = |&(first, end): &(u32, u32)| (end.saturating_sub(first) as usize).min(18 * ID_DIGITS);
+            context.budget.spend(ranges.iter().map(|range| 50 * ID_DIGITS * chains(range)).sum())?;
             read_by_id(&mut automaton, &ranges)
         }
     };
@@ -53,7 +56,7 @@ fn read_by_id(automaton: &mut AutomatonBuilder, ranges: &[(u32, u32)]) -> StateI
 }
 
 /// The ids of a list, as pairs of a first id and one past the last.
-fn id_ranges(list: &str) -> Option<Vec<(u32, u32)>> {
+pub(crate) fn id_ranges(list: &str) -> Option<Vec<(u32, u32)>> {
     if list == "*" {
         return Some(vec![(0, IDS)]);
     }

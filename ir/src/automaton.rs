@@ -95,6 +95,19 @@ pub struct Edge {
     pub target: StateId,
 }
 
+impl Edge {
+    /// An edge that reads nothing.
+    pub const fn empty(target: StateId) -> Self {
+        Self { label: Label::EMPTY, target }
+    }
+
+    /// This edge in a copy of its automaton whose states are numbered from `base`.
+    #[inline]
+    pub fn shifted(&self, base: usize) -> Self {
+        Self { label: self.label, target: StateId::new(self.target.index() + base) }
+    }
+}
+
 /// Whether a rule may finish in a state. Its [`Bounds`](crate::Bounds) must hold as well.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Accept {
@@ -134,6 +147,17 @@ impl Automaton {
         self.offsets.push(self.edges.len() as u32);
         self.accepts.push(accept);
         StateId::new(self.accepts.len() - 1)
+    }
+
+    /// Appends a copy of `callee`, which goes on in `target` wherever it would finish.
+    pub fn push_returning_to(&mut self, callee: &Self, target: StateId) {
+        let base = self.state_count();
+        for state in callee.states() {
+            let leave = (callee.accept(state) == Accept::Yes).then_some(Edge::empty(target));
+            // The ticks of a leaf that no rule counts must not count here.
+            let copy = |edge: &Edge| Edge { label: Label { ticks: false, ..edge.label }, ..edge.shifted(base) };
+            self.push_state(Accept::No, callee.edges(state).iter().map(copy).chain(leave));
+        }
     }
 
     /// Frees the room for further states and edges.
@@ -247,6 +271,21 @@ impl AutomatonBuilder {
     /// Adds a chain of new states that reads `bytes`, and returns its end.
     pub fn literal(&mut self, from: StateId, bytes: &[u8]) -> StateId {
         bytes.iter().fold(from, |state, &byte| self.then(state, Label::byte(byte)))
+    }
+
+    /// Makes room for further states and edges.
+    pub fn reserve(&mut self, states: usize, edges: usize) {
+        self.accepts.reserve(states);
+        self.edges.reserve(edges);
+    }
+
+    /// Reverses the order of all states but the start, so that the edges of an automaton that was written from its end
+    /// lead forward.
+    pub fn reverse_order(&mut self) {
+        let count = self.accepts.len() as u32;
+        let reversed = |state: StateId| if state == StateId::START { state } else { StateId(count - state.0) };
+        self.accepts[1..].reverse();
+        self.edges.iter_mut().for_each(|(from, edge)| (*from, edge.target) = (reversed(*from), reversed(edge.target)));
     }
 
     /// Freezes the automaton. Each state keeps its edges in the order they were added.

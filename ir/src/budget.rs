@@ -16,6 +16,14 @@ use crate::{Exceeded, Limits};
 /// The work between two looks at the [`Interrupt`]: a fraction of a millisecond.
 const WORK_BETWEEN_LOOKS: u64 = 1 << 15;
 
+/// The memory that one unit of work stands for. Whatever a compile builds costs at least its size at this rate.
+const BYTES_PER_WORK: u64 = 2;
+/// What a state and an edge take at the height of the passes, with their copies and the spare room of vectors.
+const BYTES_PER_STATE: u64 = 30;
+const BYTES_PER_EDGE: u64 = 100;
+/// An automaton of this size passes under any limit on work.
+const SMALL_AUTOMATON: u64 = 4 << 20;
+
 /// Says whether the compile should stop.
 pub type Interrupt = Arc<dyn Fn() -> bool + Send + Sync>;
 
@@ -194,6 +202,17 @@ impl Budget {
     #[inline]
     pub fn check_states(&self, states: usize) -> Result<(), Exceeded> {
         if states > self.limits.states { Err(Exceeded::States(self.limits.states)) } else { Ok(()) }
+    }
+
+    /// Checks an automaton that is being built, or all those of a module, against the limits on states and on memory.
+    ///
+    /// The passes hold several copies of it but spend little on each, so their work alone would not bound that memory.
+    #[inline]
+    pub fn check_automaton(&self, states: usize, edges: usize) -> Result<(), Exceeded> {
+        self.check_states(states)?;
+        let bytes = (BYTES_PER_STATE * states as u64).saturating_add(BYTES_PER_EDGE.saturating_mul(edges as u64));
+        let fits = bytes <= SMALL_AUTOMATON || bytes / BYTES_PER_WORK <= self.limits.work;
+        if fits { Ok(()) } else { Err(Exceeded::Work(self.limits.work)) }
     }
 
     /// Checks a depth of nesting.

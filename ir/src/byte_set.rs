@@ -7,6 +7,17 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Not, Sub};
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ByteSet(pub [u64; 4]);
 
+/// For each number up to 256, the bytes below it.
+static BELOW: [ByteSet; 257] = {
+    let (mut sets, mut byte) = ([ByteSet::EMPTY; 257], 0);
+    while byte < 256 {
+        sets[byte + 1] = sets[byte];
+        sets[byte + 1].0[byte / 64] |= 1 << (byte % 64);
+        byte += 1;
+    }
+    sets
+};
+
 impl ByteSet {
     /// No byte.
     pub const EMPTY: Self = Self([0; 4]);
@@ -16,9 +27,7 @@ impl ByteSet {
     /// The bytes from `low` to `high`, both included.
     #[inline]
     pub fn range(low: u8, high: u8) -> Self {
-        let below =
-            |end: u32| Self(std::array::from_fn(|word| !u64::MAX.unbounded_shl(end.saturating_sub(64 * word as u32))));
-        below(u32::from(high) + 1) - below(u32::from(low))
+        BELOW[usize::from(high) + 1] - BELOW[usize::from(low)]
     }
 
     /// Adds `byte`.

@@ -34,6 +34,7 @@ fn write_rule(out: &mut fmt::Formatter<'_>, module: &Module, printer: &Printer<'
     writeln!(out, "  }}")
 }
 
+/// Graphviz reads HTML's entities in every label.
 fn quoted(text: impl Display) -> String {
-    format!("\"{}\"", text.to_string().replace('\\', "\\\\").replace('"', "\\\""))
+    format!("\"{}\"", text.to_string().replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"))
 }

@@ -1,6 +1,6 @@
 //! Numbers for values.
 
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 
 use foldhash::HashMap;
 
@@ -8,7 +8,8 @@ use foldhash::HashMap;
 #[derive(Clone, Debug)]
 pub struct Interner<T> {
     values: Vec<T>,
-    numbers: HashMap<T, u32>,
+    /// By hash, so that a value is kept once. Where a hash is taken, the next free one serves.
+    numbers: HashMap<u64, u32>,
 }
 
 impl<T> Default for Interner<T> {
@@ -17,13 +18,20 @@ impl<T> Default for Interner<T> {
     }
 }
 
-impl<T: Clone + Eq + Hash> Interner<T> {
+impl<T: Eq + Hash> Interner<T> {
     /// The number of `value`.
     pub fn intern(&mut self, value: T) -> u32 {
-        *self.numbers.entry(value).or_insert_with_key(|value| {
-            self.values.push(value.clone());
-            self.values.len() as u32 - 1
-        })
+        let (mut hash, fresh) = (self.numbers.hasher().hash_one(&value), self.values.len() as u32);
+        loop {
+            let number = *self.numbers.entry(hash).or_insert(fresh);
+            if number == fresh {
+                self.values.push(value);
+                return fresh;
+            } else if self.values[number as usize] == value {
+                return number;
+            }
+            hash = hash.wrapping_add(1);
+        }
     }
 
     /// The values, each at its number.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::{
     Accept, Automaton, AutomatonBuilder, Bounds, Budget, ByteSet, Effect, EffectId, Exceeded, FilterId, Interner,
@@ -29,17 +29,20 @@ pub struct Rule {
     /// A path counts only if the number of its ticking edges lies within these bounds. Without bounds, ticks mean
     /// nothing, so one leaf serves every `maxLength` and none.
     pub bounds: Option<Bounds>,
+    /// Its frontend wrote it with next to no states that behave alike, and equal rules in one way, so the passes do not
+    /// minimize it. That is true of a schema's objects, and saves a fifth of a compile.
+    pub is_compact: bool,
 }
 
 impl Rule {
     /// A rule with an automaton of its own.
     pub fn own(name: impl Into<Cow<'static, str>>, automaton: Automaton) -> Self {
-        Self { name: name.into(), body: Body::Own(automaton), bounds: None }
+        Self { name: name.into(), body: Body::Own(automaton), bounds: None, is_compact: false }
     }
 
     /// A rule over a shared leaf.
     pub fn shared(name: impl Into<Cow<'static, str>>, leaf: Arc<Leaf>) -> Self {
-        Self { name: name.into(), body: Body::Shared(leaf), bounds: None }
+        Self { name: name.into(), body: Body::Shared(leaf), bounds: None, is_compact: false }
     }
 
     /// A rule that matches no text.
@@ -99,6 +102,8 @@ pub struct Module {
     pub effects: Interner<Effect>,
     /// Indexed by [`FilterId`].
     pub filters: Interner<ByteSet>,
+    /// The rules that are [factored](ModuleBuilder::factored). The last pass to ask empties it.
+    pub factored: HashSet<RuleId>,
 }
 
 impl Module {
@@ -143,6 +148,7 @@ pub struct ModuleBuilder {
     leaves: HashMap<(usize, Option<Bounds>), RuleId>,
     effects: Interner<Effect>,
     filters: Interner<ByteSet>,
+    factored: HashSet<RuleId>,
 }
 
 impl ModuleBuilder {
@@ -170,6 +176,11 @@ impl ModuleBuilder {
         id
     }
 
+    /// Says that a frontend has inlined these rules into each other as far as that pays, so no pass need try again.
+    pub fn factored(&mut self, rules: impl Iterator<Item = RuleId>) {
+        self.factored.extend(rules);
+    }
+
     /// The id of `effect`.
     pub fn effect(&mut self, effect: Effect) -> EffectId {
         EffectId(self.effects.intern(effect))
@@ -183,6 +194,6 @@ impl ModuleBuilder {
     /// Freezes the module.
     pub fn finish(self, start: RuleId) -> Module {
         let rules = self.rules.into_iter().map(|rule| rule.unwrap_or_else(Rule::nothing)).collect();
-        Module { rules, start, effects: self.effects, filters: self.filters }
+        Module { rules, start, effects: self.effects, filters: self.filters, factored: self.factored }
     }
 }

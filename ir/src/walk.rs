@@ -1,7 +1,8 @@
 //! Walks of graphs whose nodes are numbers, such as states or rules. petgraph does the walking, and none recurses.
 
+use foldhash::HashSet;
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{Bfs, Dfs, DfsPostOrder, GraphBase, GraphRef, IntoNeighbors, Visitable, Walker};
+use petgraph::visit::{Bfs, Dfs, DfsPostOrder, GraphBase, GraphRef, IntoNeighbors, VisitMap, Visitable, Walker};
 
 use crate::{Accept, Automaton, Label, StateId};
 
@@ -15,6 +16,13 @@ pub fn breadth_first<I: Iterator<Item = u32>>(count: usize, start: u32, successo
 pub fn post_order<I: Iterator<Item = u32>>(count: usize, start: u32, successors: impl Fn(u32) -> I) -> Vec<u32> {
     let graph = Implicit { count, successors: &successors };
     DfsPostOrder::new(graph, start).iter(graph).collect()
+}
+
+/// [`post_order`] for a few nodes of a large graph, in time that does not grow with the others.
+pub fn sparse_post_order<I: Iterator<Item = u32>>(start: u32, successors: impl Fn(u32) -> I) -> Vec<u32> {
+    let (graph, mut search) = (Implicit { count: 0, successors: &successors }, DfsPostOrder::<_, Sparse>::default());
+    search.stack.push(start);
+    std::iter::from_fn(|| search.next(graph)).collect()
 }
 
 /// The strongly connected components, each before those that lead to it.
@@ -67,6 +75,23 @@ fn graph(count: usize, edges: impl Iterator<Item = (u32, u32)>) -> DiGraph<(), (
         graph.add_edge(from.into(), to.into(), ());
     }
     graph
+}
+
+#[derive(Default)]
+struct Sparse(HashSet<u32>);
+
+impl VisitMap<u32> for Sparse {
+    fn visit(&mut self, node: u32) -> bool {
+        self.0.insert(node)
+    }
+
+    fn is_visited(&self, node: &u32) -> bool {
+        self.0.contains(node)
+    }
+
+    fn unvisit(&mut self, node: u32) -> bool {
+        self.0.remove(&node)
+    }
 }
 
 /// A graph that a function describes, so that a walk of a small part need not copy the whole.

@@ -77,6 +77,9 @@ impl Config {
             return Err(LoadError::file(path, "an attention head has an odd size, so it cannot be rotated in pairs"));
         }
         match config.rotary().kind() {
+            "linear" | "llama3" if config.rotary().factor <= 0.0 => {
+                Err(LoadError::file(path, "the scaling of rotary positions has no positive `factor`"))
+            }
             "default" | "linear" | "llama3" => Ok(config),
             other => Err(unsupported("rope_type", other)),
         }

@@ -38,23 +38,34 @@ pub(crate) fn entered<'a, I: Iterator<Item = &'a Edge>>(
 }
 
 /// The rules that the start rule reaches. Each comes after its callees, but for those that are calling it in turn.
-///
-/// Every compile walks this several times. Through petgraph that took twice as long, 2% of a small schema's compile.
 pub(crate) fn bottom_up(module: &Module) -> Vec<RuleId> {
+    post_order(module, [module.start])
+}
+
+/// The same for all rules.
+pub(crate) fn all_bottom_up(module: &Module) -> Vec<RuleId> {
+    post_order(module, module.rule_ids())
+}
+
+/// Every compile walks this several times. Through petgraph that took twice as long, 2% of a small schema's compile.
+fn post_order(module: &Module, roots: impl IntoIterator<Item = RuleId>) -> Vec<RuleId> {
     let edges_of = |id| module.rule(id).own_automaton().map_or(&[][..], Automaton::all_edges).iter();
     let mut order = Vec::with_capacity(module.rules.len());
-    let mut seen = vec![false; module.rules.len()];
-    seen[module.start.index()] = true;
-    let mut path = vec![(module.start, edges_of(module.start))];
-    while let Some((caller, edges)) = path.last_mut() {
-        match edges.find_map(|edge| edge.label.callee().filter(|callee| !seen[callee.index()])) {
-            Some(callee) => {
-                seen[callee.index()] = true;
-                path.push((callee, edges_of(callee)));
-            }
-            None => {
-                order.push(*caller);
-                path.pop();
+    let (mut seen, mut path) = (vec![false; module.rules.len()], Vec::new());
+    for root in roots {
+        if !std::mem::replace(&mut seen[root.index()], true) {
+            path.push((root, edges_of(root)));
+        }
+        while let Some((caller, edges)) = path.last_mut() {
+            match edges.find_map(|edge| edge.label.callee().filter(|callee| !seen[callee.index()])) {
+                Some(callee) => {
+                    seen[callee.index()] = true;
+                    path.push((callee, edges_of(callee)));
+                }
+                None => {
+                    order.push(*caller);
+                    path.pop();
+                }
             }
         }
     }

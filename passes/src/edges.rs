@@ -27,26 +27,16 @@ pub(crate) fn rename_calls(automaton: &mut Automaton, mut rename: impl FnMut(Rul
     changed
 }
 
-/// `edge` in a copy of its automaton whose states are numbered from `base`.
-pub(crate) fn shifted(edge: &Edge, base: usize) -> Edge {
-    Edge { label: edge.label, target: StateId::new(edge.target.index() + base) }
-}
-
-/// An edge that reads nothing.
-pub(crate) fn empty_edge(target: StateId) -> Edge {
-    Edge { label: Label::EMPTY, target }
-}
-
 /// `automaton` behind a new start, which can read whatever the old one could but does not accept.
 pub(crate) fn without_empty_text(automaton: &Automaton) -> Automaton {
     let is_empty = |label| label == Label::EMPTY;
     let leading = automaton.reached(StateId::START, is_empty).into_iter().flat_map(|state| automaton.edges(state));
-    let first_moves: Vec<Edge> = leading.filter(|edge| !is_empty(edge.label)).map(|edge| shifted(edge, 1)).collect();
+    let first_moves: Vec<Edge> = leading.filter(|edge| !is_empty(edge.label)).map(|edge| edge.shifted(1)).collect();
     let edges = automaton.all_edges().len() + first_moves.len();
     let mut result = Automaton::with_capacity(automaton.state_count() + 1, edges);
     result.push_state(Accept::No, first_moves);
     for state in automaton.states() {
-        result.push_state(automaton.accept(state), automaton.edges(state).iter().map(|edge| shifted(edge, 1)));
+        result.push_state(automaton.accept(state), automaton.edges(state).iter().map(|edge| edge.shifted(1)));
     }
     result
 }

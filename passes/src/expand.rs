@@ -1,9 +1,8 @@
 //! Copies callees into their caller, for the passes that choose which.
 
 use foldhash::HashMap;
-use maskwright_ir::{Accept, Automaton, Edge, Exceeded, Label, Module, RuleId, StateId, Symbol};
+use maskwright_ir::{Automaton, Edge, Exceeded, Label, Module, RuleId, StateId, Symbol};
 
-use crate::edges::{empty_edge, shifted};
 use crate::workspace::Workspace;
 
 /// The work that merging one rule's copies may take, and what each edge adds to that. Alternatives that need more
@@ -85,19 +84,13 @@ fn expand(module: &Module, caller: &Automaton, calls: &[Call], room: usize) -> O
             let base = base_of_copy[&(call.callee, edge.target)];
             moves.extend(module.rule(call.callee).automaton().edges(StateId::START).iter().map(|first| Edge {
                 label: Label { symbol: first.label.symbol, ..edge.label },
-                ..shifted(first, base)
+                ..first.shifted(base)
             }));
         }
         expanded.push_state(caller.accept(state), moves.drain(..));
     }
     for (callee, return_to) in copies {
-        let base = expanded.state_count();
-        for state in callee.states() {
-            let leave = (callee.accept(state) == Accept::Yes).then(|| empty_edge(return_to));
-            // The ticks of a leaf that no rule counts must not count here.
-            let copy = |edge: &Edge| Edge { label: Label { ticks: false, ..edge.label }, ..shifted(edge, base) };
-            expanded.push_state(Accept::No, callee.edges(state).iter().map(copy).chain(leave));
-        }
+        expanded.push_returning_to(callee, return_to);
     }
     Some(expanded)
 }

@@ -30,7 +30,8 @@ pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<
     let order = call_graph::bottom_up(module);
     let mut flattener = Flattener { facts: vec![Facts::default(); module.rules.len()], allowance: ALLOWANCE };
     order.iter().for_each(|&id| flattener.learn_openings(module.rule(id), id));
-    let has_seam = |own: &Automaton| own.all_edges().iter().any(|edge| flattener.is_seam(own, edge));
+    let has_seam =
+        |own: &Automaton| own.all_edges().iter().any(|edge| flattener.is_seam(own, edge)) || has_call_within_words(own);
     let any_seam = order.iter().filter_map(|&id| module.rule(id).own_automaton()).any(has_seam);
     for id in order {
         if any_seam {
@@ -52,6 +53,21 @@ pub(crate) fn share(rule: &mut Rule) {
 /// Whether a byte edge of `state` reads a letter, a digit or the first byte of a wider character.
 pub(crate) fn reads_letter(automaton: &Automaton, state: StateId) -> bool {
     automaton.bytes_read(state).intersects(&(letters() | ByteSet::range(0xC2, 0xF4)))
+}
+
+/// The states that a wide range of letters leads to.
+fn states_within_words(automaton: &Automaton) -> HashSet<StateId> {
+    automaton.all_edges().iter().filter(|edge| reads_words(edge)).map(|edge| edge.target).collect()
+}
+
+fn reads_words(edge: &Edge) -> bool {
+    matches!(edge.label.symbol, Symbol::Bytes { low, high } if high - low >= LONG_RANGE && is_wide(ByteSet::range(low, high)))
+}
+
+/// Whether a call without a filter may begin just after any of many letters.
+pub(crate) fn has_call_within_words(automaton: &Automaton) -> bool {
+    let is_call = |edge: &Edge| matches!(edge.label.symbol, Symbol::Call { filter: None, .. });
+    automaton.all_edges().iter().any(|edge| reads_words(edge) && automaton.edges(edge.target).iter().any(is_call))
 }
 
 /// What is known of a rule. Recursion may leave the sets too small, which only copies less.
@@ -113,8 +129,15 @@ impl Flattener {
             let Some(caller) = module.rule(id).own_automaton() else { break };
             let mut calls = Call::all(caller);
             workspace.budget.spend(calls.iter().map(|call| 8 + caller.edges(call.edge.target).len()).sum())?;
-            calls.retain(|Call { edge, callee, .. }| {
-                let Facts { is_copyable, finite_size, .. } = self.facts[callee.index()];
+            let within_words = states_within_words(caller);
+            calls.retain(|Call { state, edge, callee }| {
+                let Facts { is_copyable, finite_size, first, .. } = self.facts[callee.index()];
+                // In `[a-z] [a-z0-9]*` the callee would be split anew after each first letter.
+                let is_leaf = || callees(module.rule(*callee).automaton()).next().is_none();
+                if is_copyable && within_words.contains(state) && is_wide(first) && (finite_size.is_some() || is_leaf())
+                {
+                    return true;
+                }
                 // A callee with a loop has good masks of its own, unless it can end anywhere and begin again.
                 let is_repeated =
                     || caller.edges(edge.target).iter().any(|next| next.label.symbol == edge.label.symbol);
@@ -135,6 +158,11 @@ fn letters() -> ByteSet {
     ByteSet::range(b'0', b'9') | ByteSet::range(b'A', b'Z') | ByteSet::range(b'a', b'z')
 }
 
+/// Whether `bytes` hold much of an alphabet.
+fn is_wide(bytes: ByteSet) -> bool {
+    (bytes & (letters() - ByteSet::range(b'0', b'9'))).len() > LONG_RANGE.into()
+}
+
 fn makes_many_tokens(bytes: ByteSet) -> bool {
     (bytes & letters()).len() >= MANY_BYTES || bytes.intersects(&ByteSet::range(0xC2, 0xF4))
 }
@@ -142,13 +170,13 @@ fn makes_many_tokens(bytes: ByteSet) -> bool {
 /// Whether `automaton` could be a leaf, and has a cycle that many tokens fit in.
 fn is_loop_over_characters(automaton: &Automaton) -> bool {
     let reads_bytes = |edge: &Edge| edge.label.callee().is_none() && edge.label.effect.is_none();
-    let is_wide =
+    let is_long =
         |label: Label| matches!(label.symbol, Symbol::Bytes { low, high } if high - low >= LONG_RANGE || high > 0x7F);
     // A cycle has an edge that does not lead forward, and most rules without calls, such as tries, have no wide one.
     let leads_back =
-        |state: StateId| automaton.edges(state).iter().any(|edge| edge.target <= state && is_wide(edge.label));
+        |state: StateId| automaton.edges(state).iter().any(|edge| edge.target <= state && is_long(edge.label));
     automaton.all_edges().iter().all(reads_bytes)
         && automaton.states().any(leads_back)
         && automaton.states().all(|state| !matches!(automaton.accept(state), Accept::If(_)))
-        && automaton.has_cycle(is_wide)
+        && automaton.has_cycle(is_long)
 }

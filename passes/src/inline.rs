@@ -33,8 +33,8 @@ pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<
         inlinable: module.rules.iter().map(is_inlinable).collect(),
         allowance: (ALLOWANCE + ALLOWANCE_PER_EDGE * edges).min(workspace.budget.limits().states.saturating_sub(edges)),
     };
-    let mut changed = false;
-    for id in call_graph::bottom_up(module) {
+    let (mut changed, factored) = (false, std::mem::take(&mut module.factored));
+    for id in call_graph::bottom_up(module).into_iter().filter(|id| !factored.contains(id)) {
         changed |= inliner.inline_into(module, id, workspace)?;
     }
     Ok(changed)

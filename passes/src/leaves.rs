@@ -33,6 +33,7 @@ pub(crate) fn without_empty_text(leaf: &Leaf, workspace: &mut Workspace<'_>) -> 
 }
 
 fn final_form(automaton: Automaton, budget: &Budget) -> Result<Automaton, Exceeded> {
+    budget.check_automaton(automaton.state_count(), automaton.all_edges().len())?;
     let workspace = &mut Workspace::new(budget);
     let mut builder = ModuleBuilder::default();
     let start = builder.add(Rule::own("leaf", automaton));

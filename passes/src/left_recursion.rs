@@ -12,7 +12,6 @@ use maskwright_ir::{
 };
 
 use crate::call_graph;
-use crate::edges::{empty_edge, shifted};
 use crate::workspace::Workspace;
 
 /// Says whether there was any. If so, the module has empty edges, nullable calls and dead ends again.
@@ -77,14 +76,14 @@ fn join_by_copy(joined: &mut AutomatonBuilder, member: &Automaton, hub: StateId,
     for state in member.states() {
         let copy = joined.state();
         for edge in member.edges(state) {
-            joined.edge(copy, edge.label, shifted(edge, base).target);
+            joined.edge(copy, edge.label, edge.shifted(base).target);
         }
         if member.accept(state) == Accept::Yes {
             joined.edge(copy, Label::EMPTY, hub);
         }
     }
     for edge in member.edges(StateId::START) {
-        let target = shifted(edge, base).target;
+        let target = edge.shifted(base).target;
         match hub_before(edge, hubs) {
             Some(finished) => joined.edge(finished, Label::EMPTY, target),
             None => joined.edge(StateId::START, edge.label, target),
@@ -105,11 +104,11 @@ fn join_by_calls(
     let mut add = |from, first_edges: &[Edge], bounds| {
         budget.spend(WORK_PER_NEW_EDGE * automaton.all_edges().len())?;
         let mut part = Automaton::with_capacity(automaton.state_count() + 1, automaton.all_edges().len());
-        part.push_state(Accept::No, first_edges.iter().map(|edge| shifted(edge, 1)));
+        part.push_state(Accept::No, first_edges.iter().map(|edge| edge.shifted(1)));
         for state in automaton.states() {
-            part.push_state(automaton.accept(state), automaton.edges(state).iter().map(|edge| shifted(edge, 1)));
+            part.push_state(automaton.accept(state), automaton.edges(state).iter().map(|edge| edge.shifted(1)));
         }
-        let part = module.push(Rule { name: member.name.clone(), body: Body::Own(part), bounds });
+        let part = module.push(Rule { bounds, ..Rule::own(member.name.clone(), part) });
         joined.edge(from, Label::call(part), hub);
         Ok(())
     };
@@ -126,7 +125,7 @@ fn join_by_calls(
             Some(bounds) if edge.label.ticks => bounds.tick(),
             bounds => bounds,
         };
-        add(finished, &[empty_edge(edge.target)], bounds)?;
+        add(finished, &[Edge::empty(edge.target)], bounds)?;
     }
     add(StateId::START, &outward, member.bounds)
 }

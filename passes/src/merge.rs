@@ -61,6 +61,9 @@ fn redirect(rule: &mut Rule, stand_ins: &mut StandIns, workspace: &mut Workspace
     if let Body::Own(automaton) = &mut rule.body
         && rename_calls(automaton, |callee| stand_ins.of(callee))
     {
+        if rule.is_compact {
+            return workspace.determinizer.determinize(automaton, workspace.budget);
+        }
         workspace.normalize(automaton)?;
     }
     Ok(())

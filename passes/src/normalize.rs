@@ -1,6 +1,6 @@
 //! Brings each rule's own automaton to its normal form, in two passes.
 
-use maskwright_ir::{Exceeded, Module};
+use maskwright_ir::{Body, Exceeded, Module};
 
 use crate::edges::own_automata;
 use crate::workspace::Workspace;
@@ -10,8 +10,10 @@ pub(crate) fn determinize(module: &mut Module, workspace: &mut Workspace<'_>) ->
 }
 
 pub(crate) fn minimize(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<(), Exceeded> {
-    for automaton in own_automata(module) {
-        *automaton = workspace.minimizer.minimize(automaton, workspace.budget)?;
+    for rule in module.rules.iter_mut().filter(|rule| !rule.is_compact) {
+        if let Body::Own(automaton) = &mut rule.body {
+            *automaton = workspace.minimizer.minimize(automaton, workspace.budget)?;
+        }
     }
     Ok(())
 }

@@ -5,7 +5,7 @@
 use foldhash::{HashMap, HashSet};
 use maskwright_ir::{Accept, Automaton, Body, Budget, Edge, Exceeded, Label, Module, Rule, RuleId, StateId, Symbol};
 
-use crate::edges::{callees, empty_edge, own_automata, without_empty_text};
+use crate::edges::{callees, own_automata, without_empty_text};
 use crate::leaves;
 use crate::workspace::Workspace;
 
@@ -82,7 +82,7 @@ fn with_bypasses(automaton: &Automaton, nullable: &[bool], bypasses: usize) -> A
         let skippable = edges.iter().filter(|edge| edge.label.callee().is_some_and(|rule| nullable[rule.index()]));
         result.push_state(
             automaton.accept(state),
-            edges.iter().copied().chain(skippable.map(|edge| empty_edge(edge.target))),
+            edges.iter().copied().chain(skippable.map(|edge| Edge::empty(edge.target))),
         );
     }
     result

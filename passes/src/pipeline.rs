@@ -75,8 +75,9 @@ impl Pipeline<'_> {
         pass: fn(&mut Module, &mut Workspace<'_>) -> Result<T, Exceeded>,
     ) -> Result<T, Exceeded> {
         let outcome = pass(&mut self.module, &mut self.workspace)?;
-        let own_states = self.module.rules.iter().filter_map(|rule| rule.own_automaton()).map(|own| own.state_count());
-        self.workspace.budget.check_states(own_states.sum())?;
+        let own = self.module.rules.iter().filter_map(|rule| rule.own_automaton());
+        let (states, edges) = own.fold((0, 0), |sum, own| (sum.0 + own.state_count(), sum.1 + own.all_edges().len()));
+        self.workspace.budget.check_automaton(states, edges)?;
         self.check(name, verify);
         (self.observe)(name, &self.module);
         Ok(outcome)

@@ -4,12 +4,12 @@
 
 use maskwright_ir::{Accept, Automaton, Edge, Module, RuleId, StateId, Symbol};
 
-use crate::flatten::reads_letter;
+use crate::flatten::{has_call_within_words, reads_letter};
 
 /// A longer chain of last calls is taken for a cycle.
 const LONGEST_CHAIN: usize = 8;
 
-/// Whether a rule is called three times in a row, a call may end in a seam, or last calls may make a cycle.
+/// Whether a rule is called three times in a row, a call may begin or end in a seam, or last calls may make a cycle.
 pub(crate) fn may_have_loops_of_calls(module: &Module) -> bool {
     let may_begin_with_letter = |id: RuleId| {
         let automaton = module.rule(id).automaton();
@@ -24,6 +24,9 @@ pub(crate) fn may_have_loops_of_calls(module: &Module) -> bool {
     let mut last_calls = Vec::new();
     for id in module.rule_ids() {
         let Some(automaton) = module.rule(id).own_automaton() else { continue };
+        if has_call_within_words(automaton) {
+            return true;
+        }
         for &Edge { label, target } in automaton.all_edges() {
             let Symbol::Call { rule: callee, filter: None } = label.symbol else { continue };
             let again = |state| calls(automaton, state).find(|call| call.0 == callee).map(|call| call.1);

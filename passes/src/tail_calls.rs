@@ -7,7 +7,6 @@ use maskwright_ir::normal::WORK_PER_NEW_EDGE;
 use maskwright_ir::{Accept, Automaton, Body, Budget, Edge, Exceeded, Label, Module, RuleId, StateId, Symbol};
 
 use crate::call_graph;
-use crate::edges::{empty_edge, shifted};
 use crate::expand::{Call, copy_in};
 use crate::workspace::Workspace;
 
@@ -49,7 +48,8 @@ pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<
 /// The groups of several rules without registers that reach each other by the calls that `counts`.
 fn groups(module: &Module, counts: fn(&Automaton, &Edge) -> bool) -> Vec<Vec<RuleId>> {
     let mut groups = call_graph::components(module, |own| own.all_edges().iter().filter(move |edge| counts(own, edge)));
-    groups.retain(|group| group.len() > 1 && !group.iter().any(|&member| module.rule(member).has_registers()));
+    let stays = |&member: &RuleId| module.factored.contains(&member) || module.rule(member).has_registers();
+    groups.retain(|group| group.len() > 1 && !group.iter().any(stays));
     groups
 }
 
@@ -76,7 +76,7 @@ fn loop_on_itself(
             is_absorbed.insert(edge.target, proof == Some(true));
         }
         if is_absorbed.get(&edge.target) == Some(&true) {
-            *edge = empty_edge(StateId::START);
+            *edge = Edge::empty(StateId::START);
         }
     }
     if looping == *automaton {
@@ -173,11 +173,11 @@ fn join(
 
     let base_of: HashMap<RuleId, usize> = members.iter().copied().collect();
     let mut joined = Automaton::with_capacity(states, edges);
-    joined.push_state(Accept::No, [empty_edge(StateId::START)]);
+    joined.push_state(Accept::No, [Edge::empty(StateId::START)]);
     for &(member, base) in &members {
         let own = module.rule(member).automaton();
         let jump = |edge: &Edge| base_of.get(&edge.label.callee()?).filter(|_| is_last(own, edge)).copied();
-        let copy = |edge: &Edge| jump(edge).map_or(shifted(edge, base), |start| empty_edge(StateId::new(start)));
+        let copy = |edge: &Edge| jump(edge).map_or(edge.shifted(base), |start| Edge::empty(StateId::new(start)));
         own.states().for_each(|state| _ = joined.push_state(own.accept(state), own.edges(state).iter().map(copy)));
     }
     for (member, base) in entries {

@@ -3,16 +3,21 @@
 //! One search runs backwards from the accepting states of all rules at once. It passes a call when the callee is known
 //! to match something, so it takes linear time however the rules refer to each other. An edge that waits for two things,
 //! its target and its callee, is more than a walk of a graph can say, so the search is written out.
+//!
+//! Rules join it from callees to callers, and one that [plainly needs no trimming](Search::is_plainly_whole) stays out.
 
 use maskwright_ir::{
     Accept, Automaton, Body, Budget, ByteSet, Edge, Exceeded, Label, Lengths, Module, Rule, RuleId, StateId, Symbol,
 };
 
+use crate::call_graph;
 use crate::workspace::Workspace;
 
 pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<(), Exceeded> {
     let mut search = Search::new(module, workspace.budget)?;
-    search.finish()?;
+    for id in call_graph::all_bottom_up(module) {
+        search.visit(id)?;
+    }
     let mut trimmed = Vec::new();
     for id in module.rule_ids() {
         let rule = module.rule(id);
@@ -20,7 +25,7 @@ pub(crate) fn run(module: &mut Module, workspace: &mut Workspace<'_>) -> Result<
             trimmed.push((id, Rule { name: rule.name.clone(), ..Rule::nothing() }));
         } else if let Some(automaton) = rule.own_automaton().filter(|_| !search.is_whole(id)) {
             let body = Body::Own(search.live_part(id, automaton));
-            trimmed.push((id, Rule { name: rule.name.clone(), body, bounds: rule.bounds }));
+            trimmed.push((id, Rule { name: rule.name.clone(), body, ..*rule }));
         }
     }
     for (id, rule) in trimmed {
@@ -39,7 +44,7 @@ struct Link {
     next: u32,
 }
 
-/// States are numbered across the module. Those of leaves are left out, since they are known to be live.
+/// States are numbered across the rules that have joined. Those of leaves are known to be live.
 struct Search<'a> {
     module: &'a Module,
     budget: &'a Budget,
@@ -62,53 +67,76 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn new(module: &'a Module, budget: &'a Budget) -> Result<Self, Exceeded> {
-        let own = || module.rules.iter().filter_map(Rule::own_automaton);
-        let states = own().map(Automaton::state_count).sum();
-        let edges = own().map(|automaton| automaton.all_edges().len()).sum();
-        budget.spend(3 * (states + edges))?;
+        let own = module.rules.iter().filter_map(Rule::own_automaton);
+        budget.spend(own.map(|automaton| 3 * (automaton.state_count() + automaton.all_edges().len())).sum())?;
         let first_of_leaf = |rule: &Rule| match &rule.body {
             Body::Shared(leaf) => leaf.automaton().bytes_read(StateId::START),
             Body::Own(_) => ByteSet::EMPTY,
         };
-        let mut search = Self {
+        Ok(Self {
             module,
             budget,
-            bases: Vec::with_capacity(module.rules.len()),
-            rule_of_state: Vec::with_capacity(states),
+            bases: vec![0; module.rules.len()],
+            rule_of_state: Vec::new(),
             first_of_leaf: module
                 .rules
                 .iter()
                 .filter(|_| !module.filters.values().is_empty())
                 .map(first_of_leaf)
                 .collect(),
-            links: Vec::with_capacity(edges),
-            into_state: vec![END_OF_LIST; states],
+            links: Vec::new(),
+            into_state: Vec::new(),
             waiting_for_rule: vec![END_OF_LIST; module.rules.len()],
-            live: vec![false; states],
+            live: Vec::new(),
             productive: vec![false; module.rules.len()],
             unpassed: vec![0; module.rules.len()],
             pending: Vec::new(),
             to_count: Vec::new(),
-        };
-        for id in module.rule_ids() {
-            search.bases.push(search.rule_of_state.len() as u32);
-            match &module.rule(id).body {
-                Body::Own(automaton) => search.add(id, automaton),
-                Body::Shared(leaf) => {
-                    let automaton = leaf.automaton();
-                    search.productive[id.index()] = match module.rule(id).bounds {
-                        Some(bounds) => leaf.lengths(budget)?.of_state(StateId::START).least_within(bounds).is_some(),
-                        None => automaton.accept(StateId::START) != Accept::No || !automaton.all_edges().is_empty(),
-                    };
-                }
+        })
+    }
+
+    /// Takes in one more rule, and searches as far as the rules so far allow.
+    fn visit(&mut self, id: RuleId) -> Result<(), Exceeded> {
+        let rule = self.module.rule(id);
+        let (automaton, budget) = (rule.automaton(), self.budget);
+        let is_productive = match (&rule.body, rule.bounds) {
+            (Body::Shared(leaf), Some(bounds)) => {
+                leaf.lengths(budget)?.of_state(StateId::START).least_within(bounds).is_some()
             }
+            (Body::Shared(_), None) => {
+                automaton.accept(StateId::START) != Accept::No || !automaton.all_edges().is_empty()
+            }
+            (Body::Own(_), None) if self.is_plainly_whole(automaton) => true,
+            (Body::Own(_), _) => {
+                self.add(id, automaton);
+                false
+            }
+        };
+        if is_productive {
+            self.found_productive(id);
         }
-        Ok(search)
+        self.finish()
+    }
+
+    /// Whether every call is known to match something, and every state accepts or leads to a later one. From the last
+    /// state to the first, each can then finish.
+    fn is_plainly_whole(&self, automaton: &Automaton) -> bool {
+        let passes = |edge: &Edge| {
+            edge.label.callee().is_none_or(|callee| self.productive[callee.index()] && self.passes_filter(edge.label))
+        };
+        let gets_on = |state| {
+            automaton.edges(state).iter().any(|edge| edge.target > state) || automaton.accept(state) != Accept::No
+        };
+        automaton.states().all(gets_on) && automaton.all_edges().iter().all(passes)
     }
 
     fn add(&mut self, id: RuleId, automaton: &Automaton) {
-        let base = self.bases[id.index()];
-        self.rule_of_state.resize(base as usize + automaton.state_count(), id);
+        let (base, end) = (self.live.len() as u32, self.live.len() + automaton.state_count());
+        self.bases[id.index()] = base;
+        self.rule_of_state.resize(end, id);
+        self.into_state.resize(end, END_OF_LIST);
+        self.live.resize(end, false);
+        self.links.reserve(automaton.all_edges().len());
         self.unpassed[id.index()] = automaton.state_count() + automaton.all_edges().len();
         for state in automaton.states() {
             for edge in automaton.edges(state) {

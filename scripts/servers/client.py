@@ -5,12 +5,13 @@ from typing import Any
 
 import openai
 
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 IS_VLLM = os.environ["SERVER"] == "vllm"
 CLIENT = openai.OpenAI(base_url=os.environ["URL"], api_key="none", timeout=1800, max_retries=0)
 
 
 def chat(prompt: str, max_tokens: int = 60, **options: Any) -> Any:
-    options = {"model": "HuggingFaceTB/SmolLM2-135M-Instruct", "temperature": 0} | options
+    options = {"model": MODEL, "temperature": 0} | options
     return CLIENT.chat.completions.create(
         messages=[{"role": "user", "content": prompt}], max_tokens=max_tokens, **options
     )

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from hashlib import md5
 from typing import Any
 
 import jsonschema
@@ -21,6 +22,7 @@ STORY = {
 }
 ROLL = {"type": "object", "properties": {"sides": DIE}, "required": ["sides"], "additionalProperties": False}
 TOOLS = [{"type": "function", "function": {"name": "roll", "parameters": ROLL, "strict": True}}]
+PARIS = 7042
 
 CHECKS: list[Callable[[], None]] = []
 
@@ -63,8 +65,16 @@ def any_object() -> None:
 
 @check
 def several_samples_of_a_regex() -> None:
-    reply = chat("Name some dice.", n=3, temperature=1, **regex(r"[1-9]d[1-9]\d?"))
+    reply = chat("Name some dice.", n=3, temperature=1, top_p=0.9, seed=1, **regex(r"[1-9]d[1-9]\d?"))
     assert [bool(re.fullmatch(r"[1-9]d[1-9]\d?", choice.message.content)) for choice in reply.choices] == [True] * 3
+
+
+@check
+def each_sample_is_closed() -> None:
+    choices = chat("Tell a long story.", 50, n=2, temperature=1, **schema(STORY)).choices
+    for choice in choices:
+        jsonschema.validate(json.loads(choice.message.content), STORY)
+    assert [choice.finish_reason for choice in choices] == ["length"] * 2
 
 
 @check
@@ -100,6 +110,23 @@ def each_tool_choice() -> None:
 
 
 @check
+def a_streamed_tool_call() -> None:
+    chunks = chat("Roll a die.", tools=TOOLS, tool_choice="required", parallel_tool_calls=False, stream=True)
+    parts = [call.function for chunk in chunks for choice in chunk.choices for call in choice.delta.tool_calls or []]
+    assert parts[0].name == "roll"
+    jsonschema.validate(json.loads("".join(part.arguments or "" for part in parts)), ROLL)
+
+
+@check
+def a_limit_closes_a_tool_call() -> None:
+    tools = [{"type": "function", "function": {"name": "tell", "parameters": STORY}}]
+    for choice in "required", {"type": "function", "function": {"name": "tell"}}:
+        reply = chat("Tell a very long story.", 80, tools=tools, tool_choice=choice).choices[0]
+        jsonschema.validate(json.loads(reply.message.tool_calls[0].function.arguments), STORY)
+        assert reply.finish_reason == "length"
+
+
+@check
 def tools_that_need_not_be_called() -> None:
     for call in chat("Roll a die.", 40, tools=TOOLS, tool_choice="auto").choices[0].message.tool_calls or []:
         jsonschema.validate(json.loads(call.function.arguments), ROLL)
@@ -108,11 +135,22 @@ def tools_that_need_not_be_called() -> None:
 
 @check
 def a_stop_token_waits_for_the_end() -> None:
-    paris = 7042
     reply = chat(
-        "What is the capital of France?", **regex(r"The capital of France is [A-Z][a-z]+\.", stop_token_ids=[paris])
+        "What is the capital of France?", **regex(r"The capital of France is [A-Z][a-z]+\.", stop_token_ids=[PARIS])
     )
     assert re.fullmatch(r"The capital of France is [A-Z][a-z]+\.", text(reply))
+
+
+@check
+def a_bias_opens_no_mask() -> None:
+    assert text(chat("Go.", logit_bias={PARIS: 100}, **regex("ok"))) == "ok"
+
+
+@check
+def a_shortened_output_shows_no_end_token() -> None:
+    choice = chat("Go.", 5, logprobs=True, **regex(r"ok|\d{9}", skip_special_tokens=False)).choices[0]
+    assert (choice.message.content, choice.finish_reason) == ("ok", "length")
+    assert "".join(entry.token for entry in choice.logprobs.content) == "ok"
 
 
 @check
@@ -125,6 +163,13 @@ def refusals_are_400s_with_our_message() -> None:
     ]:
         with pytest.raises(openai.BadRequestError, match=words):
             chat("Go.", limit, **options)
+
+
+@check
+def a_refused_stream_carries_our_message() -> None:
+    with pytest.raises(openai.APIError, match="back-reference") as refusal:
+        list(chat("Go.", stream=True, **regex(r"(a)\1")))
+    assert str(refusal.value.code) == "400"
 
 
 @check
@@ -145,3 +190,15 @@ def all_at_once() -> dict[Callable[[], None], Any]:
 @pytest.mark.parametrize("function", CHECKS)
 def test_among_all_the_others(function: Callable[[], None]) -> None:
     all_at_once()[function].result()
+
+
+def test_a_slow_compile_holds_up_nobody() -> None:
+    # It takes some seconds to find that none of these fits, and the refusal follows at once.
+    words = schema({"enum": [md5(b"%d" % number).hexdigest()[:16] for number in range(60_000)]})
+    with ThreadPoolExecutor() as threads:
+        slow = threads.submit(chat, "Go.", 2, **words)
+        for word in "yes", "no", "maybe":
+            assert text(chat("Go.", **regex(word))) == word
+        assert not slow.done()
+        with pytest.raises(openai.BadRequestError, match="shortest valid output"):
+            slow.result()

@@ -22,6 +22,9 @@ struct Shape {
     nodes: u32,
     sorted: u32,
     sorted_count: u32,
+    places: u32,
+    owners: u32,
+    aliases: u32,
 }
 
 struct Quoted {
@@ -40,6 +43,7 @@ struct Head {
     half: u32,
     top: u32,
     cost: u32,
+    reserve: u32,
     rank: u32,
     script: u32,
     has_parts: u32,
@@ -86,14 +90,19 @@ struct View {
 // The tokens, or the bitmask.
 @group(2) @binding(0) var<uniform> words_view: View;
 @group(2) @binding(1) var<storage, read_write> words: array<u32>;
+// The same buffer, where lanes share the words of a bitmask.
+@group(2) @binding(1) var<storage, read_write> shared_words: array<atomic<u32>>;
 
 // The row that this invocation works on.
 var<private> row: Row;
 var<private> row_index: u32;
+// Where its state begins in `memory`.
+var<private> row_memory: u32;
 
 fn select_row(index: u32) {
     row = rows[index];
     row_index = index;
+    row_memory = index * state_words();
 }
 
 fn raise(status: u32) {
@@ -110,6 +119,15 @@ fn row_words(index: u32) -> u32 {
 
 fn mask_words() -> u32 {
     return (shape.tokens + 31u) / 32u;
+}
+
+// The bits of a word of a mask that stand for tokens.
+fn tokens_in_word(word: u32) -> u32 {
+    return 0xFFFFFFFFu >> (32u - min(shape.tokens - 32u * word, 32u));
+}
+
+fn allow(token: u32) {
+    atomicOr(&shared_words[row_words(row_index) + token / 32u], 1u << (token % 32u));
 }
 
 // Some drivers end every loop once an invocation has made a fixed number of turns. After that, this one makes too few.

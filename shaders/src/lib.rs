@@ -22,6 +22,7 @@ pub const FILES: &[(&str, &str)] = files![
     "machine/glide.wgsl",
     "machine/verdict.wgsl",
     "machine/compact.wgsl",
+    "splits.wgsl",
     "kernels/sift.wgsl",
     "kernels/settle.wgsl",
     "kernels/apply.wgsl",

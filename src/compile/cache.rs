@@ -5,11 +5,13 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use lru::LruCache;
+use maskwright_frontend::json::compact_json;
+use maskwright_frontend::{gbnf, lark};
+use maskwright_ir::Budget;
 
+use super::recent::Recent;
 use crate::constraint::Source;
 use crate::constraint::compose::Composite;
-use crate::constraint::layout::{Notation, compact_grammar, compact_json};
 use crate::{CompileError, Compiler, Constraint, Grammar};
 
 /// Keeps the most recently used grammars, with their warm masks, within a number of bytes. Clones share them.
@@ -56,7 +58,7 @@ impl GrammarCache {
 
     /// Like [`new`](Self::new), with a compiler's limits and resolver. A hit does not ask the resolver again.
     pub fn with_compiler(max_bytes: usize, compiler: Compiler) -> Self {
-        Self { compiler, max_bytes, shelf: Arc::new(Mutex::new(Shelf::new())) }
+        Self { compiler, max_bytes, shelf: Arc::default() }
     }
 
     /// The grammar of `constraint`. A refusal is not kept.
@@ -65,7 +67,7 @@ impl GrammarCache {
         if let Some(grammar) = self.lock().hit(&spelling) {
             return Ok(grammar);
         }
-        let key = Arc::new(Key::new(without_layout(constraint)));
+        let key = Arc::new(Key::new(without_layout(constraint, &self.compiler.budget())));
         let slot = self.lock().slot(&key);
         let mut refusal = None;
         let mut is_miss = false;
@@ -99,7 +101,7 @@ impl GrammarCache {
             [] => Vec::new(),
             _ => self.compiler.compile(&constraint)?.warnings().to_vec(),
         };
-        Ok(Grammar::new(Arc::clone(shared.tables()), constraint, warnings))
+        Ok(Grammar::new(Arc::clone(shared.tables()), constraint, warnings).with_negated_ids(shared.negated_ids()))
     }
 
     /// [`compile`](Self::compile) for a JSON Schema with the default options.
@@ -125,7 +127,7 @@ impl GrammarCache {
     /// The counters.
     pub fn stats(&self) -> CacheStats {
         let shelf = self.lock();
-        CacheStats { entries: shelf.entries.len(), ..shelf.stats }
+        CacheStats { entries: shelf.entries.len(), bytes: shelf.entries.bytes(), ..shelf.stats }
     }
 
     /// Drops every grammar, and counts each as an eviction.
@@ -173,13 +175,15 @@ impl Hash for Key {
 }
 
 /// What constraints that differ only in their names, layout and comments have in common.
-fn without_layout(constraint: &Constraint) -> Constraint {
+fn without_layout(constraint: &Constraint, budget: &Budget) -> Constraint {
     let mut source = constraint.source().clone();
     match &mut source {
         Source::JsonSchema { text, .. } | Source::StructuralTag { text, .. } => *text = compact_json(text).into(),
-        Source::Lark { text, .. } => *text = compact_grammar(text, Notation::Lark).into(),
-        Source::Gbnf(text) => *text = compact_grammar(text, Notation::Gbnf).into(),
-        Source::Composite(Composite { parts, .. }) => parts.iter_mut().for_each(|part| *part = without_layout(part)),
+        Source::Lark { text, .. } => *text = lark::compact(text, budget).map_or(text.clone(), Arc::from),
+        Source::Gbnf(text) => *text = gbnf::compact(text, budget).map_or(text.clone(), Arc::from),
+        Source::Composite(Composite { parts, .. }) => {
+            parts.iter_mut().for_each(|part| *part = without_layout(part, budget))
+        }
         Source::Choice(_) | Source::Regex(_) | Source::Substring { .. } | Source::Text(_) => {}
     }
     Constraint::new(source).with_documents(constraint.documents().clone())
@@ -190,13 +194,13 @@ type Slot = Arc<OnceLock<Option<Grammar>>>;
 
 struct Entry {
     grammar: Grammar,
-    bytes: usize,
     /// Its key in [`Shelf::by_spelling`].
     spelling: Key,
 }
 
+#[derive(Default)]
 struct Shelf {
-    entries: LruCache<Arc<Key>, Entry, RandomState>,
+    entries: Recent<Arc<Key>, Entry>,
     /// From each constraint that was compiled, as it was given, to its key. Most requests repeat one to the byte, and
     /// then need not have their layout removed. The texts are those that the grammars hold anyway.
     by_spelling: HashMap<Key, Arc<Key>>,
@@ -205,11 +209,6 @@ struct Shelf {
 }
 
 impl Shelf {
-    fn new() -> Self {
-        let entries = LruCache::unbounded_with_hasher(RandomState::new());
-        Self { entries, by_spelling: HashMap::new(), compiling: HashMap::new(), stats: CacheStats::default() }
-    }
-
     fn hit(&mut self, spelling: &Key) -> Option<Grammar> {
         let entry = self.entries.get(self.by_spelling.get(spelling)?)?;
         self.stats.hits += 1;
@@ -230,19 +229,15 @@ impl Shelf {
         let bytes = grammar.size_in_bytes() + key.bytes();
         let Some(room) = max_bytes.checked_sub(bytes) else { return };
         self.shrink_to(room);
-        self.stats.bytes += bytes;
         self.by_spelling.insert(spelling.clone(), key.clone());
-        self.entries.put(key, Entry { grammar, bytes, spelling });
+        self.entries.put(key, Entry { grammar, spelling }, bytes);
     }
 
     fn shrink_to(&mut self, max_bytes: usize) {
-        while self.stats.bytes > max_bytes
-            && let Some((_, oldest)) = self.entries.pop_lru()
-        {
+        self.entries.shrink_to(max_bytes, |oldest| {
             self.by_spelling.remove(&oldest.spelling);
-            self.stats.bytes -= oldest.bytes;
             self.stats.evictions += 1;
-        }
+        });
     }
 }
 

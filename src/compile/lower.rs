@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use maskwright_frontend::json_schema::Content;
+use maskwright_frontend::json_schema::{Content, Writing};
 use maskwright_frontend::{
     Context, Diagnostic, Kind, Library, Resolver, choice, gbnf, json_schema, lark, regex, structural_tag, words,
 };
-use maskwright_ir::{Analyzed, Budget, Exceeded, Module, RuleId};
+use maskwright_ir::{Analyzed, Budget, Module, RuleId};
 
 use super::composite;
+use super::diagnostic::{error_kind, refusal, warning_kind, way_past};
 use crate::constraint::compose::{Composite, Form};
 use crate::constraint::diagnostic::Report;
 use crate::constraint::{Documents, Source};
-use crate::{CompileError, Constraint, ErrorKind, Place, Warning, WarningKind};
+use crate::{CompileError, Constraint, Place, Warning};
 
 /// One compile, up to the module.
 pub(crate) struct Lowering<'a> {
@@ -51,7 +52,9 @@ impl<'a> Lowering<'a> {
         let lowered = match constraint.source() {
             Source::Choice(choices) => choice::lower(choices, &mut self.context),
             Source::Regex(pattern) => regex::lower(pattern, &mut self.context),
-            Source::JsonSchema { text, options } => json_schema::lower_with(text, options, contents, &mut self.context),
+            Source::JsonSchema { text, options } => {
+                json_schema::lower_with(text, options, contents, &Writing::default(), &mut self.context)
+            }
             Source::Lark { text, options } => lark::lower(text, options, &mut self.context),
             Source::Gbnf(text) => gbnf::lower(text, &mut self.context),
             Source::Substring { document, unit } => words::substring(document, *unit, &mut self.context),
@@ -97,47 +100,5 @@ impl<'a> Lowering<'a> {
         };
         let help = help.or_else(|| if let Kind::Limit(exceeded) = kind { way_past(exceeded) } else { None });
         Box::new(Report { message, help, place: Place::new(name, text, place.span, place.pointer) })
-    }
-}
-
-/// The refusal for a limit that was passed at no place in particular.
-pub(crate) fn refusal(exceeded: Exceeded) -> CompileError {
-    let report = Report { message: exceeded.to_string(), help: way_past(exceeded), place: Place::default() };
-    CompileError { kind: error_kind(Kind::Limit(exceeded)), report: Box::new(report) }
-}
-
-/// The refusal for what is said about `text`, which is no constraint's source.
-#[cfg(feature = "tools")]
-pub(crate) fn refusal_in(diagnostic: Diagnostic, text: Option<&Arc<str>>) -> CompileError {
-    let Diagnostic { kind, message, place, help } = diagnostic;
-    let place = Place::new(None, text.cloned(), place.span, place.pointer);
-    CompileError { kind: error_kind(kind), report: Box::new(Report { message, help, place }) }
-}
-
-fn way_past(exceeded: Exceeded) -> Option<String> {
-    let limit = match exceeded {
-        Exceeded::SourceBytes(_) => "source_bytes",
-        Exceeded::Nesting(_) => "nesting",
-        Exceeded::States(_) => "states",
-        Exceeded::Work(_) => "work",
-        Exceeded::Cancelled => return None,
-    };
-    Some(format!("simplify the constraint, or raise `{limit}` in the compile's limits"))
-}
-
-fn error_kind(kind: Kind) -> ErrorKind {
-    match kind {
-        Kind::Invalid | Kind::Unsatisfiable => ErrorKind::Invalid,
-        Kind::Unsupported | Kind::Narrowed | Kind::Annotation => ErrorKind::Unsupported,
-        Kind::Limit(Exceeded::Cancelled) => ErrorKind::Cancelled,
-        Kind::Limit(_) => ErrorKind::Limit,
-    }
-}
-
-fn warning_kind(kind: Kind) -> WarningKind {
-    match kind {
-        Kind::Narrowed | Kind::Limit(_) | Kind::Unsupported => WarningKind::Narrowed,
-        Kind::Annotation | Kind::Invalid => WarningKind::Annotation,
-        Kind::Unsatisfiable => WarningKind::Unsatisfiable,
     }
 }

@@ -2,8 +2,11 @@
 
 mod cache;
 mod composite;
+mod constructors;
+mod diagnostic;
 mod lower;
 mod parts;
+mod recent;
 mod template;
 
 use std::fmt;
@@ -11,28 +14,25 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use maskwright_backend_cpu::Tables;
-use maskwright_frontend::Lists;
-use maskwright_frontend::Resolver;
+use maskwright_frontend::{Lists, Resolver};
 use maskwright_ir::{Analyzed, Budget, Interrupt};
 
 pub use self::cache::{CacheStats, GrammarCache};
+pub(crate) use self::diagnostic::refusal;
 #[cfg(feature = "tools")]
-pub(crate) use self::lower::refusal_in;
-pub(crate) use self::lower::{Lowering, refusal};
-use self::parts::Parts;
+pub(crate) use self::diagnostic::refusal_in;
+pub(crate) use self::lower::Lowering;
+use self::parts::PartCache;
 use crate::constraint::diagnostic::Report;
-use crate::{
-    Cancellation, CompileError, Constraint, Grammar, JsonSchemaOptions, LarkOptions, Limits, Place, TextOptions, Unit,
-    Warning, WarningKind, files,
-};
+use crate::{Cancellation, CompileError, Constraint, Grammar, Limits, Place, Warning, WarningKind, files};
 
 /// Compiles constraints under chosen [`Limits`], with a way to cancel and a way to find other documents.
 ///
 /// The constructors of [`Grammar`] use the default compiler, which reads no file.
 ///
-/// A compiler keeps the automata of patterns and numbers, and the tables of large schemas, for later grammars,
-/// within [`Limits::cache_bytes`]. That saves
-/// time and changes no result. Clones share that cache, and a new compiler shares the default compiler's.
+/// A compiler keeps the automata of patterns and numbers, and the tables of large schemas, for later grammars, within
+/// [`Limits::cache_bytes`]. That saves time and changes no result. Clones share that cache, and a new compiler shares
+/// the default compiler's.
 ///
 /// ```
 /// use maskwright::{Cancellation, Compiler, Constraint, ErrorKind};
@@ -51,14 +51,14 @@ pub struct Compiler {
     limits: Limits,
     interrupt: Option<Interrupt>,
     resolver: Option<Arc<Resolver>>,
-    parts: Arc<Parts>,
+    parts: Arc<PartCache>,
 }
 
 impl Default for Compiler {
     fn default() -> Self {
         static DEFAULT: LazyLock<Compiler> = LazyLock::new(|| {
             let limits = Limits::default();
-            Compiler { limits, interrupt: None, resolver: None, parts: Parts::new(limits.cache_bytes) }
+            Compiler { limits, interrupt: None, resolver: None, parts: PartCache::new(limits.cache_bytes) }
         });
         DEFAULT.clone()
     }
@@ -70,6 +70,7 @@ pub(crate) struct Analysis {
     pub(crate) warnings: Vec<Warning>,
     /// The constraint, with the documents that the resolver found.
     pub(crate) constraint: Constraint,
+    negated_ids: Vec<(u32, u32)>,
     /// Those of a large schema, with their rules.
     lists: Option<Lists>,
 }
@@ -83,7 +84,7 @@ impl Compiler {
     /// What each compile may use. With another [`cache_bytes`](Limits::cache_bytes), the compiler has a cache of its own.
     pub fn limits(self, limits: Limits) -> Self {
         let keeps_cache = limits.cache_bytes == self.parts.max_bytes();
-        Self { limits, parts: if keeps_cache { self.parts } else { Parts::new(limits.cache_bytes) }, ..self }
+        Self { limits, parts: if keeps_cache { self.parts } else { PartCache::new(limits.cache_bytes) }, ..self }
     }
 
     /// An estimate of the bytes in the compiler's cache.
@@ -121,9 +122,12 @@ impl Compiler {
 
     /// Compiles `constraint`.
     pub fn compile(&self, constraint: &Constraint) -> Result<Grammar, CompileError> {
-        let (tables, mut warnings, constraint) = match self.through_template(constraint)? {
-            Some((tables, warnings)) => (tables, warnings, constraint.clone()),
-            None => self.analyze(constraint).map(|it| (Tables::emit(&it.analyzed), it.warnings, it.constraint))?,
+        let (tables, mut warnings, constraint, negated_ids) = match self.through_template(constraint)? {
+            Some((tables, warnings)) => (tables, warnings, constraint.clone(), Vec::new()),
+            None => {
+                let Analysis { analyzed, warnings, constraint, negated_ids, .. } = self.analyze(constraint)?;
+                (Tables::emit(&analyzed), warnings, constraint, negated_ids)
+            }
         };
         if tables.is_unsatisfiable() && warnings.iter().all(|warning| warning.kind != WarningKind::Unsatisfiable) {
             let message = "no text satisfies this constraint, so its first mask is empty".to_owned();
@@ -131,11 +135,11 @@ impl Compiler {
             let report = Box::new(Report { message, help: None, place });
             warnings.push(Warning { kind: WarningKind::Unsatisfiable, report });
         }
-        Ok(Grammar::new(tables, constraint, warnings))
+        Ok(Grammar::new(tables, constraint, warnings).with_negated_ids(&negated_ids))
     }
 
     pub(crate) fn budget(&self) -> Budget {
-        Budget::new(self.limits.compile, self.interrupt.clone()).with_cache(self.parts.clone())
+        Budget::new(self.limits.of_one_compile(), self.interrupt.clone()).with_cache(self.parts.clone())
     }
 
     pub(crate) fn analyze(&self, constraint: &Constraint) -> Result<Analysis, CompileError> {
@@ -149,10 +153,19 @@ impl Compiler {
         let start = lowering.lower(constraint)?;
         let parts = lowering.context.parts.take().expect("no frontend takes the parts away");
         let mut lists = lowering.context.lists.take();
+        let mut negated_ids = std::mem::take(&mut lowering.context.negated_ids);
+        negated_ids.sort_unstable();
+        negated_ids.dedup();
         let (module, warnings, documents) = lowering.finish(start);
         let mut analyzed = parts.link(module, budget).map_err(refusal)?;
         lists.iter_mut().for_each(|lists| lists.fill(&mut analyzed));
-        Ok(Analysis { analyzed, warnings, lists, constraint: constraint.clone().with_documents(documents) })
+        Ok(Analysis {
+            analyzed,
+            warnings,
+            negated_ids,
+            lists,
+            constraint: constraint.clone().with_documents(documents),
+        })
     }
 
     /// The module as the frontends build it, before any pass.
@@ -167,69 +180,5 @@ impl Compiler {
 impl fmt::Debug for Compiler {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Compiler").field("limits", &self.limits).finish_non_exhaustive()
-    }
-}
-
-impl Constraint {
-    /// Compiles this constraint with the default [`Compiler`].
-    pub fn compile(&self) -> Result<Grammar, CompileError> {
-        Compiler::new().compile(self)
-    }
-}
-
-impl Grammar {
-    /// Compiles [`Constraint::json_schema`].
-    pub fn json_schema(schema: impl Into<String>) -> Result<Self, CompileError> {
-        Constraint::json_schema(schema).compile()
-    }
-
-    /// Compiles [`Constraint::json_schema_with`].
-    pub fn json_schema_with(schema: impl Into<String>, options: JsonSchemaOptions) -> Result<Self, CompileError> {
-        Constraint::json_schema_with(schema, options).compile()
-    }
-
-    /// Compiles [`Constraint::choice`].
-    pub fn choice(choices: impl IntoIterator<Item = impl Into<String>>) -> Result<Self, CompileError> {
-        Constraint::choice(choices).compile()
-    }
-
-    /// Compiles [`Constraint::regex`].
-    pub fn regex(pattern: impl Into<String>) -> Result<Self, CompileError> {
-        Constraint::regex(pattern).compile()
-    }
-
-    /// Compiles [`Constraint::lark`].
-    pub fn lark(grammar: impl Into<String>) -> Result<Self, CompileError> {
-        Constraint::lark(grammar).compile()
-    }
-
-    /// Compiles [`Constraint::lark_with`].
-    pub fn lark_with(grammar: impl Into<String>, options: LarkOptions) -> Result<Self, CompileError> {
-        Constraint::lark_with(grammar, options).compile()
-    }
-
-    /// Compiles [`Constraint::structural_tag`].
-    pub fn structural_tag(tag: impl Into<String>) -> Result<Self, CompileError> {
-        Constraint::structural_tag(tag).compile()
-    }
-
-    /// Compiles [`Constraint::structural_tag_with`].
-    pub fn structural_tag_with(tag: impl Into<String>, options: JsonSchemaOptions) -> Result<Self, CompileError> {
-        Constraint::structural_tag_with(tag, options).compile()
-    }
-
-    /// Compiles [`Constraint::gbnf`].
-    pub fn gbnf(grammar: impl Into<String>) -> Result<Self, CompileError> {
-        Constraint::gbnf(grammar).compile()
-    }
-
-    /// Compiles [`Constraint::substring`].
-    pub fn substring(document: impl AsRef<str>, unit: Unit) -> Result<Self, CompileError> {
-        Constraint::substring(document, unit).compile()
-    }
-
-    /// Compiles [`Constraint::text_with`].
-    pub fn text(options: TextOptions) -> Result<Self, CompileError> {
-        Constraint::text_with(options).compile()
     }
 }

@@ -2,23 +2,19 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use lru::LruCache;
 use maskwright_ir::{Cache, Cached};
 
+use super::recent::Recent;
+
 /// Holds at most a number of bytes, and forgets first what was used longest ago.
-pub(super) struct Parts {
+pub(super) struct PartCache {
     max_bytes: usize,
-    held: Mutex<Held>,
+    held: Mutex<Recent<u64, Arc<Cached>>>,
 }
 
-struct Held {
-    results: LruCache<u64, Arc<Cached>>,
-    bytes: usize,
-}
-
-impl Parts {
+impl PartCache {
     pub(super) fn new(max_bytes: usize) -> Arc<Self> {
-        Arc::new(Self { max_bytes, held: Mutex::new(Held { results: LruCache::unbounded(), bytes: 0 }) })
+        Arc::new(Self { max_bytes, held: Mutex::default() })
     }
 
     pub(super) fn max_bytes(&self) -> usize {
@@ -26,31 +22,26 @@ impl Parts {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.lock().bytes
+        self.lock().bytes()
     }
 
-    fn lock(&self) -> MutexGuard<'_, Held> {
+    fn lock(&self) -> MutexGuard<'_, Recent<u64, Arc<Cached>>> {
         self.held.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Cache for Parts {
+impl Cache for PartCache {
     fn get(&self, hash: u64) -> Option<Arc<Cached>> {
-        self.lock().results.get(&hash).cloned()
+        self.lock().get(&hash).cloned()
     }
 
     fn put(&self, hash: u64, result: Arc<Cached>) {
         // One huge pattern must not push out all that other grammars share.
-        if result.bytes() > self.max_bytes / 2 {
-            return;
-        }
-        let held = &mut *self.lock();
-        held.bytes += result.bytes();
-        held.bytes -= held.results.put(hash, result).map_or(0, |replaced| replaced.bytes());
-        while held.bytes > self.max_bytes
-            && let Some((_, oldest)) = held.results.pop_lru()
-        {
-            held.bytes -= oldest.bytes();
+        let bytes = result.bytes();
+        if bytes <= self.max_bytes / 2 {
+            let mut held = self.lock();
+            held.put(hash, result, bytes);
+            held.shrink_to(self.max_bytes, drop);
         }
     }
 }

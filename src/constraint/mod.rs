@@ -2,8 +2,6 @@
 
 pub(crate) mod compose;
 pub(crate) mod diagnostic;
-#[cfg(feature = "compile")]
-pub(crate) mod layout;
 pub(crate) mod place;
 mod strings;
 mod words;

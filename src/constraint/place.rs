@@ -73,6 +73,10 @@ impl Place {
 
     /// Writes the line of the source with the span marked below it, each line after a newline.
     pub(crate) fn write_marked(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The renderer would add 25 KB to a download.
+        if cfg!(target_family = "wasm") {
+            return Ok(());
+        }
         let (Some(text), Some(span), Some(line)) = (self.text(), self.span(), self.line()) else { return Ok(()) };
         let from = text[..span.start].rfind('\n').map_or(0, |newline| newline + 1);
         let to = text[span.start..].find('\n').map_or(text.len(), |newline| span.start + newline);

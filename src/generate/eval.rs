@@ -139,8 +139,14 @@ impl Score {
         self.tokens += answer.report.tokens;
         self.at_token_limit += usize::from(answer.report.steered || answer.report.cut_off);
         self.count_escape(expected, 0);
-        let Some(json) = find_json(&answer.text) else { return self.parse_failures += 1 };
-        let Some(given) = json.pointer(field) else { return self.missing_field += 1 };
+        let Some(json) = find_json(&answer.text) else {
+            self.parse_failures += 1;
+            return;
+        };
+        let Some(given) = json.pointer(field) else {
+            self.missing_field += 1;
+            return;
+        };
         let is_same_number = (given.is_f64() || expected.is_f64()) && given.as_f64() == expected.as_f64();
         self.correct += usize::from(given == expected || is_same_number);
         *self.labels.entry(given.to_string()).or_default() += 1;

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use maskwright_backend_cpu::bits;
 use maskwright_backend_cpu::limit::Costs;
-use maskwright_backend_wgsl::{device, unless_lost};
+use maskwright_backend_wgsl::device::unless_lost;
 
 use super::sampler::Picker;
 use super::{GenerateError, Generator};
 use crate::gpu::wgpu::{Buffer, CommandEncoder};
-use crate::gpu::{BatchOptions, GpuBatch, GpuDevice, GpuError, NO_TOKEN, RowOptions, RowStatus};
+use crate::gpu::{BatchOptions, GpuBatch, GpuDevice, GpuError, NO_TOKEN, RowOptions, RowStatus, Snapshot};
 use crate::{Grammar, Vocabulary, apply_bitmask};
 
 impl Generator {
@@ -24,23 +24,26 @@ impl Generator {
     }
 }
 
-/// A batch of one row. It serves every output, since its kernels take a while to compile.
+/// A batch of one row. It serves every output, and keeps their splits.
 pub(super) struct DeviceRow {
     gpu: GpuDevice,
     vocabulary: Vocabulary,
     sizes: BatchOptions,
     batch: GpuBatch,
+    /// The row before its latest token.
+    before: Snapshot,
     logits: Buffer,
     token: Buffer,
 }
 
 impl DeviceRow {
     fn new(gpu: &GpuDevice, vocabulary: Vocabulary) -> Result<Self, GpuError> {
-        let buffer = |words| on_device(gpu, || device::buffer(gpu.device(), words));
+        let batch = gpu.batch(&vocabulary, 1, BatchOptions::new())?;
         Ok(Self {
-            batch: GpuBatch::new(gpu.device(), &vocabulary, 1)?,
-            logits: buffer(vocabulary.size())?,
-            token: buffer(1)?,
+            before: batch.new_snapshot(),
+            batch,
+            logits: gpu.buffer(vocabulary.size())?,
+            token: gpu.buffer(1)?,
             sizes: BatchOptions::new(),
             gpu: gpu.clone(),
             vocabulary,
@@ -58,44 +61,49 @@ impl DeviceRow {
         match self.set(Some(grammar), options) {
             Err(GpuError::StateTooSmall { .. } | GpuError::GrammarsFull { .. }) => {
                 let sizes = self.sizes.fitting(grammar, &self.vocabulary)?;
-                (self.batch, self.sizes) =
-                    (GpuBatch::with_options(self.gpu.device(), &self.vocabulary, 1, sizes)?, sizes);
+                (self.batch, self.sizes) = (self.gpu.batch(&self.vocabulary, 1, sizes)?, sizes);
+                self.before = self.batch.new_snapshot();
                 self.set(Some(grammar), options)
             }
             result => result,
         }
     }
 
-    fn submit(&self, record: impl FnOnce(&mut CommandEncoder) -> Result<(), GpuError>) -> Result<RowStatus, GpuError> {
-        let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
-        record(&mut encoder)?;
-        on_device(&self.gpu, || self.gpu.queue().submit([encoder.finish()]))?;
-        Ok(RowStatus::decode(&self.gpu.read(self.batch.status_buffer())?)?[0])
+    fn write(&self, buffer: &Buffer, bytes: &[u8]) -> Result<(), GpuError> {
+        let write = || {
+            self.gpu.queue().write_buffer(buffer, 0, bytes);
+            Ok(())
+        };
+        unless_lost(self.gpu.device(), write).map_err(GpuError::new)
+    }
+
+    fn submit(&self, encoder: CommandEncoder) -> Result<RowStatus, GpuError> {
+        let [statuses] = self.gpu.submit_and_read(encoder, [self.batch.status_buffer()])?;
+        Ok(RowStatus::decode(&statuses)?[0])
     }
 
     fn pick(&self, logits: &[f32]) -> Result<Option<u32>, GpuError> {
-        on_device(&self.gpu, || self.gpu.queue().write_buffer(&self.logits, 0, bytemuck::cast_slice(logits)))?;
-        self.submit(|encoder| self.batch.encode_pick(encoder, &self.logits, &self.token))?;
+        self.write(&self.logits, bytemuck::cast_slice(logits))?;
+        let mut encoder = self.gpu.encoder();
+        self.batch.encode_pick(&mut encoder, &self.logits, &self.token)?;
+        self.submit(encoder)?;
         Ok(self.gpu.read(&self.token)?.pop().filter(|&token| token != NO_TOKEN))
     }
 
-    fn advance(&self, token: u32) -> Result<bool, GpuError> {
-        on_device(&self.gpu, || self.gpu.queue().write_buffer(&self.token, 0, &token.to_ne_bytes()))?;
-        let mut before = self.batch.new_snapshot();
-        let status = self.submit(|encoder| {
-            self.batch.encode_snapshot(encoder, &mut before)?;
-            self.batch.encode_advance(encoder, &self.token)
-        })?;
+    fn advance(&mut self, token: u32) -> Result<bool, GpuError> {
+        self.write(&self.token, &token.to_ne_bytes())?;
+        let mut encoder = self.gpu.encoder();
+        self.batch.encode_snapshot(&mut encoder, &mut self.before)?;
+        self.batch.encode_advance(&mut encoder, &self.token)?;
+        let status = self.submit(encoder)?;
         if status.was_rejected() {
             // Forgetting this rejection lets the next be seen.
-            self.submit(|encoder| self.batch.encode_restore(encoder, &before))?;
+            let mut encoder = self.gpu.encoder();
+            self.batch.encode_restore(&mut encoder, &self.before)?;
+            self.submit(encoder)?;
         }
         Ok(!status.was_rejected())
     }
-}
-
-fn on_device<T>(gpu: &GpuDevice, call: impl FnOnce() -> T) -> Result<T, GpuError> {
-    unless_lost(gpu.device(), || Ok(call())).map_err(GpuError::new)
 }
 
 struct GpuPicker<'a> {

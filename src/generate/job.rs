@@ -42,15 +42,13 @@ pub(super) struct Job {
 
 impl Job {
     pub fn grammar(&self) -> Result<Grammar, GenerateError> {
-        let cache = &self.generator.cache;
-        Ok(match &self.subject {
-            Subject::Schema(text) => cache.compile(
-                &Constraint::json_schema_with(text, self.schema_options.clone()).strings(self.strings.clone()),
-            )?,
-            Subject::Grammar(grammar) if self.strings.is_empty() => grammar.clone(),
-            Subject::Grammar(grammar) => cache.compile(&grammar.constraint().clone().strings(self.strings.clone()))?,
-            Subject::Constraint(constraint) => cache.compile(&constraint.clone().strings(self.strings.clone()))?,
-        })
+        let constraint = match &self.subject {
+            Subject::Grammar(grammar) if self.strings.is_empty() => return Ok(grammar.clone()),
+            Subject::Grammar(grammar) => grammar.constraint().clone(),
+            Subject::Schema(text) => Constraint::json_schema_with(text, self.schema_options.clone()),
+            Subject::Constraint(constraint) => constraint.clone(),
+        };
+        Ok(self.generator.cache.compile(&constraint.strings(self.strings.clone()))?)
     }
 
     /// The constraint's description, then the caller's system message.

@@ -1,6 +1,7 @@
 //! The value of a JSON text that is still being written.
 
 use jiter::{Jiter, JsonValue, PartialMode, Peek};
+use maskwright_frontend::json::pointer::step_for;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -106,7 +107,7 @@ impl Reader<'_> {
         let mut next = self.parser.known_object().ok()?.map(str::to_owned);
         while let Some(key) = next {
             let first = self.parser.peek().ok()?;
-            let (value, has_ended) = self.child(first, &super::typed::pointer_step(&key))?;
+            let (value, has_ended) = self.child(first, &step_for(&key))?;
             members.insert(key, value);
             next = has_ended.then(|| self.parser.next_key())?.ok()?.map(str::to_owned);
         }

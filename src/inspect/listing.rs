@@ -13,7 +13,9 @@ named_values! {
         Ir = "ir",
         /// The same as a Graphviz graph.
         Dot = "dot",
-        /// Their sizes, and that of the tables.
+        /// The automata as the frontends built them, before any pass, as a Graphviz graph.
+        UnoptimizedDot = "unoptimized-dot",
+        /// The sizes of the optimized automata, and that of the tables.
         Stats = "stats",
     }
 }
@@ -21,11 +23,13 @@ named_values! {
 impl Compiler {
     /// Compiles `constraint` and prints one stage.
     pub fn list(&self, constraint: &Constraint, listing: Listing) -> Result<String, CompileError> {
-        let analyzed = self.analyze(constraint)?.analyzed;
+        let analyzed = || self.analyze(constraint).map(|analysis| analysis.analyzed);
         Ok(match listing {
-            Listing::Ir => maskwright_ir::text::print(analyzed.module()),
-            Listing::Dot => maskwright_ir::dot(analyzed.module()),
+            Listing::Ir => maskwright_ir::text::print(analyzed()?.module()),
+            Listing::Dot => maskwright_ir::dot(analyzed()?.module()),
+            Listing::UnoptimizedDot => maskwright_ir::dot(&self.unoptimized(constraint)?),
             Listing::Stats => {
+                let analyzed = analyzed()?;
                 format!("{}table bytes: {}\n", Statistics::of(&analyzed), size_of_val(Tables::emit(&analyzed).words()))
             }
         })

@@ -24,14 +24,15 @@ impl Grammar {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn sample(&self, seed: u64) -> Result<Samples, WalkError> {
-        let vocabulary = byte_vocabulary(Vec::new());
-        let limit = match sufficient_limit(self, &vocabulary) {
+        // The ids of bytes are not those of a model.
+        let (grammar, vocabulary) = (&self.clone().with_negated_ids(&[]), byte_vocabulary(Vec::new()));
+        let limit = match sufficient_limit(grammar, &vocabulary) {
             // Every byte is a token here, so nothing else can be missing.
             Err(WalkError::Matcher(MatcherError::Unspellable(_))) => return Err(WalkError::SpecialToken),
             limit => limit? + SLACK,
         };
         Ok(Samples {
-            matcher: Matcher::with_max_tokens(self, &vocabulary, limit)?,
+            matcher: Matcher::with_max_tokens(grammar, &vocabulary, limit)?,
             random: fastrand::Rng::with_seed(seed),
         })
     }

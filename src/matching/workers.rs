@@ -62,7 +62,7 @@ const ROWS_A_TURN: usize = 4;
 impl Workers {
     /// Starts as many threads as `limits` allows, less one: the thread that calls does its share.
     pub fn new(limits: Limits) -> io::Result<Self> {
-        let threads = limits.threads.map_or_else(thread::available_parallelism, Ok)?;
+        let threads = NonZero::new(limits.threads).map_or_else(thread::available_parallelism, Ok)?;
         Ok(Self { threads, helpers: NonZero::new(threads.get() - 1).map(Helpers::start).transpose()?.map(Mutex::new) })
     }
 
@@ -110,7 +110,7 @@ impl Workers {
     /// Computes ahead of time the masks that `grammar` is likely to need, so that its first outputs are as fast as its
     /// later ones. They go to the vocabulary's memo.
     pub fn warm_up(&self, grammar: &Grammar, vocabulary: &Vocabulary) -> Result<(), MatcherError> {
-        backend::warm_up(vocabulary.tables_for(grammar), vocabulary.index_for(grammar), self.threads)
+        backend::warm_up(vocabulary.tables_for(grammar), vocabulary.index_for(grammar)?, self.threads)
             .map_err(MatcherError::unspellable)
     }
 }

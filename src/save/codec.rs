@@ -47,6 +47,10 @@ impl Writer {
         self.bytes(text.as_bytes());
     }
 
+    pub(super) fn strings(&mut self, texts: &[String]) {
+        self.list(texts.iter(), |writer, text| writer.string(text));
+    }
+
     /// A text that may occur many times: its number, and the first time its content.
     pub(super) fn text(&mut self, text: &Arc<str>) {
         let count = self.texts.len();
@@ -96,8 +100,12 @@ impl<'a> Reader<'a> {
         self.version
     }
 
+    pub(super) fn is_at_end(&self) -> bool {
+        self.rest.is_empty()
+    }
+
     pub(super) fn finish(self) -> Result<(), LoadError> {
-        if self.rest.is_empty() { Ok(()) } else { Err(damaged("bytes follow its last value")) }
+        if self.is_at_end() { Ok(()) } else { Err(damaged("bytes follow its last value")) }
     }
 
     fn take(&mut self, length: usize) -> Result<&'a [u8], LoadError> {
@@ -140,6 +148,10 @@ impl<'a> Reader<'a> {
 
     pub(super) fn string(&mut self) -> Result<&'a str, LoadError> {
         str::from_utf8(self.bytes()?).map_err(|_| damaged("a text is not UTF-8"))
+    }
+
+    pub(super) fn strings(&mut self) -> Result<Vec<String>, LoadError> {
+        self.list(|reader| reader.string().map(str::to_owned))
     }
 
     /// An enum's value, as a `string`.

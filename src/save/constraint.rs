@@ -14,7 +14,7 @@ pub(super) fn write(writer: &mut Writer, constraint: &Constraint) {
         }
         Source::Choice(choices) => {
             writer.string("choice");
-            writer.list(choices.iter(), |writer, choice| writer.string(choice));
+            writer.strings(choices);
         }
         Source::Regex(pattern) => {
             writer.string("regex");
@@ -37,7 +37,7 @@ pub(super) fn write(writer: &mut Writer, constraint: &Constraint) {
         }
         Source::Text(options) => {
             writer.string("text");
-            writer.list(options.bans.iter(), |writer, ban| writer.string(ban));
+            writer.strings(&options.bans);
             writer.option(options.max_words, Writer::u32);
         }
         Source::StructuralTag { text, options } => {
@@ -80,15 +80,12 @@ fn read_nested(reader: &mut Reader<'_>, depth: usize) -> Result<Constraint, Load
 fn read_plain(reader: &mut Reader<'_>, kind: &str) -> Result<Constraint, LoadError> {
     let source = match kind {
         "json_schema" => Source::JsonSchema { text: reader.text()?, options: options::read_json_schema(reader)? },
-        "choice" => Source::Choice(reader.list(|reader| reader.string().map(str::to_owned))?),
+        "choice" => Source::Choice(reader.strings()?),
         "regex" => Source::Regex(reader.text()?),
         "lark" => Source::Lark { text: reader.text()?, options: options::read_lark(reader)? },
         "gbnf" => Source::Gbnf(reader.text()?),
         "substring" => Source::Substring { document: reader.text()?, unit: reader.name()? },
-        "text" => Source::Text(TextOptions {
-            bans: reader.list(|reader| reader.string().map(str::to_owned))?,
-            max_words: reader.option(Reader::u32)?,
-        }),
+        "text" => Source::Text(TextOptions { bans: reader.strings()?, max_words: reader.option(Reader::u32)? }),
         "structural_tag" => Source::StructuralTag { text: reader.text()?, options: options::read_json_schema(reader)? },
         _ => return Err(damaged("the kind of its constraint is unknown")),
     };
@@ -129,15 +126,21 @@ fn write_form(writer: &mut Writer, form: &Form) {
             writer.string("limited");
             writer.u32(max_tokens);
         }
-        Form::Marker(text) => ["marker", text].into_iter().for_each(|text| writer.string(text)),
-        Form::Until(marker) => ["until", marker].into_iter().for_each(|text| writer.string(text)),
+        Form::Marker(text) => {
+            writer.string("marker");
+            writer.string(text);
+        }
+        Form::Until(marker) => {
+            writer.string("until");
+            writer.string(marker);
+        }
         Form::FreeText(markers) => {
             writer.string("free_text");
-            writer.list(markers.iter(), |writer, marker| writer.string(marker));
+            writer.strings(markers);
         }
         Form::Strings(pointers) => {
             writer.string("strings");
-            writer.list(pointers.iter(), |writer, pointer| writer.string(pointer));
+            writer.strings(pointers);
         }
         Form::Oversized => unreachable!("it does not compile"),
     }
@@ -151,8 +154,8 @@ fn read_form(reader: &mut Reader<'_>) -> Result<Form, LoadError> {
         "limited" => Form::Limited(reader.u32()?),
         "marker" => Form::Marker(reader.string()?.into()),
         "until" => Form::Until(reader.string()?.into()),
-        "free_text" => Form::FreeText(reader.list(|reader| reader.string().map(str::to_owned))?),
-        "strings" => Form::Strings(reader.list(|reader| reader.string().map(str::to_owned))?),
+        "free_text" => Form::FreeText(reader.strings()?),
+        "strings" => Form::Strings(reader.strings()?),
         _ => return Err(damaged("the form of its constraint is unknown")),
     })
 }

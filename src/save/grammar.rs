@@ -23,6 +23,12 @@ impl Grammar {
             writer.u32(layout::VERSION);
             writer.list(self.warnings().iter(), write_warning);
             writer.words(self.tables().words());
+            if !self.negated_ids().is_empty() {
+                writer.list(self.negated_ids().iter(), |writer, &(first, end)| {
+                    writer.u32(first);
+                    writer.u32(end);
+                });
+            }
         })
     }
 
@@ -41,31 +47,32 @@ impl Grammar {
             return compile_again(&constraint);
         }
         let (warnings, words) = (reader.list(read_warning)?, reader.words()?);
+        let has_ids = reader.version() > 1 && !reader.is_at_end();
+        let negated_ids = if has_ids { reader.list(|reader| Ok((reader.u32()?, reader.u32()?)))? } else { Vec::new() };
         reader.finish()?;
         let saved = Self::new(Tables::from_words(migrate(layout, words)?).map_err(damaged)?, constraint, warnings);
-        if release == RELEASE {
-            return Ok(saved);
-        }
-        let narrowings = saved.narrowings();
-        let (cause, help) = match compile_again(saved.constraint()) {
-            Ok(renewed) if renewed.narrowings() <= narrowings => return Ok(renewed),
-            Ok(_) => (
-                "this release would narrow its constraint further".to_owned(),
-                "compile its `constraint()` to see where",
-            ),
-            Err(LoadError::Compile(error)) => (
-                format!("this release refuses its constraint: {}", error.message()),
-                "compile its `constraint()` to see where",
-            ),
+        let saved = saved.with_negated_ids(&negated_ids);
+        Ok(if release == RELEASE { saved } else { saved.renewed(release) })
+    }
+
+    /// This grammar, which another `release` saved, compiled again. Where that does worse, it is kept with a warning.
+    fn renewed(self, release: &str) -> Self {
+        const SEE_WHERE: &str = "compile its `constraint()` to see where";
+        let (cause, help) = match compile_again(self.constraint()) {
+            Ok(renewed) if renewed.narrowings() <= self.narrowings() => return renewed,
+            Ok(_) => ("this release would narrow its constraint further".to_owned(), SEE_WHERE),
+            Err(LoadError::Compile(error)) => {
+                (format!("this release refuses its constraint: {}", error.message()), SEE_WHERE)
+            }
             Err(_) => ("this program has no compiler".to_owned(), "compile and save it again with this release"),
         };
         let message = format!(
             "the grammar runs the tables that release {release:?} saved, with any faults of theirs, since {cause}"
         );
         let report = Box::new(Report { message, help: Some(help.to_owned()), place: Place::default() });
-        let others = saved.warnings().iter().filter(|warning| warning.kind != WarningKind::Outdated).cloned();
+        let others = self.warnings().iter().filter(|warning| warning.kind != WarningKind::Outdated).cloned();
         let warnings = [Warning { kind: WarningKind::Outdated, report }].into_iter().chain(others).collect();
-        Ok(Self::new(Arc::clone(saved.tables()), saved.constraint().clone(), warnings))
+        Self::new(Arc::clone(self.tables()), self.constraint().clone(), warnings).with_negated_ids(self.negated_ids())
     }
 
     fn narrowings(&self) -> usize {

@@ -69,12 +69,23 @@ struct Content {
     name: &'static str,
 }
 
+#[cfg(not(target_family = "wasm"))]
+fn crc32(bytes: &[u8]) -> u32 {
+    crc32fast::hash(bytes)
+}
+
+/// The same sum from 1 KB of tables in place of 16, which would not compress.
+#[cfg(target_family = "wasm")]
+fn crc32(bytes: &[u8]) -> u32 {
+    const { crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC) }.checksum(bytes)
+}
+
 impl Content {
     fn seal(&self, write: impl FnOnce(&mut Writer)) -> Vec<u8> {
         let mut writer = Writer::default();
         write(&mut writer);
         let payload = writer.finish();
-        let (checksum, length) = (crc32fast::hash(&payload), payload.len() as u64);
+        let (checksum, length) = (crc32(&payload), payload.len() as u64);
         [self.magic, &VERSION.to_le_bytes()[..], &checksum.to_le_bytes(), &length.to_le_bytes(), &payload].concat()
     }
 
@@ -94,7 +105,7 @@ impl Content {
             Err(truncated(length.saturating_add(HEADER_BYTES as u64)))
         } else if length < payload.len() as u64 {
             Err(damaged("bytes follow its end"))
-        } else if checksum != crc32fast::hash(payload) {
+        } else if checksum != crc32(payload) {
             Err(damaged("its checksum is wrong"))
         } else {
             Ok(Reader::new(payload, version))

@@ -86,7 +86,11 @@ impl<'a> Parser<'a> {
     /// Whether `pattern` is all the rest of the reply.
     fn ends(&mut self, pattern: &[Piece], text: &'a str, reply: &mut Reply) -> bool {
         let Some(rest) = self.frame(pattern, text, reply) else { return false };
-        rest.trim().is_empty() || self.fail::<()>(rest.len(), || "the reply must end here".to_owned()).is_some()
+        let is_at_end = rest.trim().is_empty();
+        if !is_at_end {
+            self.fail::<()>(rest.len(), || "the reply must end here".to_owned());
+        }
+        is_at_end
     }
 
     /// Whether `text` is calls and a closing.
@@ -132,7 +136,10 @@ impl<'a> Parser<'a> {
                         (self.validators)(tool).map_or_else(|message| self.fail(text.len(), || message), Some)?;
                     let dialect = self.dialect;
                     match arguments::read(&dialect.style, text, validator, |rest| may_follow(dialect, index, rest)) {
-                        Ok((json, length)) => (call.arguments = json, &text[length..]).1,
+                        Ok((json, length)) => {
+                            call.arguments = json;
+                            &text[length..]
+                        }
                         Err(read) => {
                             let message = || format!("the arguments of `{name}` are not valid, or are cut off");
                             return self.fail((text.len() - read).saturating_sub(1), message);

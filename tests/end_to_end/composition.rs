@@ -32,6 +32,23 @@ fn tool_calls() -> Constraint {
 }
 
 #[test]
+fn a_negated_id_must_not_be_that_of_an_ordinary_token() {
+    let vocabulary =
+        crate::support::vocabulary_with(["<s>", "</think>"], maskwright::VocabularyOptions::new().special([257]));
+    let refusal =
+        |grammar: &Grammar| maskwright::Matcher::new(grammar, &vocabulary).err().map(|error| error.to_string());
+    assert_eq!(refusal(&Grammar::gbnf("root ::= (!<[256-257,9999]>)*").unwrap()), None);
+
+    let (cache, source) = (maskwright::GrammarCache::new(1 << 20), "root ::= (!<[257-258]>)*");
+    let grammar = cache.compile(&Constraint::gbnf(source)).unwrap();
+    let respelled = cache.compile(&Constraint::gbnf(format!("{source} # again"))).unwrap();
+    for grammar in [Grammar::from_bytes(&grammar.to_bytes()).unwrap(), respelled, grammar] {
+        assert!(refusal(&grammar).is_some_and(|message| message.contains("`!<[258]>`")));
+    }
+    assert!(Grammar::gbnf("root ::= (!<[7]>)*").unwrap().sample(1).is_ok());
+}
+
+#[test]
 fn every_kind_of_constraint_composes() {
     let item = Constraint::alternatives([
         Constraint::lark("start: \"(\" start? \")\""),

@@ -140,6 +140,16 @@ fn an_added_token_has_a_name_and_is_text_too() {
 }
 
 #[test]
+fn a_negated_id_keeps_out_an_added_token() {
+    let vocabulary = sentencepiece().continuing();
+    let grammar = Grammar::gbnf(format!("root ::= !<[{THINK}]>* <[{THINK}]> \"yes\"")).unwrap();
+    assert!(passes(&grammar, &vocabulary, &[6, THINK, 4]) && !passes(&grammar, &vocabulary, &[THINK, 6, THINK, 4]));
+    let never = Grammar::gbnf(format!("root ::= !<[{THINK}]>*")).unwrap();
+    let mut matcher = Matcher::new(&never, &vocabulary).unwrap();
+    assert!(!allowed(&mut matcher).contains(&THINK) && !matcher.accept_token(THINK) && matcher.accept_token(6));
+}
+
+#[test]
 fn further_end_tokens_are_no_longer_text() {
     let vocabulary = sentencepiece().continuing().with_eos([7]).unwrap();
     let mut matcher = Matcher::new(&Grammar::regex("no?").unwrap(), &vocabulary).unwrap();

@@ -4,6 +4,7 @@ mod cache;
 mod cases;
 mod compiler;
 mod composition;
+mod declarations;
 #[cfg(feature = "tokenizers")]
 mod decoders;
 mod describe;

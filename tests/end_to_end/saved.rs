@@ -20,7 +20,7 @@ pub fn reseal(bytes: &mut [u8]) {
     bytes[16..HEADER_BYTES].copy_from_slice(&length.to_le_bytes());
 }
 
-fn with_every_option() -> [Constraint; 2] {
+fn with_options() -> [Constraint; 2] {
     let json = JsonSchemaOptions::new().whitespace(Whitespace::Spaced).max_whitespace(3).key_order(KeyOrder::Any);
     let json = json.extra_keys(ExtraKeys::Forbid).formats(Formats::Annotate).draft(Draft::Draft7).exact(true);
     let json = json.max_string_length(4).max_array_items(5).max_depth(6);
@@ -37,7 +37,7 @@ fn with_every_option() -> [Constraint; 2] {
 fn a_file_carries_its_source_options_and_warnings() {
     let annotated = Constraint::json_schema("{\n\"type\": \"string\", \"format\": \"colour\"}").named("colour.json");
     assert_eq!(annotated.compile().unwrap().warnings()[0].place().line(), Some(2));
-    for constraint in with_every_option().into_iter().chain([annotated]) {
+    for constraint in with_options().into_iter().chain([annotated]) {
         let grammar = constraint.compile().unwrap();
         // One byte in front, so that nothing is aligned.
         let loaded = Grammar::from_bytes(&[&[0], &grammar.to_bytes()[..]].concat()[1..]).unwrap();

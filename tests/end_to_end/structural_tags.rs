@@ -1,6 +1,6 @@
 //! XGrammar's structural tags.
 
-use maskwright::{Compiler, Constraint, Grammar, Limits, VocabularyOptions};
+use maskwright::{Compiler, Constraint, Grammar, JsonSchemaOptions, Limits, VocabularyOptions};
 use serde_json::{Value, json};
 
 use crate::support::{END, matches, passes, vocabulary_with};
@@ -124,6 +124,15 @@ fn any_order_still_counts_each_key_once() {
     let schema = json!({"properties": {"a": {"const": 1}, "b": {"const": 2}}, "required": ["a", "b"]});
     let format = json!({"type": "json_schema", "json_schema": schema, "style": "gemma", "any_order": true});
     assert_language(&format, &["{b:2,a:1}"], &["{a:1,a:1}", "{a:1}", "{a:1,b:2,c:3}"]);
+}
+
+#[test]
+fn a_cap_on_items_gives_way_to_contains_in_a_style() {
+    let schema =
+        json!({"properties": {"n": {"type": "array", "contains": {"const": 1}, "minContains": 2}}, "required": ["n"]});
+    let tag = json!({"format": {"type": "json_schema", "json_schema": schema, "style": "gemma"}});
+    let grammar = Grammar::structural_tag_with(tag.to_string(), JsonSchemaOptions::new().max_array_items(1)).unwrap();
+    assert!(matches(&grammar, "{n:[1,1]}") && !matches(&grammar, "{n:[1,1,1]}"));
 }
 
 #[test]

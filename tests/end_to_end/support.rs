@@ -50,8 +50,13 @@ pub fn rounds(usual: u64) -> u64 {
     usual * std::env::var("MASKWRIGHT_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
 }
 
+/// A file of the project. The tests of `scripts/gpu-bundle` run where they were not built, with the variable set anew.
+pub fn project_path(name: &str) -> PathBuf {
+    Path::new(&std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into())).join(name)
+}
+
 pub fn data_path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(name)
+    project_path("tests/data").join(name)
 }
 
 /// An empty folder, which is removed when this is dropped.

@@ -180,12 +180,25 @@ fn least_limit(schema: &str) -> usize {
 #[test]
 fn the_least_limit_counts_tokens_that_run_across_values() {
     assert_eq!(least_limit(r#"{"type": "array", "items": {"const": "a"}, "minItems": 100}"#), 201);
+    // Zeros are the fewest bytes, but empty strings the fewest tokens: `["`, 49 times `","`, and `"]`.
+    assert!((51..=56).contains(&least_limit(r#"{"type": "array", "minItems": 50}"#)));
     // Under one token a byte, the 60 shortest numbers take 171. Owing so many folds the debt.
     let distinct =
         least_limit(r#"{"type": "array", "items": {"type": "integer"}, "uniqueItems": true, "minItems": 60}"#);
     assert!(distinct < 215, "{distinct}");
     // The longest token has ten letters.
     assert!((802..807).contains(&least_limit(r#"{"type": "string", "minLength": 8000}"#)));
+}
+
+#[test]
+fn a_choice_that_would_go_on_past_the_last_token_is_decided() {
+    for (pattern, steering) in
+        [("no( way)?", Steering::Decided), ("n[a-z ]*", Steering::Shortened), ("no", Steering::None)]
+    {
+        let mut matcher = Matcher::with_max_tokens(&Grammar::regex(pattern).unwrap(), &vocabulary(), 2).unwrap();
+        assert!(write(&mut matcher, "no"));
+        assert_eq!((allowed(&mut matcher), matcher.steering()), (vec![END], steering), "{pattern}");
+    }
 }
 
 #[test]

@@ -109,7 +109,8 @@ fn the_cases_hold_under_o200k_in_its_own_tokens() {
     const END_OF_TEXT: u32 = 199_999;
     let tokenizer = tiktoken_rs::o200k_base().unwrap();
     let tokens = (0..=END_OF_TEXT).map(|token| tokenizer.decode_bytes(&[token]).unwrap_or_default());
-    let vocabulary = Vocabulary::new(tokens, ending(END_OF_TEXT).size(200_064)).unwrap();
+    // One case keeps out this id, which is a special token in Llama 3.
+    let vocabulary = Vocabulary::new(tokens, ending(END_OF_TEXT).special([128_007]).size(200_064)).unwrap();
     for Case { name, source, texts } in cases() {
         let grammar = source.constraint().compile().unwrap();
         for (text, is_valid) in texts {

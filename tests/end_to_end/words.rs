@@ -63,8 +63,8 @@ fn the_work_for_a_document_is_linear() {
     let mut random = fastrand::Rng::with_seed(0);
     let prose = (0..4_000).map(|_| random_text(&mut random, &["e", "t", "a", "n", "é"], 8) + " ").collect();
     for document in [prose, "a ".repeat(10_000), "a".repeat(20_000)] {
-        // At this rate a megabyte takes half the default limit.
-        let compiler = Compiler::new().limits(Limits::new().work(100 * document.len() as u64));
+        // At this rate a megabyte fits the default limit.
+        let compiler = Compiler::new().limits(Limits::new().work(160 * document.len() as u64));
         for unit in [Unit::Word, Unit::Character] {
             let grammar = compiler.compile(&Constraint::substring(&document, unit)).unwrap();
             assert!(grammar.size_in_bytes() < 100 * document.len());
@@ -132,7 +132,7 @@ fn thousands_of_bans_take_little_work() {
     let bans: Vec<String> =
         (0..2_000).map(|_| (0..random.usize(4..10)).map(|_| random.lowercase()).collect()).collect();
     let constraint = Constraint::text_with(TextOptions::new().ban(&bans).max_words(20));
-    let grammar = Compiler::new().limits(Limits::new().work(20_000_000)).compile(&constraint).unwrap();
+    let grammar = Compiler::new().limits(Limits::new().work(40_000_000)).compile(&constraint).unwrap();
     for ban in &bans {
         assert!(
             grammar.check(format!("a {}.", ban.to_uppercase())).is_err() && grammar.check(format!("{ban}é")).is_ok()

@@ -52,6 +52,7 @@ impl BodyWriter<'_> {
         let addresses = Addresses { body: begin as u32, length_sets, effects, states: self.place_states(words.len()) };
         words[begin + body::START as usize] = (words.len() - begin) as u32;
 
+        calls.reserve(self.automaton.state_count());
         let covered = covers::find(self.module, self.automaton);
         let (mut continues, mut is_wide, mut reads_special) = (ByteSet::EMPTY, false, false);
         for state in self.automaton.states() {
@@ -60,10 +61,10 @@ impl BodyWriter<'_> {
             if self.automaton.accept(state) != Accept::No {
                 continues |= self.automaton.bytes_read(state);
             }
-            for (low, high, _) in byte_edges(self.automaton.edges(state)) {
-                is_wide |= high - low >= WIDE_RANGE;
-                reads_special |= high == special::OPEN;
-            }
+        }
+        for (low, high, _) in byte_edges(self.automaton.all_edges()) {
+            is_wide |= high - low >= WIDE_RANGE;
+            reads_special |= high == special::OPEN;
         }
 
         let written = &mut words[begin..];
@@ -158,7 +159,7 @@ impl BodyWriter<'_> {
             words.extend(record(u32::from(low) | u32::from(high) << 8, edge));
             count += 1;
         }
-        for edge in edges {
+        for edge in &edges[count..] {
             let Symbol::Call { rule, filter } = edge.label.symbol else { continue };
             // The return point of a limited part holds its deadline.
             let only_finishes = self.automaton.accept(edge.target) == Accept::Yes
@@ -169,7 +170,8 @@ impl BodyWriter<'_> {
             words.extend(record(flag(only_finishes, edge::TAIL) | flag(filter.is_some(), edge::FILTERED), edge));
             words.extend([0, 0, bounds.min, bounds.max]);
         }
-        if is_indexed(edges, count) {
+        let is_indexed = is_indexed(edges, count);
+        if is_indexed {
             write_index(edges, words);
         }
 
@@ -177,7 +179,7 @@ impl BodyWriter<'_> {
         words[begin + state::FLAGS as usize] = (count as u32) << state::EDGES_SHIFT
             | flag(self.automaton.accept(id) != Accept::No, state::ACCEPTS)
             | flag(forks, state::FORKS)
-            | flag(is_indexed(edges, count), state::INDEXED)
+            | flag(is_indexed, state::INDEXED)
             | flag(covers, state::COVERS);
     }
 }

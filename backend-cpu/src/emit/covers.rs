@@ -1,6 +1,6 @@
 //! Finds the states that [cover](crate::layout::state::COVERS) a leaf: the nodes of a trie of exceptions to it.
 
-use maskwright_ir::{Accept, Automaton, ByteSet, Label, Module, RuleId, StateId, Symbol};
+use maskwright_ir::{Accept, Automaton, ByteSet, Edge, Label, Module, RuleId, StateId, Symbol};
 
 use super::effect;
 use crate::layout::edge;
@@ -39,32 +39,35 @@ pub(super) fn find(module: &Module, automaton: &Automaton) -> Vec<Option<RuleId>
     }
     let never_fails = |label: &Label| label.effect.is_none_or(|id| effect::flags(module.effect(id)) & edge::TESTS == 0);
     let mut covered = vec![None; automaton.state_count()];
-    let mut relies_on = Vec::new();
+    let mut relies_on = Vec::with_capacity(automaton.state_count());
     let mut latest: Option<LeafStart> = None;
     for state in automaton.states() {
         let edges = automaton.edges(state);
-        let calls = || edges.iter().map(|edge| edge.label).filter(|label| label.callee().is_some());
-        let Some(rule) = calls().next().and_then(|call| call.callee()) else { continue };
-        let filter_of = |call: &Label| match call.symbol {
-            Symbol::Call { rule: callee, filter: filter @ Some(_) } if callee == rule => Some(module.filter(filter)),
-            _ => None,
+        let Some(rule) = edges.last().and_then(|call| call.label.callee()) else { continue };
+        let is_filtered = |edge: &Edge| match edge.label.symbol {
+            Symbol::Call { rule: callee, filter } => callee == rule && filter.is_some(),
+            _ => true,
         };
-        if automaton.accept(state) != Accept::No || !calls().all(|call| filter_of(&call).is_some()) {
+        if automaton.accept(state) != Accept::No || !edges.iter().all(is_filtered) {
             continue;
         }
-        latest.take_if(|start| start.rule != rule);
-        let start = latest.get_or_insert_with(|| LeafStart::of(module, rule));
-        let called = calls().filter(never_fails).filter_map(|call| filter_of(&call));
-        let mut missing = called.fold(start.loops | start.goes_on, |missing, first| missing - first);
-        let mut extra = ByteSet::EMPTY;
+        let start = match &mut latest {
+            Some(start) if start.rule == rule => start,
+            other => other.insert(LeafStart::of(module, rule)),
+        };
+        let (mut missing, mut extra) = (start.loops | start.goes_on, ByteSet::EMPTY);
         for edge in edges {
-            let Symbol::Bytes { low, high } = edge.label.symbol else { continue };
-            let bytes = ByteSet::range(low, high) - start.finishes;
-            if !bytes.is_empty() {
-                relies_on.push((edge.target, state));
-                extra |= bytes - start.loops;
-                missing = if never_fails(&edge.label) { missing - bytes } else { missing };
-            }
+            let taken = match edge.label.symbol {
+                Symbol::Bytes { low, high } => {
+                    let bytes = ByteSet::range(low, high) - start.finishes;
+                    relies_on.extend((!bytes.is_empty()).then_some((edge.target, state)));
+                    extra |= bytes - start.loops;
+                    bytes
+                }
+                Symbol::Call { filter, .. } => module.filter(filter),
+                Symbol::Empty => ByteSet::EMPTY,
+            };
+            missing = if never_fails(&edge.label) { missing - taken } else { missing };
         }
         covered[state.index()] = (missing | extra).is_empty().then_some(rule);
     }

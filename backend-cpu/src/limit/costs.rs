@@ -6,15 +6,17 @@ use foldhash::HashSet;
 use maskwright_ir::{Bounds, Budget, Exceeded, Limits};
 
 use super::distances::{Distances, Rule};
+use super::flagged::Flagged;
 use super::heading::{Guides, Heading, Pilot, Run, Signpost};
 use super::peaks::Peaks;
 use super::plans::{Link, Piece, PlanId};
 use super::price::{ENDLESS, Need};
 use super::reserve::{Reserver, find_openness};
 use super::search::{Effort, Search, is_literal};
-use super::sheet::{Entry, Finish, Sheet};
-use crate::effect::Claims;
-use crate::tables::{Body, Call, LimitedPart, State};
+use super::sheet::{Entry, Finish, Openness, Sheet};
+use super::way::only_records;
+use crate::effect::{Claims, Operation};
+use crate::tables::{Body, Call, Edge, LimitedPart, State};
 use crate::{Tables, Vocabulary};
 
 /// What is made once for a grammar and a vocabulary, each with the work that it took.
@@ -74,6 +76,7 @@ pub struct Costs {
     pub(super) sheet: Sheet,
     pub(super) guides: Guides,
     pub(super) peaks: Peaks,
+    flagged: Flagged,
     /// The need of the whole text, and of each rule at its start.
     start: Need,
     rule_needs: Vec<Need>,
@@ -147,14 +150,18 @@ impl Costs {
         // If every call has a plan, a listed node without one is where no token ends, as inside a special token.
         let is_whole = rule_needs.iter().all(|need| need.floor != ENDLESS);
         rule_needs.retain(|need| need.texts > 1);
+        let entries =
+            calls().filter(|call| !call.is_filtered()).map(|call| (call.callee(), sheet.of_call(call).need.floor));
+        let flagged = Flagged::new(entries.chain([(state, start.floor)]), tables, &sheet, budget)?;
         let bound = |state: State<'_>, owed| {
             let is_idle = |&bound: &u32| bound == ENDLESS && is_whole && distances.rough(state, owed) != ENDLESS;
-            Some(bound(&sheet, state, owed)).filter(|bound| !is_idle(bound) || !distances.is_listed(state, owed))
+            Some(flagged.bound(&sheet, state, owed))
+                .filter(|bound| !is_idle(bound) || !distances.is_listed(state, owed))
         };
         let peaks = Peaks::new(tables, &distances, longest, bound, budget)?;
         let is_listed = |state: State<'_>| (0..distances.rule(state).rows).all(|owed| distances.is_listed(state, owed));
         let is_flat = tables.bodies().flat_map(Body::states).all(is_listed);
-        Ok(Self { sheet, guides, peaks, start, rule_needs, is_flat, script: OnceLock::new() })
+        Ok(Self { sheet, guides, peaks, flagged, start, rule_needs, is_flat, script: OnceLock::new() })
     }
 
     /// What the whole text needs.
@@ -189,6 +196,20 @@ impl Costs {
         self.sheet.distances.is_listed(state, owed)
     }
 
+    /// Whether the prices after `edge` come out right with the registers unchanged.
+    ///
+    /// The bytes of a [wide item](Guides::is_in_wide_item) may go unrecorded, since no price inside it depends on its hash.
+    #[inline]
+    pub(super) fn keeps_registers(&self, edge: Edge<'_>) -> bool {
+        if edge.source().body().register_words() == 0 {
+            return true;
+        } else if edge.writes() {
+            return only_records(edge) && self.guides.is_in_wide_item(edge.target());
+        }
+        let tests_flags = |operation| matches!(operation, Operation::AnyClear(_) | Operation::AllSet(_));
+        edge.operations().all(tests_flags) && !self.guides.is_in_wide_item(edge.source())
+    }
+
     /// The fewest bytes that would finish the rule if every test passed.
     pub fn distance(&self, state: State<'_>, owed: u32) -> u32 {
         self.sheet.distances.rough(state, owed)
@@ -198,6 +219,11 @@ impl Costs {
     #[inline]
     pub fn finish(&self, state: State<'_>, owed: u32) -> Finish {
         self.sheet.finish(state, owed)
+    }
+
+    /// What `state` is in the middle of.
+    pub fn openness(&self, state: State<'_>) -> Openness {
+        self.sheet.openness(state)
     }
 
     /// How the callee's whole text goes.
@@ -244,14 +270,8 @@ impl Costs {
     /// A number that the floor of `state` stays within, whatever the registers hold.
     #[inline]
     pub(super) fn bound(&self, state: State<'_>, owed: u32) -> u32 {
-        bound(&self.sheet, state, owed)
+        self.flagged.bound(&self.sheet, state, owed)
     }
-}
-
-#[inline]
-fn bound(sheet: &Sheet, state: State<'_>, owed: u32) -> u32 {
-    let distances = &sheet.distances;
-    if distances.is_listed(state, owed) { sheet.finish(state, owed).need.floor } else { distances.bound(state, owed) }
 }
 
 /// Fills in the floors of a sheet, group by group.
@@ -304,6 +324,8 @@ impl<'a> Planner<'a> {
             let is_longer = |(way, _)| is_literal(way) && distances.by_way(way, owed) > distance;
             let may_gain = match effort {
                 Effort::Shortest => known > 1,
+                // Inside an optional key, ending the key is as quick as going on with it.
+                Effort::Longer if state.covered_call().is_some() => false,
                 Effort::Longer => known > 1 && distances.moves(state, owed).any(is_longer),
                 Effort::Exhaustive => known == ENDLESS,
             };

@@ -20,13 +20,14 @@ use crate::tables::{Body, Call, State};
 use crate::{Tables, Vocabulary};
 
 /// The length of a byte that is no token by itself. Paths avoid such bytes, and a distance from here up bounds nothing.
-const UNSPELLED: u32 = 1 << 14;
+pub(super) const UNSPELLED: u32 = 1 << 14;
 /// The bytes that it may take to make an item differ from all others, or a number a multiple. Each added byte leaves an
 /// item equal to an earlier one with a chance of at most one in [`WIDE_ITEMS`].
-const DETOUR: u32 = 24;
+pub(super) const DETOUR: u32 = 24;
 const WIDE_ITEMS: u32 = 8;
 /// The bytes by which reaching a flag between members may be longer than reaching it from the start, as `, ` is.
 const SEPARATOR: u32 = 2;
+const SHORT_RULE: u32 = 128;
 /// For a GPU, debts are unfolded whole while that adds no more than this many nodes and moves.
 const LARGEST_UNFOLDING: u64 = 2 << 20;
 
@@ -46,11 +47,20 @@ pub(super) struct Rule {
     flag_bytes: u32,
     /// The bytes by which tests can make one item or member longer than the shortest.
     excess: u32,
+    /// The fewest bytes of a text of it that may pass a filter, and the bytes that begin such a text.
+    quickest: (u32, ByteSet),
+    /// Whether any call of it has a filter.
+    is_filtered: bool,
 }
 
 impl Rule {
     pub fn is_folded(&self) -> bool {
         self.debt.is_some_and(|debt| debt >= self.rows)
+    }
+
+    /// Whether its items are so narrow that making one differ may take any length.
+    pub fn has_narrow_items(&self) -> bool {
+        self.demands.widest_item_edge.is_some_and(|width| width < WIDE_ITEMS)
     }
 }
 
@@ -71,16 +81,35 @@ pub(super) struct Distances {
     pub rules: Vec<Rule>,
     /// Callees first.
     pub groups: Vec<Group>,
-    /// By node: the fewest bytes if every test passed, and the fewest without a test.
-    rough: Vec<u32>,
-    sure: Vec<u32>,
+    by_node: Vec<Distance>,
     /// The bytes that are tokens by themselves.
     pub spelled: ByteSet,
     /// Whether [`bound`](Self::bound) can give bounds at all.
     are_bounds: bool,
 }
 
+/// The fewest bytes that finish a rule from one node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Distance {
+    /// If every test passed.
+    rough: u32,
+    /// Without a test.
+    sure: u32,
+}
+
+impl Distance {
+    const ENDLESS: Self = Self { rough: ENDLESS, sure: ENDLESS };
+
+    /// The lower of this and the distance by `hop`, whose target has the distance `later`.
+    #[inline]
+    fn or_by(self, hop: Hop, later: Self) -> Self {
+        let sure = if hop.tests { ENDLESS } else { later.sure.saturating_add(hop.length) };
+        Self { rough: self.rough.min(later.rough.saturating_add(hop.length)), sure: self.sure.min(sure) }
+    }
+}
+
 /// A move between the nodes of one body.
+#[derive(Clone, Copy)]
 struct Hop {
     from: u32,
     to: u32,
@@ -95,10 +124,9 @@ impl Distances {
         let mut distances = Self {
             states: Vec::with_capacity(tables.state_count()),
             columns: vec![0; tables.words().len() / state::WORDS as usize + 1],
-            rules: Vec::with_capacity(tables.body_count()),
+            rules: tables.bodies().map(|_| Rule::default()).collect(),
             groups: Vec::new(),
-            rough: Vec::new(),
-            sure: Vec::new(),
+            by_node: Vec::new(),
             // No token ends inside a special one, so the states in there need not look far from the end.
             spelled: singles.map(|(byte, _)| byte).chain([special::CLOSE]).collect(),
             are_bounds: true,
@@ -106,7 +134,7 @@ impl Distances {
         budget.spend(2 * tables.state_count())?;
         distances.find_rules(tables);
         distances.place_nodes(tables, vocabulary.root().height(), unfolds, budget)?;
-        let mut hops = Vec::new();
+        let mut hops = Vec::with_capacity(256);
         for group in 0..distances.groups.len() {
             // Distances only fall, so in a cycle of calls they settle.
             let mut has_changed = true;
@@ -132,12 +160,17 @@ impl Distances {
         let bodies: Vec<NodeIndex> = tables.bodies().map(|_| calls.add_node(())).collect();
         let mut latest_caller = vec![usize::MAX; bodies.len()];
         for body in tables.bodies() {
-            let first = self.states.len();
+            let (first, mut latest_call) = (self.states.len(), None);
             for state in body.states() {
                 self.states.push(state.address);
                 for call in state.calls() {
+                    let this = Some((call.callee().address, call.bounds()));
+                    if std::mem::replace(&mut latest_call, this) == this {
+                        continue;
+                    }
                     owe(call.callee(), call.bounds());
                     let callee = call.callee().body().number();
+                    self.rules[callee].is_filtered |= call.is_filtered();
                     if std::mem::replace(&mut latest_caller[callee], body.number()) != body.number() {
                         calls.add_edge(bodies[body.number()], bodies[callee], ());
                     }
@@ -145,7 +178,8 @@ impl Distances {
             }
             let demands = if body.register_words() > 0 { Demands::of(body, tables) } else { Demands::default() };
             let flag_bytes = if demands.flags.is_empty() { 0 } else { ENDLESS };
-            self.rules.push(Rule { states: first..self.states.len(), demands, flag_bytes, ..Rule::default() });
+            let rule = &mut self.rules[body.number()];
+            (rule.states, rule.demands, rule.flag_bytes) = (first..self.states.len(), demands, flag_bytes);
         }
         self.rules.iter_mut().zip(debts).for_each(|(rule, debt)| rule.debt = debt);
         for members in kosaraju_scc(&calls) {
@@ -177,7 +211,7 @@ impl Distances {
             // Nodes are numbered in 32 bits, whatever the limits allow.
             budget.check_states(if nodes > i32::MAX as usize { usize::MAX } else { nodes / 8 })?;
         }
-        (self.rough, self.sure) = (vec![ENDLESS; nodes], vec![ENDLESS; nodes]);
+        self.by_node = vec![Distance::ENDLESS; nodes];
         Ok(())
     }
 
@@ -191,40 +225,82 @@ impl Distances {
     ) -> Result<bool, Exceeded> {
         let mut has_changed = false;
         for owed in 0..self.rules[body].rows {
-            hops.clear();
-            for at in self.rules[body].states.clone() {
-                let state = tables.state(self.states[at]);
-                let from = self.node(state.address, owed) as u32;
-                if owed == 0 && state.accepts() {
-                    self.rough[from as usize] = 0;
-                    if state.guard().is_none() {
-                        self.sure[from as usize] = 0;
-                    }
-                }
-                self.moves(state, owed).for_each(|(way, left)| {
-                    let to = self.node(way.edge.target_address(), left) as u32;
-                    hops.push(Hop { from, to, length: self.length(way), tests: way.edge.tests() });
-                });
-            }
-            // States are numbered from the start, so going backward settles nearly all of them in one pass.
-            let mut is_settled = false;
-            while !std::mem::replace(&mut is_settled, true) {
-                budget.spend(hops.len())?;
-                for hop in hops.iter().rev() {
-                    let lower = |all: &mut [u32]| {
-                        let by_hop = all[hop.to as usize].saturating_add(hop.length);
-                        by_hop < all[hop.from as usize] && std::mem::replace(&mut all[hop.from as usize], by_hop) > 0
-                    };
-                    is_settled &= !(lower(&mut self.rough) | (!hop.tests && lower(&mut self.sure)));
-                }
-                has_changed |= !is_settled;
-            }
+            has_changed |= self.measure_row(body, owed, tables, hops, budget)?;
         }
         let start = tables.state(self.states[self.rules[body].states.start]);
         if start.body().register_words() > 0 {
-            has_changed |= self.measure_tests(start.body(), tables, budget)?;
+            // No item is longer than all hops together, which for the keys of an open object is near enough.
+            let (all, rule) =
+                (hops.iter().fold(0, |sum: u32, hop| sum.saturating_add(hop.length)), &mut self.rules[body]);
+            if all <= SHORT_RULE && rule.debt.is_none() && rule.demands.flags.is_empty() && !rule.has_narrow_items() {
+                rule.excess = all + DETOUR;
+            } else {
+                has_changed |= self.measure_tests(start.body(), tables, budget)?;
+            }
+        }
+        self.rules[body].quickest = (ENDLESS, ByteSet::EMPTY);
+        if self.rules[body].is_filtered && start.call_count() == 0 && start.body().fingerprint().is_some() {
+            let least = self.filtered_moves(start, 0, ByteSet::ALL).map(|(length, _)| length).min().unwrap_or(ENDLESS);
+            let quickest = self.filtered_moves(start, 0, self.spelled).filter(|&(length, _)| length == least);
+            self.rules[body].quickest = (least, quickest.fold(ByteSet::EMPTY, |all, (_, bytes)| all | bytes));
         }
         Ok(has_changed)
+    }
+
+    /// Lowers the distances of the nodes that owe `owed` ticks, and says whether any fell.
+    ///
+    /// States are numbered from the start, so one pass backward settles all but what depends on a hop that leads back.
+    fn measure_row(
+        &mut self,
+        body: usize,
+        owed: u32,
+        tables: &Tables,
+        hops: &mut Vec<Hop>,
+        budget: &Budget,
+    ) -> Result<bool, Exceeded> {
+        let (states, is_counted) = (self.rules[body].states.clone(), self.rules[body].debt.is_some());
+        let (mut has_changed, mut leads_back) = (false, false);
+        hops.clear();
+        for at in states.rev() {
+            let state = tables.state(self.states[at]);
+            let from = self.node(state.address, owed);
+            let mut distance = self.by_node[from];
+            if owed == 0 && state.accepts() {
+                distance = Distance { rough: 0, sure: if state.guard().is_none() { 0 } else { distance.sure } };
+            }
+            let first = hops.len();
+            if is_counted {
+                hops.extend(self.moves(state, owed).map(|(way, left)| self.hop(from, way, left)));
+            } else {
+                for edge in state.edges() {
+                    hops.push(self.hop(from, Way { edge, call: None }, 0));
+                }
+                for call in state.calls() {
+                    hops.push(self.hop(from, Way { edge: call.edge(), call: Some(call) }, 0));
+                }
+            }
+            for &hop in &hops[first..] {
+                distance = distance.or_by(hop, self.by_node[hop.to as usize]);
+                leads_back |= hop.to < hop.from;
+            }
+            has_changed |= std::mem::replace(&mut self.by_node[from], distance) != distance;
+        }
+        budget.spend(hops.len())?;
+        while std::mem::take(&mut leads_back) {
+            budget.spend(hops.len())?;
+            for &hop in &*hops {
+                let lowered = self.by_node[hop.from as usize].or_by(hop, self.by_node[hop.to as usize]);
+                leads_back |= std::mem::replace(&mut self.by_node[hop.from as usize], lowered) != lowered;
+            }
+            has_changed |= leads_back;
+        }
+        Ok(has_changed)
+    }
+
+    #[inline(always)]
+    fn hop(&self, from: usize, way: Way<'_>, left: u32) -> Hop {
+        let to = self.node(way.edge.target_address(), left) as u32;
+        Hop { from: from as u32, to, length: self.length(way), tests: way.edge.tests() }
     }
 
     /// Finds how many bytes the tests of `body` can add to a finish, and says whether its flags came nearer.
@@ -234,17 +310,19 @@ impl Distances {
         let mut by_flag = vec![ENDLESS; rule.demands.flags.len()];
         let mut longest = 0;
         for (state, &depth) in body.states().zip(&depths) {
-            let through = depth.saturating_add(self.rough[self.node(state.address, 0)]);
+            let through = depth.saturating_add(self.rough(state, 0));
             longest = if through == ENDLESS { longest } else { longest.max(through) };
-            for way in Way::all(state).filter(|way| way.edge.writes() && !rule.demands.flags.is_empty()) {
+            if by_flag.is_empty() {
+                continue;
+            }
+            for way in Way::all(state).filter(|way| way.edge.writes()) {
                 let bytes = depth.saturating_add(self.by_way(way, 0)).saturating_add(SEPARATOR);
                 rule.demands.met_by(way, tables).for_each(|flag| by_flag[flag] = by_flag[flag].min(bytes));
             }
         }
         let flag_bytes = by_flag.into_iter().fold(0, u32::saturating_add);
-        let is_narrow = rule.demands.widest_item_edge.is_some_and(|width| width < WIDE_ITEMS);
         let rule = &mut self.rules[body.number()];
-        rule.excess = if is_narrow { UNSPELLED } else { longest.saturating_add(DETOUR) };
+        rule.excess = if rule.has_narrow_items() { UNSPELLED } else { longest.saturating_add(DETOUR) };
         Ok(flag_bytes < std::mem::replace(&mut rule.flag_bytes, flag_bytes))
     }
 
@@ -255,26 +333,31 @@ impl Distances {
         length: impl Fn(Way<'_>) -> u32,
         budget: &Budget,
     ) -> Result<Vec<u32>, Exceeded> {
-        let mut hops = Vec::new();
-        for (from, state) in body.states().enumerate() {
-            hops.extend(Way::all(state).map(|way| (from, self.position(way.edge.target()), length(way))));
-        }
-        let mut depths = vec![ENDLESS; self.rules[body.number()].states.len()];
+        let rule = &self.rules[body.number()];
+        let first = self.node(body.start().address, 0) as u32;
+        let position = |address| {
+            let node = self.node(address, 0) as u32 - first;
+            (if rule.rows == 1 { node } else { node / rule.rows }) as usize
+        };
+        let mut depths = vec![ENDLESS; rule.states.len()];
         depths[0] = 0;
+        // One pass is enough, unless it lowers a state that it has passed.
         let mut is_settled = false;
         while !std::mem::replace(&mut is_settled, true) {
-            budget.spend(hops.len())?;
-            for &(from, to, length) in &hops {
-                let by_hop = depths[from].saturating_add(length);
-                is_settled &= by_hop >= depths[to];
-                depths[to] = depths[to].min(by_hop);
+            budget.spend((body.end() - body.address) as usize / 4)?;
+            for (from, state) in body.states().enumerate() {
+                Way::all(state).for_each(|way| {
+                    let (to, by_way) = (position(way.edge.target_address()), depths[from].saturating_add(length(way)));
+                    is_settled &= by_way >= depths[to] || to > from;
+                    depths[to] = depths[to].min(by_way);
+                });
             }
         }
         Ok(depths)
     }
 
     pub fn node_count(&self) -> usize {
-        self.rough.len()
+        self.by_node.len()
     }
 
     #[inline]
@@ -313,9 +396,12 @@ impl Distances {
     }
 
     /// The node that stands for `state` with `owed` ticks, and how many of them folding by whole periods leaves out.
-    #[inline]
+    #[inline(always)]
     fn folded(&self, state: State<'_>, owed: u32) -> (usize, u32) {
-        let rows = if owed == 0 { 1 } else { self.rule(state).rows };
+        if owed == 0 {
+            return (self.node(state.address, 0), 0);
+        }
+        let rows = self.rule(state).rows;
         let skipped = if owed < rows { 0 } else { Fold::skipped(owed, rows, state.body().repeats().1) };
         (self.node(state.address, owed - skipped), skipped)
     }
@@ -324,35 +410,43 @@ impl Distances {
     #[inline]
     pub fn rough(&self, state: State<'_>, owed: u32) -> u32 {
         let (node, skipped) = self.folded(state, owed);
-        if skipped == 0 || self.rough[node] == ENDLESS {
-            return self.rough[node];
+        let rough = self.by_node[node].rough;
+        if skipped == 0 || rough == ENDLESS {
+            return rough;
         }
         // Each period left out is as long as the last one that has rows. Were it any shorter, a heading would gain
         // nothing by a tick, and would lengthen its item instead.
         let period = state.body().repeats().1;
-        let each = self.rough[node].saturating_sub(self.rough[node - period as usize]).max(period);
-        self.rough[node].saturating_add(each.saturating_mul(skipped / period)).min(ENDLESS / 2)
+        let each = rough.saturating_sub(self.by_node[node - period as usize].rough).max(period);
+        rough.saturating_add(each.saturating_mul(skipped / period)).min(ENDLESS / 2)
     }
 
     #[inline]
     pub fn is_listed(&self, state: State<'_>, owed: u32) -> bool {
-        let (node, _) = self.folded(state, owed);
-        self.sure[node] == self.rough[node]
+        let distance = self.by_node[self.folded(state, owed).0];
+        distance.sure == distance.rough
     }
 
     /// The bytes that `way` reads. For a callee that is not listed, they are enough to pass its tests.
-    #[inline]
+    #[inline(always)]
     pub fn length(&self, way: Way<'_>) -> u32 {
         match way.call {
             None if self.spelled.contains(way.edge.low()) => 1,
             None => self.length_of_any(way.edge.bytes()),
-            // One byte more puts a rule behind a callee of its own group, even where it does nothing else.
-            Some(call) => {
-                let is_within_group = self.rule(call.callee()).group == self.rule(way.edge.target()).group;
-                // A call reads a byte, although the grammar behind a leading space may match the empty text.
-                self.length_of_call(call).max(1).saturating_add(is_within_group.into())
-            }
+            Some(call) => self.length_as_way(call),
         }
+    }
+
+    fn length_as_way(&self, call: Call<'_>) -> u32 {
+        let callee = self.rule(call.callee());
+        // Each node of a trie of keys has such a call.
+        if call.is_filtered() && call.bounds().min == 0 && call.first().intersects(&callee.quickest.1) {
+            return callee.quickest.0;
+        }
+        // One byte more puts a rule behind a callee of its own group, even where it does nothing else.
+        let is_within_group = callee.group == self.rule(call.edge().target()).group;
+        // A call reads a byte, although the grammar behind a leading space may match the empty text.
+        self.length_of_call(call).max(1).saturating_add(is_within_group.into())
     }
 
     fn length_of_any(&self, bytes: ByteSet) -> u32 {
@@ -362,18 +456,28 @@ impl Distances {
     pub fn length_of_call(&self, call: Call<'_>) -> u32 {
         let (start, owed) = (call.callee(), call.bounds().min);
         if call.is_filtered() {
-            // Only a leading space filters a rule that begins with a call or a test, and it leaves a way without a filter.
-            let by_move = |(way, left): (Way<'_>, u32)| {
-                let (bytes, target) = (way.first_bytes() & call.first(), way.edge.target());
-                let is_plain = way.call.is_none() && !way.edge.tests() && self.is_listed(target, left);
-                (is_plain && !bytes.is_empty())
-                    .then(|| self.rough(target, left).saturating_add(self.length_of_any(bytes)))
-            };
-            return self.moves(start, owed).filter_map(by_move).min().unwrap_or(ENDLESS);
+            return self.filtered_moves(start, owed, call.first()).map(|(length, _)| length).min().unwrap_or(ENDLESS);
         }
         let rule = self.rule(start);
         let tests = || rule.flag_bytes.saturating_add(owed.saturating_mul(rule.excess)).saturating_add(DETOUR);
         self.rough(start, owed).saturating_add(if self.is_listed(start, owed) { 0 } else { tests() })
+    }
+
+    /// For each way in which a filtered call may begin, the fewest bytes of its text, and its first bytes.
+    ///
+    /// Only a leading space filters a rule that begins with a call or a test, and it leaves a way without a filter.
+    pub fn filtered_moves(&self, start: State<'_>, owed: u32, filter: ByteSet) -> impl Iterator<Item = (u32, ByteSet)> {
+        self.moves(start, owed).filter_map(move |(way, left)| {
+            let bytes = way.call.is_none().then(|| way.edge.bytes() & filter).filter(|bytes| !bytes.is_empty())?;
+            let target = way.edge.target();
+            let is_plain = !way.edge.tests() && self.is_listed(target, left);
+            is_plain.then(|| (self.rough(target, left).saturating_add(self.length_of_any(bytes)), bytes))
+        })
+    }
+
+    /// Whether only its flags keep a rule from ending, as between the members of an object in any order.
+    pub fn awaits_only_flags(&self, state: State<'_>, owed: u32) -> bool {
+        owed == 0 && self.rough(state, 0) <= 1 && !self.rule(state).demands.flags.is_empty()
     }
 
     /// The fewest bytes that finish the rule by `way`, from a state that owes `owed` ticks.
@@ -390,7 +494,12 @@ impl Distances {
         if !self.is_listed(state, owed) {
             let rule = self.rule(state);
             let items = owed.saturating_add(1).saturating_mul(rule.excess);
-            bytes = bytes.saturating_add(rule.flag_bytes).saturating_add(items);
+            let rest = match owed {
+                _ if self.awaits_only_flags(state, owed) => DETOUR,
+                0 => bytes.max(items),
+                _ => bytes.saturating_add(items),
+            };
+            bytes = rest.saturating_add(rule.flag_bytes);
         }
         if self.are_bounds && bytes < UNSPELLED { bytes } else { ENDLESS }
     }

@@ -18,7 +18,7 @@ use super::distances::Distances;
 use super::plans::{Piece, fewest_tokens};
 use super::price::{ENDLESS, Need};
 use super::sheet::Sheet;
-use super::way::Way;
+use super::way::{Way, only_records};
 use crate::effect::{self, Claims, HASH_MULTIPLIERS, Operation};
 use crate::layout::register;
 use crate::tables::{Body, State};
@@ -62,6 +62,9 @@ impl Heading<'_> {
     /// The tokens that are kept for each call on the way to a flag, since a model splits keys less well than a plan.
     pub const SLACK: u32 = 3;
 }
+
+/// A run by its state, its bounds, its registers and a digest of its claims.
+pub(super) type RunKey = (u32, Bounds, Registers, [u32; 2]);
 
 /// A run of a rule, apart from any machine.
 #[derive(Clone)]
@@ -114,6 +117,11 @@ impl<'a> Run<'a> {
         run
     }
 
+    /// Its key, if it has claimed nothing.
+    pub fn plain_key(&self) -> Option<RunKey> {
+        self.claims.0.is_empty().then(|| (self.state.address, self.bounds, self.registers.clone(), [0; 2]))
+    }
+
     fn may_finish(&self, tables: &Tables) -> bool {
         let passes =
             |guard| effect::run(tables.words(), guard, 0, &mut self.registers.clone(), &mut Untouched(&self.claims));
@@ -137,7 +145,7 @@ impl Guides {
             for (state, mut list) in body.states().zip(goals(body, tables, distances, budget)?) {
                 let mut ways: Vec<(usize, Way<'_>)> = Way::all(state).enumerate().collect();
                 budget.spend(16 * ways.len())?;
-                let records = ways.iter().filter(|(_, way)| has_wide_items && way.only_records(tables));
+                let records = ways.iter().filter(|(_, way)| has_wide_items && only_records(way.edge));
                 guides.in_wide_items.extend(records.map(|(_, way)| way.edge.target_address()));
                 // Of ways that are equally short the first is taken, and a wide one leaves items more to differ in.
                 ways.sort_by_key(|(_, way)| Reverse(way.first_bytes().len()));
@@ -258,6 +266,14 @@ fn goals(
     Ok(lists)
 }
 
+/// What heading for the end took.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Followed {
+    pub need: Need,
+    /// Whether some move was made for a flag.
+    seeks_flag: bool,
+}
+
 /// All that it takes to head for an end.
 #[derive(Clone, Copy)]
 pub(super) struct Pilot<'a> {
@@ -273,14 +289,26 @@ impl<'a> Pilot<'a> {
     /// knows it, since what is left depends on no flag.
     pub fn follow(
         self,
-        mut run: Run<'a>,
+        run: Run<'a>,
         vocabulary: &Vocabulary,
         pieces: &mut Vec<Piece>,
         budget: &Budget,
     ) -> Result<Need, Exceeded> {
+        Ok(self.follow_to_call(run, vocabulary, pieces, budget, |_| None)?.need)
+    }
+
+    /// The same, but `rest` may say how the run goes on from just after a call.
+    pub fn follow_to_call(
+        self,
+        mut run: Run<'a>,
+        vocabulary: &Vocabulary,
+        pieces: &mut Vec<Piece>,
+        budget: &Budget,
+        mut rest: impl FnMut(&Run<'a>) -> Option<Followed>,
+    ) -> Result<Followed, Exceeded> {
         let (sheet, distances) = (self.sheet, &self.sheet.distances);
         let mut reserved = sheet.finish(run.state, run.bounds.min).need;
-        let (mut passed, mut text) = (Need::default(), Vec::new());
+        let (mut passed, mut text, mut seeks_flag) = (Need::default(), Vec::new(), false);
         // A heading that passes each state more often than once an item and once a flag goes round in circles.
         let rounds = (run.bounds.min as usize).saturating_add(distances.rule(run.state).demands.flags.len() + 2);
         for _ in 0..rounds.saturating_mul(256 + distances.states(run.state.body().number(), self.tables).len()) {
@@ -292,7 +320,7 @@ impl<'a> Pilot<'a> {
                     pieces.push(Piece::Plan(rest.plan));
                     floor = floor.saturating_add(rest.need.floor);
                 }
-                return Ok(Need { floor, ..reserved });
+                return Ok(Followed { need: Need { floor, ..reserved }, seeks_flag });
             }
             let claims = (&run.claims, run.registers[register::CLAIMS as usize]);
             let at = (run.state.address, run.bounds);
@@ -314,10 +342,15 @@ impl<'a> Pilot<'a> {
             (run.state, run.bounds) = (edge.target(), edge.count(run.bounds).unwrap_or(run.bounds));
             passed = passed.then(step);
             if is_for_flag {
-                reserved = passed.then(sheet.finish(run.state, run.bounds.min).need);
+                (reserved, seeks_flag) = (passed.then(sheet.finish(run.state, run.bounds.min).need), true);
+            }
+            if let Some(rest) = call.and_then(|_| rest(&run)) {
+                let whole = passed.then(rest.need);
+                let need = if rest.seeks_flag { whole } else { Need { floor: whole.floor, ..reserved } };
+                return Ok(Followed { need, seeks_flag: seeks_flag || rest.seeks_flag });
             }
         }
-        Ok(Need::ENDLESS)
+        Ok(Followed { need: Need::ENDLESS, seeks_flag })
     }
 }
 

@@ -16,13 +16,13 @@
 //! |---|---|
 //! | `price`, `way`, `plans` | The words above as types. |
 //! | `distances`, `peaks` | Bounds in bytes. Far from the limit nothing else is computed. |
-//! | `sheet`, `heading`, `search`, `reserve`, `costs` | What each state needs in tokens. |
-//! | `parts`, `stack`, `script`, `terms` | What a whole machine needs. |
-//! | `even`, `narrow`, `steering` | The masks of one matcher. |
+//! | `sheet`, `heading`, `search`, `reserve`, `flagged`, `costs` | What each state needs in tokens. |
+//! | `parts`, `stack`, `terms` | What a whole machine needs. |
+//! | `narrow`, `script`, `steering` | The masks of one matcher. |
 
 mod costs;
 mod distances;
-mod even;
+mod flagged;
 mod heading;
 mod narrow;
 mod parts;
@@ -43,7 +43,7 @@ pub use self::heading::{Heading, Signpost};
 pub use self::plans::{Link, Piece, PlanId};
 pub use self::price::{Allowance, ENDLESS, Need, Price, Shares};
 pub use self::script::whole_script;
-pub use self::sheet::Finish;
+pub use self::sheet::{Finish, Openness};
 pub use self::steering::Steering;
 pub(crate) use self::steering::TokenLimit;
 pub use self::terms::{Refusal, TooFewTokens};

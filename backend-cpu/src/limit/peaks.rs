@@ -2,10 +2,13 @@
 
 use maskwright_ir::{Bounds, Budget, Exceeded};
 
-use super::distances::{Distances, Group};
+use super::distances::{Distances, Group, Rule};
 use super::price::ENDLESS;
 use crate::Tables;
 use crate::tables::{LimitedPart, State};
+
+/// The nesting of a longer token is bounded by that of its stretches of this many bytes.
+const STRETCH: u32 = 32;
 
 /// A call within a group of bodies, which are named by their positions in it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,8 +38,8 @@ impl Peaks {
         bound: impl Fn(State<'_>, u32) -> Option<u32>,
         budget: &Budget,
     ) -> Result<Self, Exceeded> {
-        let highest = |state: State<'_>| {
-            let (rows, debt) = (distances.rule(state).rows, distances.rule(state).debt.unwrap_or(0));
+        let highest_counted = |state: State<'_>, rule: &Rule| {
+            let (rows, debt) = (rule.rows, rule.debt.unwrap_or(0));
             let can_finish = |min| state.fewest_ticks(Bounds { min, ..Bounds::ANY }).is_some();
             // Of the folded debts, the greatest need the most.
             let debts = (0..rows).chain(rows.max(debt.saturating_sub(rows))..=debt);
@@ -53,10 +56,20 @@ impl Peaks {
                 let mut states = distances.states(body, tables).peekable();
                 let start = states.peek().copied().filter(|_| group.is_recursive);
                 let depths = start.map(|start| distances.depths(start.body(), |_| 1, budget)).transpose()?;
-                let mut peak = 0;
+                let (mut peak, rule) = (0, &distances.rules[body]);
+                let highest = |state| match rule.debt {
+                    None => bound(state, 0).unwrap_or(0),
+                    Some(_) => highest_counted(state, rule),
+                };
+                let mut latest = None;
                 for (position, state) in states.enumerate() {
                     peak = peak.max(highest(state));
                     for call in state.calls() {
+                        // The nodes of a trie of keys all make one call, of a leaf.
+                        let this = Some((call.callee().address, call.edge().target_address()));
+                        if call.is_filtered() && depths.is_none() && std::mem::replace(&mut latest, this) == this {
+                            continue;
+                        }
                         let (callee, after) = (call.callee().body().number(), highest(call.edge().target()));
                         match depths.as_ref().filter(|_| distances.rules[callee].group == number) {
                             Some(depths) => {
@@ -100,17 +113,17 @@ fn nest(
     descents.sort_unstable();
     descents.dedup();
     let (size, at_start) = (group.bodies.len(), descents.partition_point(|descent| descent.before == 0));
-    // `from_start[bytes * size + body]` is the peak that so many bytes reach from the start of the body.
-    let mut from_start: Vec<u32> = Vec::new();
-    for bytes in 0..=longest_token {
-        let row = from_start.len();
-        from_start.extend(group.bodies.iter().map(|&body| peaks[body]));
+    // `gains[bytes * size + body]` is the most that so many bytes put on the stack from the start of the body.
+    let mut gains: Vec<u32> = Vec::new();
+    for bytes in 0..=longest_token.min(STRETCH) {
+        let row = gains.len();
+        gains.resize(row + size, 0);
         let mut raise = |descents: &[Descent]| {
             let mut has_risen = false;
             for &Descent { before, caller, callee, after } in descents.iter().take_while(|it| it.before <= bytes) {
-                let peak = after.saturating_add(from_start[row - before as usize * size + callee]);
-                has_risen |= peak > from_start[row + caller];
-                from_start[row + caller] = from_start[row + caller].max(peak);
+                let gain = after.saturating_add(gains[row - before as usize * size + callee]);
+                has_risen |= gain > gains[row + caller];
+                gains[row + caller] = gains[row + caller].max(gain);
             }
             budget.spend(size + descents.len()).map(|()| has_risen)
         };
@@ -118,11 +131,11 @@ fn nest(
         // Calls at the start of a rule read no byte, but form no cycle either.
         while raise(&descents[..at_start])? {}
     }
-    // The token's first call may be just ahead, whatever its depth.
-    let deepest = &from_start[from_start.len() - size..];
-    for Descent { caller, callee, after, .. } in descents {
-        let peak = &mut peaks[group.bodies[caller]];
-        *peak = after.saturating_add(deepest[callee]).max(*peak);
-    }
+    // In each stretch of the token, the first call may be just ahead, whatever its depth.
+    let last = &gains[gains.len() - size..];
+    let each = descents.iter().map(|first| first.after.saturating_add(last[first.callee])).max().unwrap_or(0);
+    let highest = group.bodies.iter().map(|&body| peaks[body]).max().unwrap_or(0);
+    let peak = highest.saturating_add(each.saturating_mul(longest_token.div_ceil(STRETCH).max(1)));
+    group.bodies.iter().for_each(|&body| peaks[body] = peak);
     Ok(())
 }

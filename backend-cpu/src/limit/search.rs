@@ -75,7 +75,7 @@ impl<'a> Search<'a> {
             _ if sheet.openness(state) > Openness::Number => QUICK_SEARCH + owed.min(self.root.height()),
             _ => QUICK_SEARCH,
         };
-        while let Some(cursor) = self.pending.pop().filter(|_| steps > 0) {
+        while let Some(cursor) = self.pending.pop().filter(|_| steps > 0 && best.is_none_or(|best| best.0 > 1)) {
             budget.spend(WORK_PER_CURSOR)?;
             if effort == Effort::Exhaustive && !seen.insert((cursor.text.index, cursor.state.address, cursor.owed)) {
                 continue;
@@ -106,11 +106,15 @@ impl<'a> Search<'a> {
         mut offer: impl FnMut(Piece, u32, Cursor<'a>),
     ) {
         let (distances, Cursor { text, state, owed, filter, .. }) = (&sheet.distances, cursor);
-        let (distance, queued) = (distances.rough(state, owed), self.pending.len());
+        let distance = match filter {
+            Some(filter) => distances.filtered_moves(state, owed, filter).map(|way| way.0).min().unwrap_or(ENDLESS),
+            None => distances.rough(state, owed),
+        };
+        let queued = self.pending.len();
         let is_tried = |way: Way<'_>| match effort {
             Effort::Exhaustive => true,
             Effort::Longer if is_literal(way) => true,
-            _ => filter.is_some() || distances.by_way(way, owed) == distance,
+            _ => distances.by_way(way, owed) <= distance,
         };
         for (way, left) in distances.moves(state, owed).filter(|&(way, _)| !way.edge.tests() && is_tried(way)) {
             let after = Cursor { state: way.edge.target(), owed: left, filter: None, ..cursor };

@@ -26,7 +26,8 @@ impl Finish {
 
 /// What a state is in the middle of, where the model decides how long that gets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Openness {
+pub enum Openness {
+    /// Nothing of the kind.
     #[default]
     Closed,
     /// Digits. Cutting them short changes the value.

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use maskwright_ir::{Bounds, Budget, Exceeded};
+use maskwright_ir::{Budget, Exceeded};
 
 use super::costs::{Costs, unmetered};
-use super::heading::{Registers, Run};
+use super::heading::{Followed, Registers, Run, RunKey};
 use super::parts::{Clock, StackMemo};
 use super::peaks::Peaks;
 use super::plans::Piece;
 use super::price::{ENDLESS, Need, Price, Shares};
 use crate::layout::{END, register};
 use crate::tables::State;
-use crate::{Machine, Thread, Vocabulary};
+use crate::{Machine, Tables, Thread, Vocabulary};
 
 const MOST_RUNS: usize = 4096;
 /// The hash that stands for every text [in a wide item](super::heading::Guides::is_in_wide_item).
@@ -65,9 +65,6 @@ pub(super) fn ceiling(
     highest
 }
 
-/// A run by its state, its bounds, its registers and a digest of its claims.
-type RunKey = (u32, Bounds, Registers, [u32; 2]);
-
 /// Prices the texts of one machine under one limit.
 #[derive(Clone, Debug)]
 pub(super) struct Pricer {
@@ -75,7 +72,7 @@ pub(super) struct Pricer {
     pub shares: Shares,
     pub clock: Clock,
     pub stacks: StackMemo<Price>,
-    runs: HashMap<RunKey, Need>,
+    runs: HashMap<RunKey, Followed>,
 }
 
 impl Pricer {
@@ -83,10 +80,20 @@ impl Pricer {
         Self { costs, shares, clock, stacks: StackMemo::default(), runs: HashMap::default() }
     }
 
+    /// Whether some price so far depended on registers.
+    pub fn has_followed_headings(&self) -> bool {
+        !self.runs.is_empty()
+    }
+
     /// The price of finishing the text with `left` tokens.
     pub fn price(&mut self, machine: &Machine, vocabulary: &Vocabulary, left: u32) -> Price {
+        self.price_of(machine.threads(), machine, vocabulary, left)
+    }
+
+    /// The same for other `threads` on the stacks of `machine`.
+    pub fn price_of(&mut self, threads: &[Thread], machine: &Machine, vocabulary: &Vocabulary, left: u32) -> Price {
         let left = if machine.tables().limited_parts().is_empty() { ENDLESS } else { left };
-        machine.threads().iter().fold(Price::UNREAD, |all, thread| {
+        threads.iter().fold(Price::UNREAD, |all, thread| {
             let under = self.under(thread.stack, machine, vocabulary);
             all.or_within(under.then(self.of_rule(thread, machine, vocabulary)), left)
         })
@@ -94,7 +101,7 @@ impl Pricer {
 
     /// The price of finishing the text once a rule that runs on `stack` has finished.
     #[inline]
-    pub fn under(&mut self, stack: u32, machine: &Machine, vocabulary: &Vocabulary) -> Price {
+    fn under(&mut self, stack: u32, machine: &Machine, vocabulary: &Vocabulary) -> Price {
         let mut stacks = std::mem::take(&mut self.stacks);
         let price = stacks.get(stack, &mut { machine }, |memo, _, stack| {
             let resume = |point: Thread| self.resuming(&point, memo, machine, vocabulary);
@@ -121,7 +128,7 @@ impl Pricer {
 
     /// The price of finishing the rule that `thread` is in.
     #[inline]
-    pub fn of_rule(&mut self, thread: &Thread, machine: &Machine, vocabulary: &Vocabulary) -> Price {
+    fn of_rule(&mut self, thread: &Thread, machine: &Machine, vocabulary: &Vocabulary) -> Price {
         self.shares.price(self.need(thread, true, machine, vocabulary))
     }
 
@@ -146,15 +153,28 @@ impl Pricer {
         if is_new {
             registers[item.clone()].copy_from_slice(&NEW_ITEM);
         }
-        if self.runs.len() == MOST_RUNS {
+        if self.runs.len() >= MOST_RUNS {
             self.runs.clear();
         }
-        let need = *self.runs.entry((thread.state, thread.bounds, registers, digest)).or_insert_with_key(|key| {
+        let key = (thread.state, thread.bounds, registers, digest);
+        let need = self.runs.get(&key).map(|known| known.need).unwrap_or_else(|| {
             let mut run = Run::of(thread, machine);
             run.registers[item.clone()].copy_from_slice(&key.2[item]);
-            unmetered(|budget| self.costs.pilot(machine.tables()).follow(run, vocabulary, &mut Vec::new(), budget))
+            let followed = self.follow(run, machine.tables(), vocabulary);
+            self.runs.insert(key, followed);
+            followed.need
         });
         need.then(Need { floor: if is_new { NEW_ITEM_MARGIN } else { 0 }, ..Need::default() })
+    }
+
+    /// Heads from `run` to its end. All prefixes of a key come to one run at its value, so the rest is remembered.
+    fn follow(&mut self, run: Run<'_>, tables: &Tables, vocabulary: &Vocabulary) -> Followed {
+        let pilot = self.costs.pilot(tables);
+        let to_end = |run: &Run<'_>| {
+            unmetered(|budget| pilot.follow_to_call(run.clone(), vocabulary, &mut Vec::new(), budget, |_| None))
+        };
+        let rest = |run: &Run<'_>| Some(*self.runs.entry(run.plain_key()?).or_insert_with(|| to_end(run)));
+        unmetered(|budget| pilot.follow_to_call(run, vocabulary, &mut Vec::new(), budget, rest))
     }
 
     /// The floor of the text with nothing guessed, and the thread whose plan that counts first. There is none if the text

@@ -231,6 +231,7 @@ impl TokenLimit {
     }
 
     fn step_near(&mut self, machine: &mut Machine, vocabulary: &Vocabulary, token: u32, bytes: &[u8]) -> bool {
+        machine.merge_as_sets_do();
         let depth = machine.depth();
         let Some((pricer, _, allowance)) = self.near(machine, vocabulary) else { return false };
         let known_stacks = pricer.stacks.extent();
@@ -255,12 +256,11 @@ impl TokenLimit {
         true
     }
 
-    /// Removes from the mask of `machine` the tokens that the limit does not allow.
+    /// Removes from the mask of `machine` the tokens that the limit does not allow. Says whether it could within the bound
+    /// on a step's work. If not, it has removed more.
     #[inline]
-    pub fn narrow(&mut self, machine: &mut Machine, vocabulary: &Vocabulary, mask: &mut [u32]) {
-        if !self.is_far(machine, vocabulary) && !self.is_known_to_fit(machine) {
-            self.narrow_near(machine, vocabulary, mask);
-        }
+    pub fn narrow(&mut self, machine: &mut Machine, vocabulary: &Vocabulary, mask: &mut [u32]) -> bool {
+        self.is_far(machine, vocabulary) || self.is_known_to_fit(machine) || self.narrow_near(machine, vocabulary, mask)
     }
 
     fn is_known_to_fit(&self, machine: &Machine) -> bool {
@@ -278,22 +278,28 @@ impl TokenLimit {
         })
     }
 
-    fn narrow_near(&mut self, machine: &mut Machine, vocabulary: &Vocabulary, mask: &mut [u32]) {
+    fn narrow_near(&mut self, machine: &mut Machine, vocabulary: &Vocabulary, mask: &mut [u32]) -> bool {
+        machine.merge_as_sets_do();
         let free = mask.to_vec();
-        let (mut narrowed, mut has_choice) = (Narrowed::default(), false);
-        match self.near(machine, vocabulary) {
-            Some((pricer, price, allowance)) => {
-                has_choice = price.reserve > price.floor;
-                narrowed = narrow::run(machine, vocabulary, pricer, allowance, mask);
-            }
-            None => mask.fill(0),
+        let allowance = self.near(machine, vocabulary).map(|(_, _, allowance)| allowance);
+        let Some(pricer) = &mut self.pricer else { return true };
+        let price = pricer.price(machine, vocabulary, allowance.map_or(0, |allowance| allowance.tokens + 1));
+        let has_choice = price.reserve > price.floor;
+        // With no token left, the walk only tells whether a choice is lost, as `no way` is after `no`.
+        let narrowed = match allowance.is_some() || has_choice {
+            true => narrow::run(machine, vocabulary, pricer, allowance, mask),
+            false => Narrowed::default(),
+        };
+        if allowance.is_none() {
+            mask.fill(0);
         }
-        self.known_highest = (*mask == *free).then(|| (machine.threads().into(), narrowed.highest));
+        self.known_highest = (*mask == *free && allowance.is_some() && !narrowed.is_partial)
+            .then(|| (machine.threads().into(), narrowed.highest));
         if *mask != *free {
             self.exit(machine, vocabulary).inspect(|&exit| bits::insert(mask, exit));
         }
         if *mask == *free {
-            return;
+            return true;
         }
         self.shortened_at.get_or_insert(machine.depth());
 
@@ -307,5 +313,6 @@ impl TokenLimit {
         if denies_choice || self.is_in_number(machine) && digits().any(|&digit| is_lost(digit)) {
             self.decided_at.get_or_insert(machine.depth());
         }
+        !narrowed.is_partial
     }
 }

@@ -40,15 +40,15 @@ impl<'a> Way<'a> {
         })
     }
 
-    /// Whether its effect does nothing but add a byte to an item, of which so many begin alike that none is claimed yet.
-    pub(super) fn only_records(self, tables: &Tables) -> bool {
-        let records = |operation| matches!(operation, Operation::BeginItem | Operation::RecordByte);
-        self.edge.writes() && self.operations(tables).all(records)
-    }
-
     pub(super) fn operations(self, tables: &Tables) -> impl Iterator<Item = Operation<'_>> {
         effect::operations(tables.words(), self.edge.effect())
     }
+}
+
+/// Whether the effect of `edge` does nothing but add a byte to an item, of which so many begin alike that none is claimed yet.
+pub(super) fn only_records(edge: Edge<'_>) -> bool {
+    edge.writes()
+        && edge.operations().all(|operation| matches!(operation, Operation::BeginItem | Operation::RecordByte))
 }
 
 /// A register word, and one bit of it.
@@ -61,7 +61,7 @@ pub(super) struct Demands {
     pub flags: Vec<Flag>,
     /// What the digits are divided by, or 0.
     pub modulus: u32,
-    /// The widest edge that [only records](Way::only_records), if there is any.
+    /// The widest edge that [`only_records`], if there is any.
     pub widest_item_edge: Option<u32>,
 }
 
@@ -71,7 +71,7 @@ impl Demands {
         let mut effects: Vec<u32> = body.states().filter_map(State::guard).collect();
         for way in body.states().flat_map(Way::all) {
             effects.extend(way.edge.effect().filter(|effect| effects.last() != Some(effect)));
-            if way.only_records(tables) {
+            if only_records(way.edge) {
                 demands.widest_item_edge = demands.widest_item_edge.max(Some(way.width()));
             }
         }

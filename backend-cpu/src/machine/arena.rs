@@ -159,7 +159,7 @@ impl Arena {
 
     /// Roughly the bytes of its stacks.
     pub fn stack_bytes(&self) -> usize {
-        size_of_val(&*self.return_points) + 16 * self.interned.capacity()
+        self.return_points.capacity() * size_of::<ReturnPoint>() + 16 * self.interned.capacity()
     }
 
     /// The registers behind a handle. Words past the end are zero.

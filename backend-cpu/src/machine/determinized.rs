@@ -1,40 +1,19 @@
-//! The machine, determinized as far as it has been asked: each set of threads has a number, and remembers its moves.
+//! The machine, determinized as far as it has been asked, for any text of one grammar.
 //!
-//! A set holds for any registers, and for any stack below its *cut*. Where either would matter, it is in *doubt* from
-//! then on: besides what its threads take, the real machine may take anything. So texts that differ only long ago have
-//! one set, and share its mask.
+//! A [set](Sets) holds for any registers, and for any stack below its *cut*. Where either would matter, it is in doubt. So
+//! texts that differ only long ago have one set, and share its mask.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
+use std::ops::Deref;
 
 use foldhash::HashMap;
-use maskwright_ir::{Bounds, ByteSet};
+use maskwright_ir::Bounds;
+use smallvec::SmallVec;
 
-use super::arena::{Arena, BOTTOM, Thread};
-use super::step::{Registers, Stepper};
+use super::arena::{Arena, BOTTOM, Extent, Thread};
+use super::sets::{CUT, SetId, Sets};
 use crate::Tables;
 use crate::layout::END;
-use crate::tables::{Edge, State, side_of};
-
-/// The number of a set.
-pub(crate) type SetId = u16;
-
-/// The set that takes nothing.
-pub(crate) const DEAD: SetId = 0;
-/// The set in doubt that has no thread.
-pub(crate) const DOUBTFUL: SetId = 1;
-const UNKNOWN: SetId = SetId::MAX;
-
-/// The state of the return point that stands for all below a cut. It lies in the header, where no state does.
-const CUT: u32 = 1;
-/// The work that a new set counts for, since it takes a row of moves.
-const WORK_OF_A_SET: u64 = 40;
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Set {
-    threads: Arc<[Thread]>,
-    is_in_doubt: bool,
-}
 
 /// How much of a stack a set keeps.
 #[derive(Clone, Copy)]
@@ -47,45 +26,18 @@ pub(crate) struct Cut {
 
 pub(crate) struct Determinized {
     arena: Arena,
+    empty_arena: Extent,
     below_cut: u32,
-    stepper: Stepper,
-    sketch: Sketch,
-    sets: Vec<Set>,
-    numbers: HashMap<Set, SetId>,
-    moves: Vec<[SetId; 256]>,
-    threads: usize,
+    sets: Sets,
+    shallow: HashMap<SetId, SetId>,
 }
 
-/// Steps without registers, and notes what the step depended on.
-#[derive(Default)]
-struct Sketch {
-    is_in_doubt: bool,
-    states: Vec<u32>,
-}
-
-impl Registers for Sketch {
-    const IS_CANONICAL: bool = true;
+impl Deref for Determinized {
+    type Target = Sets;
 
     #[inline]
-    fn visit<'t>(&mut self, tables: &'t Tables, thread: Thread) -> Option<State<'t>> {
-        self.is_in_doubt |= thread.state == CUT;
-        (thread.state != CUT).then(|| {
-            self.states.push(thread.state);
-            tables.state(thread.state)
-        })
-    }
-
-    #[inline]
-    fn take(&mut self, _: &mut Arena, _: &Tables, thread: Thread, edge: Edge<'_>, _: u8) -> Option<Thread> {
-        let bounds = edge.count(thread.bounds)?;
-        self.is_in_doubt |= edge.tests();
-        (!edge.tests()).then_some(Thread { state: edge.target_address(), bounds, ..thread })
-    }
-
-    #[inline]
-    fn may_finish(&mut self, _: &Arena, _: &Tables, thread: Thread, state: State<'_>) -> bool {
-        self.is_in_doubt |= thread.bounds.min == 0 && state.guard().is_some();
-        thread.bounds.min == 0 && state.guard().is_none()
+    fn deref(&self) -> &Sets {
+        &self.sets
     }
 }
 
@@ -93,36 +45,19 @@ impl Determinized {
     pub fn new() -> Self {
         let mut arena = Arena::new();
         let below_cut = arena.intern(&[Thread::starting(CUT, Bounds::ANY, BOTTOM)]);
-        let sets = [false, true].map(|is_in_doubt| Set { threads: Arc::new([]), is_in_doubt });
-        Self {
-            arena,
-            below_cut,
-            stepper: Stepper::default(),
-            sketch: Sketch::default(),
-            numbers: sets.iter().cloned().zip([DEAD, DOUBTFUL]).collect(),
-            sets: sets.into(),
-            moves: vec![[DEAD; 256], [DOUBTFUL; 256]],
-            threads: 0,
-        }
+        Self { empty_arena: arena.extent(), arena, below_cut, sets: Sets::new(), shallow: HashMap::default() }
     }
 
-    /// The work that all its sets and moves have taken.
-    pub fn work(&self) -> u64 {
-        self.stepper.work + WORK_OF_A_SET * self.sets.len() as u64
+    /// Forgets all its sets.
+    pub fn clear(&mut self) {
+        self.arena.truncate(self.empty_arena);
+        self.sets.clear();
+        self.shallow.clear();
     }
 
     /// Roughly its size.
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.moves) + 64 * self.sets.len() + self.threads * size_of::<Thread>() + self.arena.stack_bytes()
-    }
-
-    /// Whether there are numbers left for the moves of one more set.
-    pub fn has_room(&self) -> bool {
-        self.sets.len() + 1024 < UNKNOWN.into()
-    }
-
-    pub fn threads(&self, set: SetId) -> &[Thread] {
-        &self.sets[usize::from(set)].threads
+        self.sets.bytes() + self.arena.stack_bytes()
     }
 
     /// The set that stands for `threads` of `source` over the next `bytes` bytes, and whether it lacks some stack.
@@ -147,52 +82,44 @@ impl Determinized {
             returns.for_each(|point| self.arena.join(first, point));
             copies.insert(stack, first);
         }
-        self.stepper.threads.clear();
-        self.stepper.threads.extend(threads.iter().map(|&thread| copy(thread, &copies)));
-        self.stepper.merge(&mut self.arena, floor);
-        (self.number(false), is_cut)
+        self.sets.stepper.threads.clear();
+        self.sets.stepper.threads.extend(threads.iter().map(|&thread| copy(thread, &copies)));
+        self.sets.stepper.merge(&mut self.arena, floor);
+        (self.sets.number(false), is_cut)
     }
 
-    /// The set after `byte`, if that move was made before.
-    #[inline]
-    pub fn known_move(&self, set: SetId, byte: u8) -> Option<SetId> {
-        Some(self.moves[usize::from(set)][usize::from(byte)]).filter(|&next| next != UNKNOWN)
+    /// `set`, cut below the callers of its threads. Where each `-` of `------` opens a rule, these sets soon come again.
+    pub fn shallow(&mut self, set: SetId) -> SetId {
+        if let Some(&known) = self.shallow.get(&set) {
+            return known;
+        }
+        let (mut threads, mut tops) = (self.threads(set).to_vec(), HashMap::default());
+        for thread in &mut threads {
+            thread.stack = *tops.entry(thread.stack).or_insert_with(|| self.top(thread.stack));
+        }
+        self.sets.stepper.threads = threads;
+        let floor = self.arena.next_handle();
+        self.sets.stepper.merge(&mut self.arena, floor);
+        let shallow = self.sets.number(self.is_in_doubt(set));
+        self.shallow.insert(set, shallow);
+        shallow
     }
 
-    /// Makes the move for `byte`, and so for every byte that no state on the way tells from it.
+    /// The return points of `stack`, cut just below them.
+    fn top(&mut self, stack: u32) -> u32 {
+        let cut =
+            |point: Thread| Thread { stack: if point.stack == BOTTOM { BOTTOM } else { self.below_cut }, ..point };
+        let mut returns: SmallVec<[Thread; 16]> = self.arena.returns(stack).map(cut).collect();
+        self.sets.stepper.work += returns.len() as u64;
+        returns.sort_unstable_by_key(|point| (point.state, point.stack, point.bounds));
+        returns.dedup();
+        self.arena.intern(&returns)
+    }
+
+    /// Makes the move for `byte`, and for the bytes like it.
     #[inline(never)]
     pub fn make_move(&mut self, tables: &Tables, set: SetId, byte: u8) -> SetId {
-        let Set { threads, is_in_doubt } = &self.sets[usize::from(set)];
-        self.stepper.threads.clear();
-        self.stepper.threads.extend_from_slice(threads);
-        self.sketch.is_in_doubt = *is_in_doubt;
-        self.stepper.step(tables, &mut self.arena, byte, &mut self.sketch);
-        let next = self.number(self.sketch.is_in_doubt);
-
-        let mut alike = ByteSet::ALL;
-        while let Some(state) = self.sketch.states.pop().filter(|_| alike.len() > 1).map(|at| tables.state(at)) {
-            alike = alike & state.bytes_like(byte);
-            if state.accepts() {
-                alike = alike & side_of(state.body().follow(), byte);
-            }
-        }
-        self.sketch.states.clear();
-        alike.ranges().for_each(|(low, high)| self.moves[usize::from(set)][low.into()..=high.into()].fill(next));
-        next
-    }
-
-    /// The number of the stepper's threads.
-    fn number(&mut self, is_in_doubt: bool) -> SetId {
-        if self.stepper.threads.is_empty() {
-            return if is_in_doubt { DOUBTFUL } else { DEAD };
-        }
-        let set = Set { threads: self.stepper.threads[..].into(), is_in_doubt };
-        *self.numbers.entry(set).or_insert_with_key(|set| {
-            self.threads += set.threads.len();
-            self.sets.push(set.clone());
-            self.moves.push([UNKNOWN; 256]);
-            (self.sets.len() - 1) as SetId
-        })
+        self.sets.make_move((tables, &mut self.arena), (set, byte), |edge| !edge.tests())
     }
 }
 

@@ -5,6 +5,7 @@ pub(crate) mod determinized;
 mod items;
 mod merge;
 mod prune;
+pub(crate) mod sets;
 mod step;
 
 use std::sync::Arc;
@@ -14,12 +15,15 @@ use smallvec::SmallVec;
 
 pub use self::arena::Thread;
 use self::arena::{Arena, BOTTOM, Extent};
-use self::determinized::{Cut, Determinized, SetId};
+use self::determinized::{Cut, Determinized};
 pub(crate) use self::items::Trail;
+use self::sets::{SetId, Sets};
+pub(crate) use self::step::run_straight;
 use self::step::{Exact, Stepper};
 use crate::Tables;
 use crate::layout::{END, register};
 use crate::seen::Seen;
+use crate::tables::Edge;
 
 /// The state of one text under one grammar. Every text that it has taken can still be finished.
 #[derive(Clone, Debug)]
@@ -119,7 +123,7 @@ impl Machine {
         stepper.threads.extend(self.threads[mark.current as usize..].iter().copied());
         loop {
             if let [only] = &mut stepper.threads[..] {
-                bytes = step::run_straight(tables, only, bytes);
+                bytes = run_straight(tables, only, bytes);
             }
             arena.items.bytes_read = arena.items.text.len() - bytes.len();
             let Some(&byte) = bytes.split_off_first() else { break };
@@ -183,6 +187,33 @@ impl Machine {
     /// The set of `sets` that stands for the machine over the next `bytes` bytes, and whether `cut` took some stack.
     pub(crate) fn number_in(&self, sets: &mut Determinized, bytes: u32, cut: Cut) -> (SetId, bool) {
         sets.number_of(&self.tables, (&self.arena, self.threads()), bytes, cut)
+    }
+
+    /// From now on it merges readings just as [`Sets`] do, so that both come to the same threads.
+    pub(crate) fn merge_as_sets_do(&mut self) {
+        self.stepper.is_canonical = true;
+    }
+
+    /// Empties `sets`, and gives them the machine's own threads. They hold until the latest step is undone.
+    pub(crate) fn restart(&self, sets: &mut Sets) -> SetId {
+        sets.clear();
+        sets.stepper.threads.clear();
+        sets.stepper.threads.extend_from_slice(self.threads());
+        sets.number(false)
+    }
+
+    /// [Makes a move](Sets::make_move) of sets that it has [restarted](Self::restart).
+    pub(crate) fn make_move(
+        &mut self,
+        sets: &mut Sets,
+        set: SetId,
+        byte: u8,
+        is_sure: impl Fn(Edge<'_>) -> bool,
+    ) -> SetId {
+        let before = sets.work();
+        let next = sets.make_move((&self.tables, &mut self.arena), (set, byte), is_sure);
+        self.stepper.work += sets.work() - before;
+        next
     }
 
     /// How many steps were taken.

@@ -14,7 +14,7 @@ use crate::tables::{Call, Edge, State};
 
 /// Takes as many of `bytes` as leave `thread` no choice and need no memory, and returns the others.
 #[inline]
-pub(super) fn run_straight<'b>(tables: &Tables, thread: &mut Thread, mut bytes: &'b [u8]) -> &'b [u8] {
+pub(crate) fn run_straight<'b>(tables: &Tables, thread: &mut Thread, mut bytes: &'b [u8]) -> &'b [u8] {
     let mut state = tables.state(thread.state);
     while let [byte, rest @ ..] = bytes {
         let Some(edge) = state.edge_for(*byte) else { break };
@@ -33,9 +33,6 @@ pub(super) fn run_straight<'b>(tables: &Tables, thread: &mut Thread, mut bytes: 
 
 /// What a step does about registers.
 pub(super) trait Registers {
-    /// Threads are merged even where there is only one, so that equal threads are equal words.
-    const IS_CANONICAL: bool;
-
     /// The state of `thread`, which is about to make its moves, if it has one.
     fn visit<'t>(&mut self, tables: &'t Tables, thread: Thread) -> Option<State<'t>>;
     /// `thread` after `edge`, if it may take it.
@@ -48,8 +45,6 @@ pub(super) trait Registers {
 pub(super) struct Exact;
 
 impl Registers for Exact {
-    const IS_CANONICAL: bool = false;
-
     #[inline]
     fn visit<'t>(&mut self, tables: &'t Tables, thread: Thread) -> Option<State<'t>> {
         Some(tables.state(thread.state))
@@ -73,6 +68,8 @@ pub(super) struct Stepper {
     pub threads: Vec<Thread>,
     /// How many threads and return points all its steps have handled.
     pub work: u64,
+    /// Threads are merged even where there is only one, so that equal threads are equal words.
+    pub is_canonical: bool,
     pending: Vec<Thread>,
     callees: Callees,
     seen: Seen<Thread>,
@@ -110,7 +107,7 @@ impl Stepper {
                 self.pending.extend(arena.returns(thread.stack));
             }
         }
-        if self.threads.len() > 1 || shares_callee || R::IS_CANONICAL {
+        if self.threads.len() > 1 || shares_callee || self.is_canonical {
             self.merge(arena, floor);
         }
     }

@@ -25,9 +25,8 @@ use crate::{Machine, Tables, Thread, Vocabulary};
 /// The interpreter tries this many unsure tokens one by one. With more, it takes their next byte for them all.
 const MOST_TRIED: usize = 1500;
 const DEEPEST_DESCENT: u32 = 6;
-/// A mask is swept if it needs more lookups than this, or has spent more on new splits.
+/// A mask is swept if it needs more lookups than this.
 const MOST_TASKS: u32 = 256;
-const MOST_SPLITTING: u64 = 80_000;
 
 /// The making of one mask.
 pub(crate) struct Filler<'a, 'f, 'h> {
@@ -71,7 +70,7 @@ impl<'a, 'f, 'h> Filler<'a, 'f, 'h> {
         meter: &'f Meter<'h>,
         mask: &'f mut [u32],
     ) -> bool {
-        let (splitter, allowance) = (Splitter::new(vocabulary, cache, meter), vocabulary.step_work);
+        let (splitter, allowance) = (Splitter::new(vocabulary, cache, meter, true), vocabulary.step_work);
         let mut filler = Self { machine, tables, splitter, mask, is_written: false, allowance, is_partial: false };
         filler.fill_below(vocabulary.root(), 0);
         !filler.is_partial
@@ -101,10 +100,10 @@ impl<'a, 'f, 'h> Filler<'a, 'f, 'h> {
             let Thread { state, bounds, stack, .. } = *thread;
             tasks.push(Task { node, state, bounds, stack, unsure: false, in_item });
         }
-        let (mut seen, mut done, spent_before) = (Seen::after(48), 0, self.splitter.meter.spent());
+        let (mut seen, mut done) = (Seen::after(48), 0);
         while let Some(Task { node, state, bounds, stack, unsure, in_item }) = tasks.pop() {
             done += 1;
-            if done + tasks.len() as u32 > MOST_TASKS || self.splitter.meter.spent() - spent_before > MOST_SPLITTING {
+            if done + tasks.len() as u32 > MOST_TASKS {
                 return false;
             }
             let at = Position { node, state: self.tables.state(state), bounds };
@@ -170,7 +169,8 @@ impl<'a, 'f, 'h> Filler<'a, 'f, 'h> {
     fn remove_repeats(&mut self, thread: &Thread, trusted_bytes: ByteSet, node: Node<'a>, depth: u32) {
         let from = Position { node, state: self.tables.state(thread.state), bounds: thread.bounds };
         let (item, vocabulary) = (self.machine.item(thread), self.splitter.vocabulary());
-        let split = |at| self.splitter.split(at, Part::All);
+        // A split that was put off would hide repeats.
+        let split = |at| self.splitter.split_at_any_cost(at);
         let repeats = repeats::find(from, (item, &self.machine.trail(thread)), trusted_bytes, vocabulary, split);
         for repeat in repeats {
             let left = |token| &vocabulary.spelling(token)[depth as usize..];

@@ -8,26 +8,33 @@
 //! |---|---|
 //! | `fill` | Puts a mask together, and asks the interpreter about what splits leave open |
 //! | `splitter` | Looks a split up, or has it made and keeps it |
-//! | `walk`, `level` | Makes a split by descending the trie and the rule side by side |
-//! | `reach`, `scan` | The walk's two short cuts: by classes of characters, and by one pass without branches |
-//! | `sweep` | Takes over where splits are *tangled*: one walk of the trie for all threads and their stacks |
+//! | `walk` | Makes a split by descending the trie and the rule side by side |
+//! | `reach`, `stretch`, `scan`, `precedents` | The walk's short cuts: by classes of characters, by runs of letters, by one pass without branches, and by earlier passes |
+//! | `sweep`, `descent`, `lessons`, `foreign` | Takes over where splits are *tangled*: one walk of the trie for all threads and their stacks |
+//! | `traverse` | The ways through a trie that walks and sweeps share |
 //! | `repeats` | The tokens that would repeat a distinct item |
 
 mod caches;
+mod descent;
 mod fill;
-mod level;
+mod foreign;
+mod lessons;
 mod meter;
 mod outcome;
 mod position;
+mod precedents;
 mod reach;
 mod repeats;
 mod scan;
 mod splitter;
+mod stretch;
 mod sweep;
+mod traverse;
 mod walk;
 mod warm_up;
 
 pub(crate) use self::caches::{cache_of, renew_cache};
 pub(crate) use self::fill::Filler;
 pub(crate) use self::meter::{LONG_STEP, Meter};
+pub(crate) use self::traverse::{Frontier, Scanner};
 pub use self::warm_up::warm_up;

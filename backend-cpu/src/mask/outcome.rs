@@ -5,6 +5,7 @@ use std::sync::Arc;
 use maskwright_ir::ByteSet;
 use smallvec::SmallVec;
 
+use crate::bits;
 use crate::memo::{Bitmap, Split, TokenSet};
 use crate::trie::Node;
 
@@ -27,6 +28,15 @@ impl<'a> Gathered<'a> {
             [] => {}
             [only] => self.list.push(only),
             _ => self.list.extend_from_slice(tokens),
+        }
+    }
+
+    /// Adds what may be thousands of tokens.
+    #[inline]
+    pub fn add_many(&mut self, tokens: &[u32]) {
+        match &mut self.fresh {
+            Some(mask) => tokens.iter().for_each(|&token| bits::insert(mask, token)),
+            None => self.add_tokens(tokens),
         }
     }
 

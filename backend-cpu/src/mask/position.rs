@@ -2,7 +2,7 @@
 
 use maskwright_ir::Bounds;
 
-use crate::tables::{Call, State};
+use crate::tables::{Call, Edge, State};
 use crate::trie::Node;
 
 /// Walking this few tokens is quicker than keeping their split.
@@ -18,8 +18,8 @@ pub(super) enum Part<'a> {
     InItem,
     /// See [`Scope::ShortOfFinish`](crate::memo::Scope::ShortOfFinish).
     ShortOfFinish,
-    /// See [`Scope::ShortOfTest`](crate::memo::Scope::ShortOfTest).
-    ShortOfTest,
+    /// See [`Scope::UpToClaim`](crate::memo::Scope::UpToClaim).
+    UpToClaim,
 }
 
 /// The tokens below `node`, about to be read from `state`.
@@ -34,6 +34,31 @@ impl<'a> Position<'a> {
     #[inline]
     pub fn has_few_tokens(&self) -> bool {
         self.node.tokens_below().len() <= FEW_TOKENS
+    }
+
+    /// Gives `take` each child that is wanted and that an edge reads, with its byte and the first such edge.
+    #[inline(always)]
+    pub fn for_each_step(&self, is_wanted: impl Fn(Node<'a>) -> bool, mut take: impl FnMut(u8, Node<'a>, Edge<'a>)) {
+        let (mut children, mut edges) = (self.node.children(), self.state.edges().peekable());
+        // With an index, a byte costs one lookup. Without, the edges are few, and the children between them are skipped.
+        let is_indexed = self.state.is_indexed();
+        loop {
+            if !is_indexed {
+                let Some(byte) = children.peek() else { return };
+                while edges.next_if(|edge| edge.high() < byte).is_some() {}
+                let Some(edge) = edges.peek() else { return };
+                if byte < edge.low() {
+                    children.skip_below(edge.low());
+                    continue;
+                }
+            }
+            let Some((byte, child)) = children.next() else { return };
+            if is_wanted(child)
+                && let Some(edge) = if is_indexed { self.state.indexed_edge(byte) } else { edges.peek().copied() }
+            {
+                take(byte, child, edge);
+            }
+        }
     }
 
     /// The call whose callee the state [covers](crate::layout::state::COVERS), where that holds and is of use.

@@ -64,9 +64,14 @@ struct Onward<'a> {
 }
 
 impl Reach {
+    /// Whether `state` reads enough to be worth a search.
+    pub fn is_likely(state: State<'_>) -> bool {
+        state.edges().any(|edge| edge.high() - edge.low() >= NARROWEST_RANGE)
+    }
+
     /// Steps from `state` a character at a time, giving up the characters that keep the others from going on.
     pub fn of(state: State<'_>, bounds: Bounds, follow: ByteSet, stops_at_finish: bool) -> Option<Self> {
-        if !state.edges().any(|edge| edge.high() - edge.low() >= NARROWEST_RANGE) {
+        if !Self::is_likely(state) {
             return None;
         }
         let onward = |arrival: &Arrival<'_>| Onward::of(*arrival, follow, stops_at_finish).reads;
@@ -146,6 +151,11 @@ impl Reach {
     pub fn takes_all_of(&self, byte: u8, child: Node<'_>, vocabulary: &Vocabulary) -> bool {
         vocabulary.classes.has_tail_within(byte, child.index, self.classes)
             && self.characters.is_none_or(|most| child.height() < most)
+    }
+
+    /// The classes that it takes in tokens of any length.
+    pub fn endless_classes(&self) -> Classes {
+        if self.characters.is_none() { self.classes } else { 0 }
     }
 
     /// Roughly how much it takes.

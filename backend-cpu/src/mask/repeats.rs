@@ -6,8 +6,6 @@
 //! After `["ab","a`, the trail goes on with `b` and then `"`, whose claim fails. So only the tokens that begin with
 //! `b"` are in doubt, and no other is looked at.
 
-use std::sync::Arc;
-
 use maskwright_ir::ByteSet;
 use smallvec::SmallVec;
 
@@ -62,7 +60,7 @@ impl<'a> Role<'a> {
     }
 }
 
-fn begins(edge: &Edge<'_>) -> bool {
+pub(super) fn begins(edge: &Edge<'_>) -> bool {
     matches!(edge.operations().next(), Some(Operation::BeginItem))
 }
 
@@ -75,28 +73,33 @@ pub(super) fn leads_to_item(call: Call<'_>) -> bool {
     call.edge().effect().is_none() && !call.is_filtered() && call.edge().target().edges().any(|edge| begins(&edge))
 }
 
-/// Words that tell what `start` reads up to the first test, if that is a few states of wide text which only record.
-pub(super) fn shape_of_item(start: State<'_>) -> Option<Vec<u32>> {
+/// Words that tell what the item at `start` reads up to its claim, and the edge that makes it. That holds for a few states of
+/// wide text which only record, and whose claims are all alike.
+pub(super) fn shape_of_item(start: State<'_>) -> Option<(Vec<u32>, Edge<'_>)> {
     const MOST_STATES: usize = 64;
     const WIDE_RANGE: u8 = 16;
     if !start.edges().any(|edge| edge.high() - edge.low() >= WIDE_RANGE) {
         return None;
     }
-    let (mut states, mut shape) = (vec![start], Vec::new());
+    let mut states = SmallVec::<[u32; MOST_STATES]>::from_slice(&[start.address]);
+    let (mut shape, mut claim) = (Vec::with_capacity(256), None::<Edge<'_>>);
+    let does = |edge: Edge<'_>| (edge.target_address(), edge.effect(), edge.ticks());
     for done in 0..MOST_STATES {
-        let Some(&state) = states.get(done) else { return Some(shape) };
+        let Some(state) = states.get(done).map(|&address| start.other(address)) else { return Some((shape, claim?)) };
         if state.accepts() || state.call_count() > 0 {
             return None;
         }
         shape.push(state.edge_count());
         for edge in state.edges() {
-            let mut target = usize::MAX;
-            if !edge.tests() {
-                if matches!(Role::of(edge, false), Role::Other) {
-                    return None;
+            let target = match Role::of(edge, false) {
+                Role::Claims { .. } if does(*claim.get_or_insert(edge)) == does(edge) => usize::MAX,
+                Role::Passes | Role::Records if !edge.ticks() => {
+                    states.iter().take_while(|&&known| known != edge.target_address()).count()
                 }
-                target = states.iter().take_while(|known| known.address != edge.target_address()).count();
-                states.extend((target == states.len()).then(|| edge.target()));
+                _ => return None,
+            };
+            if target == states.len() {
+                states.push(edge.target_address());
             }
             shape.extend([u32::from(edge.low()) << 8 | u32::from(edge.high()), target as u32]);
         }
@@ -115,9 +118,7 @@ pub(super) fn find<'a>(
 ) -> SmallVec<[Node<'a>; 8]> {
     // Few words go on with a quote, so most of the trail of a key leads to no token that could end it.
     let classes = ClassIndex::classes_touching(trusted_bytes);
-    let may_claim = |node: Node<'_>| {
-        !Arc::ptr_eq(node.trie, vocabulary.root().trie) || vocabulary.classes.has_tail_among(node.index, classes)
-    };
+    let may_claim = |node: Node<'_>| !vocabulary.holds(node) || vocabulary.classes.has_tail_among(node.index, classes);
     let mut repeats = SmallVec::new();
     let mut pending: SmallVec<[_; 16]> = smallvec::smallvec![(from, item, true)];
     while let Some((at, item, is_first_byte)) = pending.pop() {

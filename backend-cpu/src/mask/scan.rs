@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::outcome::Outcome;
 use super::position::Position;
 use super::repeats::Role;
+use super::traverse::Scanner;
 use crate::tables::{State, absorb, side_of};
 use crate::trie::Node;
 
@@ -28,45 +29,16 @@ type Subset = SmallVec<[Reading; 1]>;
 /// Subsets are numbered as they are met. In this one nothing is read.
 const DEAD: u16 = 0;
 const FIRST: u16 = 1;
+const SURE: u8 = 1;
+const UNSURE: u8 = 2;
 /// In the table of moves: one not yet made, or one that must be looked at each time.
 const NOTABLE: u16 = u16::MAX;
 /// A scan is tangled once it has moved this many readings, or has this many positions to hand back.
 const MOST_MOVED: usize = 20_000;
 const MOST_HANDED_BACK: usize = 1_500;
-
-/// Tells a walk when it has fallen behind what a scan would have done by then.
-pub(super) struct Pace {
-    /// The rank that a scan would have reached in the time spent, less a head start.
-    due: i64,
-    descents: u64,
-}
-
-impl Pace {
-    /// A scan passes about this many tokens in the time of one descent.
-    const TOKENS_A_DESCENT: i64 = 12;
-    /// Below a node with fewer tokens, a scan never pays.
-    const FEWEST_SCANNED: usize = 1024;
-
-    #[inline]
-    pub fn below(node: Node<'_>) -> Self {
-        let tokens = node.tokens_below().len();
-        let head_start =
-            if tokens < Self::FEWEST_SCANNED { i64::MAX } else { (Self::FEWEST_SCANNED + tokens / 4) as i64 };
-        Self { due: i64::from(node.rank()) - head_start, descents: 0 }
-    }
-
-    pub fn descents(&self) -> u64 {
-        self.descents
-    }
-
-    /// Whether the walk, now at `node`, can afford `descents` more.
-    #[inline]
-    pub fn allows(&mut self, descents: usize, node: Node<'_>) -> bool {
-        self.descents += 1;
-        self.due += Self::TOKENS_A_DESCENT * descents as i64;
-        self.due <= node.rank().into()
-    }
-}
+/// Without forks, a walk is quicker once there are more subsets than this, and one for every so many nodes.
+const FEWEST_SUBSETS_JUDGED: usize = 400;
+const NODES_A_SUBSET: usize = 48;
 
 pub(super) struct Scan<'a, 's> {
     pub outcome: &'s mut Outcome<'a>,
@@ -75,7 +47,7 @@ pub(super) struct Scan<'a, 's> {
     /// Only these bytes are read from the first state.
     pub first: ByteSet,
     pub stops_at_finish: bool,
-    pub stops_at_test: bool,
+    pub stops_at_claim: bool,
     /// The scan begins within a distinct item, whose claims it trusts.
     pub is_in_item: bool,
     /// The depth of the nodes that a token's first byte leads to.
@@ -94,6 +66,10 @@ struct Subsets<'a> {
     moves: Vec<[u16; 256]>,
     /// How many readings were moved over a byte. Each new subset takes one at least, so its number fits.
     moved: usize,
+    /// For each subset, whether tokens that end in it are [`SURE`] or [`UNSURE`], and else 0.
+    verdicts: Vec<u8>,
+    has_unsure: bool,
+    has_forked: bool,
 }
 
 impl Subsets<'_> {
@@ -105,7 +81,11 @@ impl Subsets<'_> {
         subset.dedup_by(|later, earlier| {
             (later.state, later.unsure) == (earlier.state, earlier.unsure) && absorb(&mut earlier.bounds, later.bounds)
         });
+        self.has_forked |= subset.len() > 1;
         *self.numbers.entry(subset).or_insert_with_key(|subset| {
+            let is_unsure = subset.iter().all(|reading| reading.unsure);
+            self.has_unsure |= is_unsure;
+            self.verdicts.push(if is_unsure { UNSURE } else { SURE });
             self.readings.push(subset.clone());
             self.moves.push([NOTABLE; 256]);
             self.readings.len() as u16 - 1
@@ -114,8 +94,9 @@ impl Subsets<'_> {
 }
 
 impl<'a> Scan<'a, '_> {
-    /// Follows the byte edges from `from`, into masks of `mask_words`.
-    pub fn run(&mut self, from: Position<'a>, unsure: bool, mask_words: usize) {
+    /// Follows the byte edges from `from`, into masks of `mask_words`. Returns false if it left them to a walk after all,
+    /// since few nodes share a state, as in the quotes of a long document.
+    pub fn run(&mut self, from: Position<'a>, unsure: bool, mask_words: usize) -> bool {
         let first = [Reading { state: from.state.address, bounds: from.bounds, unsure }].into();
         let moves = vec![[DEAD; 256], [NOTABLE; 256]];
         let mut subsets = Subsets {
@@ -124,42 +105,57 @@ impl<'a> Scan<'a, '_> {
             numbers: HashMap::default(),
             moves,
             moved: 0,
+            verdicts: vec![0; 2],
+            has_unsure: false,
+            has_forked: false,
         };
 
-        // The first slot is that of `from`, and then come its descendants.
-        let descendants = from.node.descendants();
-        let slot = |index: u32| index.saturating_sub(descendants.first - 1) as usize;
-        let mut subset_at = vec![FIRST; descendants.parents.len() + 1];
-        for (at, (&parent, &byte)) in descendants.parents.iter().zip(descendants.bytes).enumerate() {
-            let subset = subset_at[slot(parent)];
-            subset_at[at + 1] = match subsets.moves[usize::from(subset)][usize::from(byte)] {
-                NOTABLE => {
-                    self.outcome.is_tangled |= subsets.moved > MOST_MOVED || self.handed_back.len() > MOST_HANDED_BACK;
-                    if self.outcome.is_given_up() {
-                        return;
-                    }
-                    let node = |index| Node { index, ..from.node };
-                    self.look_at(&mut subsets, subset, node(parent), byte, node(descendants.first + at as u32))
-                }
-                next => next,
+        let (mut scanner, mut scanned) = (Scanner::default(), 0);
+        let node = |index| Node { index, ..from.node };
+        // Subtrees that begin with no edge are not scanned. A token that ends at a child has the subset after one byte.
+        for (byte, child) in from.node.children() {
+            let subset = match subsets.moves[usize::from(FIRST)][usize::from(byte)] {
+                NOTABLE => self.look_at(&mut subsets, FIRST, from.node, byte, child),
+                known => known,
             };
-        }
-
-        for unsure in [false, true] {
-            let counts = |subset: &Subset| subset.iter().all(|reading| reading.unsure) == unsure;
-            let counts: Vec<u32> = subsets
-                .readings
-                .iter()
-                .zip(DEAD..)
-                .map(|(subset, number)| (number > FIRST && counts(subset)).into())
-                .collect();
-            if counts.contains(&1) {
+            if subset == DEAD {
+                continue;
+            }
+            self.outcome.tokens(subsets.verdicts[usize::from(subset)] == UNSURE).add_tokens(child.tokens_here());
+            if child.child_count() == 0 {
+                continue;
+            }
+            let step = |subset: u16, byte: u8, [parent, index]: [u32; 2]| match subsets.moves[usize::from(subset)]
+                [usize::from(byte)]
+            {
+                NOTABLE => {
+                    let nodes = scanned + index as usize - child.trie.children_of(child.index as usize).start;
+                    self.goes_on(&subsets, nodes)
+                        .then(|| self.look_at(&mut subsets, subset, node(parent), byte, node(index)))
+                }
+                next => Some(next),
+            };
+            let Some(ends) = scanner.run(child, subset, step) else {
+                return self.outcome.is_tangled;
+            };
+            for unsure in [false, true].into_iter().filter(|&unsure| !unsure || subsets.has_unsure) {
                 let mask = self.outcome.tokens(unsure).fresh.get_or_insert_with(|| vec![0; mask_words].into());
-                for (&token, &end) in from.node.tokens_below().iter().zip(descendants.token_ends) {
-                    mask[token as usize / 32] |= counts[usize::from(subset_at[slot(end)])] << (token % 32);
+                for (&token, &subset) in child.tokens_below().iter().zip(ends) {
+                    let is_taken = subsets.verdicts[usize::from(subset)] == if unsure { UNSURE } else { SURE };
+                    mask[token as usize / 32] |= u32::from(is_taken) << (token % 32);
                 }
             }
+            scanned += 2 * ends.len();
         }
+        true
+    }
+
+    /// Whether the scan is still worth its while, after so many `nodes`.
+    fn goes_on(&mut self, subsets: &Subsets<'a>, nodes: usize) -> bool {
+        self.outcome.is_tangled |= subsets.moved > MOST_MOVED || self.handed_back.len() > MOST_HANDED_BACK;
+        let is_too_varied =
+            !subsets.has_forked && subsets.readings.len() > FEWEST_SUBSETS_JUDGED + nodes / NODES_A_SUBSET;
+        !self.outcome.is_given_up() && !is_too_varied
     }
 
     /// Moves from `parent` to `child`, and keeps the move, for all like bytes, unless it did something besides.
@@ -180,7 +176,8 @@ impl<'a> Scan<'a, '_> {
                 let Some(bounds) = edge.count(bounds) else { continue };
                 let role =
                     if self.is_in_item { Role::of(edge, child.depth() == self.first_depth) } else { Role::Passes };
-                let is_trusted = matches!(role, Role::Claims { .. });
+                let is_last = self.stops_at_claim && edge.tests();
+                let is_trusted = is_last || matches!(role, Role::Claims { .. });
                 if is_trusted {
                     self.outcome.trusted_bytes |= edge.bytes();
                 }
@@ -189,7 +186,8 @@ impl<'a> Scan<'a, '_> {
                     self.outcome.tokens(unsure).add_tokens(child.tokens_here());
                     self.past_item.push((Position { node: child, state, bounds }, unsure));
                     is_plain = false;
-                } else if self.stops_at_finish && state.accepts() || self.stops_at_test && edge.tests() {
+                } else if is_last || self.stops_at_finish && state.accepts() {
+                    self.outcome.tokens(unsure).add_tokens(if is_last { child.tokens_here() } else { &[] });
                     self.exit(child, unsure);
                     is_plain = false;
                 } else if state.call_count() > 0 {
@@ -208,9 +206,8 @@ impl<'a> Scan<'a, '_> {
                 alike =
                     alike & state.bytes_like(byte) & if state.accepts() { side_of(self.follow, byte) } else { alike };
             }
-            alike
-                .ranges()
-                .for_each(|(low, high)| subsets.moves[usize::from(number)][low.into()..=high.into()].fill(next));
+            let row = &mut subsets.moves[usize::from(number)];
+            alike.iter().for_each(|byte| row[usize::from(byte)] = next);
         }
         next
     }

@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 use std::hash::BuildHasher;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use foldhash::fast::FixedState;
 use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
+use super::caches::{leaf_number, precedents_of};
 use super::meter::Meter;
 use super::outcome::{Gathered, Outcome};
 use super::position::{Part, Position};
@@ -16,10 +17,11 @@ use super::walk::{Splits, Walk};
 use crate::Vocabulary;
 use crate::bits;
 use crate::memo::LeafKey;
-use crate::memo::{Bitmap, Exit, Split, TokenSet};
+use crate::memo::{Bitmap, Exit, Precedent, Split, TokenSet};
 use crate::memo::{Cache, Key, Scope, Stored};
-use crate::tables::Call;
+use crate::tables::{Body, Call, Edge};
 use crate::trie::{Node, Suffix};
+use crate::vocabulary::classes::{FOREIGN, bytes_of};
 
 /// A shared split is made once and applied often, so it turns to a bitmap sooner than a grammar's own.
 const LONGEST_SHARED_LIST: usize = 192;
@@ -32,6 +34,10 @@ const MOST_LEFTOVERS: usize = 6_000;
 const MOST_EXITS_KEPT: usize = 160;
 /// A walk that needs a split when its mask has made this many is tangled.
 const MOST_NEW_SPLITS: usize = 1_000;
+/// A mask starts no more splits once it has finished this many and spent this much on them, or the last amount on any number.
+const FEWEST_SPLITS_JUDGED: usize = 120;
+const MOST_SPLITTING: u64 = 5_000;
+const LAST_SPLITTING: u64 = 24_000;
 /// No thread has these bounds. In a key they stand for every count.
 const ANY_COUNT: Bounds = Bounds { min: 1, max: 0 };
 /// Walks nest no deeper, to spare the thread's stack.
@@ -45,12 +51,28 @@ pub(super) struct Splitter<'a, 'm, 'h> {
     nesting: Cell<u32>,
     new_entries: Cell<usize>,
     new_bytes: Cell<usize>,
+    /// The work of the splits that it has finished.
+    finished_work: Cell<u64>,
+    /// A step waits for it.
+    is_hurried: Cell<bool>,
+    /// It has put a split off. What is tangled from then on may not be so the next time.
+    has_put_off: Cell<bool>,
 }
 
 impl<'a, 'm, 'h> Splitter<'a, 'm, 'h> {
     #[inline]
-    pub fn new(vocabulary: &'a Vocabulary, cache: &'a Cache, meter: &'m Meter<'h>) -> Self {
-        Self { vocabulary, cache, meter, nesting: Cell::new(0), new_entries: Cell::new(0), new_bytes: Cell::new(0) }
+    pub fn new(vocabulary: &'a Vocabulary, cache: &'a Cache, meter: &'m Meter<'h>, is_hurried: bool) -> Self {
+        let (nesting, new_entries, new_bytes, finished_work, has_put_off) = Default::default();
+        let is_hurried = Cell::new(is_hurried);
+        Self { vocabulary, cache, meter, nesting, new_entries, new_bytes, finished_work, is_hurried, has_put_off }
+    }
+
+    /// The split of all the tokens at `from`, which is not put off.
+    pub fn split_at_any_cost(&self, from: Position<'a>) -> &'a Split {
+        let was_hurried = self.is_hurried.replace(false);
+        let split = self.split(from, Part::All);
+        self.is_hurried.set(was_hurried);
+        split
     }
 
     /// Whether the tokens that would finish the covered leaf all go into `call`, and into no byte edge.
@@ -75,13 +97,25 @@ impl<'a, 'm, 'h> Splitter<'a, 'm, 'h> {
         if let Some(tangled) = any_count.and_then(|key| self.cache.get(&key)) {
             return tangled;
         }
-        self.spend(8);
+        // This mask is swept, and a later one goes on from the splits that are finished. So no step makes very many.
+        static PUT_OFF: LazyLock<Split> = LazyLock::new(Split::tangled);
+        let (spent, finished) = (self.meter.spent(), self.finished_work.get());
+        let most = if self.new_entries.get() >= FEWEST_SPLITS_JUDGED { MOST_SPLITTING } else { LAST_SPLITTING };
+        if self.is_hurried.get() && finished > most {
+            self.has_put_off.set(true);
+            return &PUT_OFF;
+        }
+        self.spend(16);
         self.nesting.update(|nesting| nesting + 1);
         let stored = match body.fingerprint() {
-            Some(fingerprint) => Stored::Shared(self.shared_split(fingerprint, from, part)),
+            Some(_) => Stored::Shared(self.shared_split(from, part)),
             None => Stored::Own(self.own_split(from, part)),
         };
         self.nesting.update(|nesting| nesting - 1);
+        if self.has_put_off.get() && matches!(stored, Stored::Own(Split { is_tangled: true, .. })) {
+            return &PUT_OFF;
+        }
+        self.finished_work.set(finished + self.meter.spent() - spent);
         self.new_entries.update(|entries| entries + 1);
         let split = self.cache.insert(key, stored);
         if let Some(key) = any_count.filter(|_| split.is_tangled) {
@@ -91,17 +125,9 @@ impl<'a, 'm, 'h> Splitter<'a, 'm, 'h> {
     }
 
     fn own_split(&self, from: Position<'a>, part: Part<'a>) -> Split {
-        let inside = matches!(part, Part::InItem).then(|| self.inside_of_item(from)).flatten();
         let charge = |bytes| self.new_bytes.update(|total| total + bytes);
         let mut outcome = Outcome::default();
-        match inside {
-            None => Walk::run(self, from, part, from.state.body().follow(), &mut outcome),
-            Some(inside) => {
-                for (node, _) in outcome.include(inside, false) {
-                    Walk::run(self, Position { node, ..from }, part, from.state.body().follow(), &mut outcome);
-                }
-            }
-        }
+        Walk::run(self, from, part, from.state.body().follow(), &mut outcome);
         if outcome.is_given_up() || outcome.exits.len() > MOST_EXITS_KEPT && !matches!(part, Part::ShortOfFinish) {
             return Split::tangled();
         }
@@ -115,46 +141,21 @@ impl<'a, 'm, 'h> Splitter<'a, 'm, 'h> {
         split
     }
 
-    /// The tokens that stay inside a distinct item, and as the one exit those that come to its first test. The keys of
-    /// all open objects are alike up to there, so this split belongs to the vocabulary, as a leaf's does.
-    fn inside_of_item(&self, from: Position<'a>) -> Option<&'a Split> {
-        if from.bounds != Bounds::ANY || from.node.id() != self.vocabulary.root().id() {
-            return None;
-        }
-        let (memo, shape) = (&self.vocabulary.memo, repeats::shape_of_item(from.state)?);
-        let key = LeafKey {
-            node: from.node.id(),
-            leaf: memo.leaf_number(FixedState::default().hash_one(&shape) as u32 & !1, &shape),
-            state: 0,
-            bounds: Bounds::ANY,
-            first: ByteSet::ALL,
-            blocked: ByteSet::EMPTY,
-            stops_at_finish: true,
-            is_in_item: true,
-            is_last_resort: false,
-        };
-        let split = memo.split(key, || self.leaf_split(from, Part::ShortOfTest, ByteSet::EMPTY, false));
-        let key = Key { node: key.node, state: from.state.address, bounds: key.bounds, scope: Scope::ShortOfTest };
-        Some(self.cache.insert(key, Stored::Shared(split))).filter(|split| !split.is_tangled)
-    }
-
-    fn shared_split(&self, fingerprint: u32, from: Position<'a>, part: Part<'a>) -> Arc<Split> {
+    fn shared_split(&self, from: Position<'a>, part: Part<'a>) -> Arc<Split> {
         let (memo, body) = (&self.vocabulary.memo, from.state.body());
         let key = LeafKey {
             node: from.node.id(),
-            leaf: *self.cache.leaf_numbers[body.number()].get_or_init(|| memo.leaf_number(fingerprint, body.content())),
+            leaf: leaf_number(body, self.vocabulary, self.cache),
             state: from.state.address - body.address,
             bounds: from.bounds,
             first: if let Part::Called(call) = part { call.first() & from.node.child_bytes() } else { ByteSet::ALL },
-            // The whole follow set would differ from grammar to grammar. This part of it seldom does, and it is the
-            // part that matters: a leaf that may end at any letter would else leave the suffixes of every word.
-            blocked: body.continues() - body.follow(),
+            blocked: blocked_after(body),
             stops_at_finish: matches!(part, Part::ShortOfFinish),
             is_in_item: matches!(part, Part::InItem),
             is_last_resort: false,
         };
         let general = memo.split(key, || self.leaf_split(from, part, key.blocked, false));
-        if !general.is_tangled {
+        if !general.is_tangled || key.blocked == !body.follow() {
             return general;
         }
         // A leaf of one letter leaves the rest of every word, of which this grammar may go on with none.
@@ -167,7 +168,7 @@ impl<'a, 'm, 'h> Splitter<'a, 'm, 'h> {
         let charge = |bytes| self.vocabulary.memo.charge(bytes);
         let mut outcome = Outcome::default();
         Walk::run(self, from, part, !blocked, &mut outcome);
-        let is_whole = matches!(part, Part::ShortOfFinish | Part::ShortOfTest);
+        let is_whole = matches!(part, Part::ShortOfFinish);
         let scatters = !is_whole && {
             let sizes =
                 outcome.exits.iter().map(|&(node, _)| leftovers(node, blocked).map(|part| part.len()).sum::<usize>());
@@ -254,6 +255,19 @@ impl<'a, 'm, 'h> Splitter<'a, 'm, 'h> {
     }
 }
 
+/// Bytes with which no leftover of `leaf` need begin. All that cannot follow it would differ from grammar to grammar. These
+/// seldom do, and they are the ones that matter: a name would else leave the suffixes of every word, or the `é` of `café`.
+fn blocked_after(leaf: Body<'_>) -> ByteSet {
+    let ascii = [(b'0', b'9'), (b'A', b'Z'), (b'a', b'z')].map(|(low, high)| ByteSet::range(low, high));
+    let kinds = ascii.into_iter().chain([bytes_of(FOREIGN), ByteSet::range(0x80, 0xF4)]);
+    let follow = leaf.follow();
+    if leaf.is_vast_leaf() {
+        return !follow;
+    }
+    let absent = kinds.filter(|kind| !kind.intersects(&follow));
+    absent.fold(leaf.continues() - follow, |all, kind| all | kind)
+}
+
 /// What is left at `exit` of the tokens that go on with a byte that is not `blocked`, child by child.
 fn leftovers(exit: Node<'_>, blocked: ByteSet) -> impl Iterator<Item = impl ExactSizeIterator<Item = Suffix>> {
     exit.children().filter(move |&(byte, _)| !blocked.contains(byte)).map(move |(_, child)| child.suffixes_from(exit))
@@ -275,7 +289,7 @@ impl<'a> Splits<'a> for Splitter<'a, '_, '_> {
             Part::InItem => Scope::InItem,
             Part::Called(call) => Scope::Beginning(call.first_address()),
             Part::ShortOfFinish => Scope::ShortOfFinish,
-            Part::ShortOfTest => Scope::ShortOfTest,
+            Part::UpToClaim => Scope::UpToClaim,
         };
         let mut key = Key { node: from.node.id(), state: from.state.address, bounds: from.bounds, scope };
         if let Some(call) = from.covered_call()
@@ -285,6 +299,30 @@ impl<'a> Splits<'a> for Splitter<'a, '_, '_> {
             (key.state, key.scope) = (call.edge().target_address(), Scope::Covered(call.callee().address));
         }
         self.cache.get(&key).unwrap_or_else(|| self.make(key, from, part))
+    }
+
+    /// The keys of all open objects are alike up to their claims, so this split belongs to the vocabulary, as a leaf's does.
+    fn inside_of_item(&self, from: Position<'a>) -> Option<(&'a Split, Edge<'a>)> {
+        let (memo, (shape, claim)) = (&self.vocabulary.memo, repeats::shape_of_item(from.state)?);
+        let key = LeafKey {
+            node: from.node.id(),
+            leaf: memo.leaf_number(FixedState::default().hash_one(&shape) as u32 & !1, &shape),
+            state: 0,
+            bounds: Bounds::ANY,
+            first: ByteSet::ALL,
+            blocked: ByteSet::EMPTY,
+            stops_at_finish: true,
+            is_in_item: true,
+            is_last_resort: false,
+        };
+        let uncounted = Position { bounds: Bounds::ANY, ..from };
+        let split = memo.split(key, || self.leaf_split(uncounted, Part::UpToClaim, key.blocked, false));
+        let key = Key { node: key.node, state: from.state.address, bounds: key.bounds, scope: Scope::UpToClaim };
+        Some((self.cache.insert(key, Stored::Shared(split)), claim)).filter(|(split, _)| !split.is_tangled)
+    }
+
+    fn precedents(&self, leaf: Body<'a>) -> Arc<[Precedent]> {
+        precedents_of(leaf, self.vocabulary, self.cache)
     }
 
     fn may_nest(&self) -> bool {

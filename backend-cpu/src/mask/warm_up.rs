@@ -36,7 +36,7 @@ fn warm(tables: &Tables, vocabulary: &Vocabulary, cache: &Cache, threads: NonZer
         let rest = Position { node, state, bounds: Bounds::ANY }.past_literal(|_| {});
         let mut ignore = || {};
         let meter = Meter::new(&mut ignore);
-        goes_on().then(|| rest.map(|rest| Splitter::new(vocabulary, cache, &meter).split(rest, Part::All)))
+        goes_on().then(|| rest.map(|rest| Splitter::new(vocabulary, cache, &meter, false).split(rest, Part::All)))
     };
     let states: Vec<State<'_>> = tables.bodies().flat_map(Body::states).collect();
     in_parallel(&states, threads, |&state| split(vocabulary.root(), state).is_some());

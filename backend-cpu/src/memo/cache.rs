@@ -20,8 +20,8 @@ pub(crate) enum Scope {
     InItem,
     /// All, but those that reach the end of the rule are set aside whole, as the one exit.
     ShortOfFinish,
-    /// The same for those that reach a test of registers.
-    ShortOfTest,
+    /// All, up to the claim of a distinct item, which is trusted. They leave just after it.
+    UpToClaim,
     /// All, as the states split them that cover the leaf at this address, return to the key's state, and take no
     /// finishing token themselves. Most states inside the keys of an open object are of this kind.
     Covered(u32),

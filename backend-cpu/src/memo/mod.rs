@@ -14,4 +14,4 @@ mod split;
 pub(crate) use self::cache::{Cache, Key, Scope, Stored};
 pub(crate) use self::shared::{LeafKey, Memo};
 pub(crate) use self::slots::CacheSlots;
-pub(crate) use self::split::{Bitmap, Exit, Split, TokenSet};
+pub(crate) use self::split::{Bitmap, Exit, Precedent, Split, TokenSet};

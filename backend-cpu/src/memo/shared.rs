@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::cache::Slot;
 use super::discarded::Discarded;
 use super::shared_map::SharedMap;
-use super::split::{Bitmap, Split};
+use super::split::{Bitmap, Precedent, Split};
 use crate::bits;
 use crate::trie::{Suffix, Trie};
 
@@ -43,6 +43,8 @@ pub(crate) struct Memo {
     unions: SharedMap<SmallVec<[u64; 6]>, Arc<Bitmap>>,
     /// Splits that differ only in their count mostly leave the same leftovers, and then share what comes of them.
     leftovers: SharedMap<Vec<Suffix>, Arc<Trie>>,
+    /// By a leaf's number and the bytes that may follow it.
+    precedents: SharedMap<(u64, ByteSet), Arc<[Precedent]>>,
     caches: Mutex<Vec<Weak<Slot>>>,
     pub(crate) discarded: Discarded,
 }
@@ -60,6 +62,7 @@ impl Memo {
             splits: SharedMap::new(),
             unions: SharedMap::new(),
             leftovers: SharedMap::new(),
+            precedents: SharedMap::new(),
             caches: Mutex::default(),
             discarded: Discarded::default(),
         }
@@ -94,6 +97,14 @@ impl Memo {
             let split = make();
             self.charge(2 * size_of::<LeafKey>() + split.own_bytes());
             Arc::new(split)
+        })
+    }
+
+    pub(crate) fn precedents(&self, key: (u64, ByteSet), make: impl FnOnce() -> Vec<Precedent>) -> Arc<[Precedent]> {
+        self.precedents.get_or_make(key, |_| {
+            let precedents = make();
+            self.charge(2 * size_of_val(&key) + precedents.iter().map(Precedent::bytes).sum::<usize>());
+            precedents.into()
         })
     }
 
@@ -141,6 +152,7 @@ impl Memo {
         self.discarded.add(self.leaves.take());
         self.discarded.add(self.splits.take());
         self.discarded.add(self.unions.take());
+        self.discarded.add(self.precedents.take());
         self.discarded.add(self.leftovers.take());
         let caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner).clone();
         caches.iter().filter_map(Weak::upgrade).for_each(|slot| slot.empty(&self.discarded));

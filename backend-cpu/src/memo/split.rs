@@ -85,3 +85,19 @@ impl Split {
             + size_of_val(&*self.exits)
     }
 }
+
+/// One pass of a leaf's state over the vocabulary's trie, with no count binding.
+pub(crate) struct Precedent {
+    /// For each node, the distance of the state there from its body. It is 0 where the pass does not settle the subtree.
+    pub states: Vec<u32>,
+    /// For each node, the ticks on the way to it.
+    pub ticks: Vec<u8>,
+    /// For each token by rank, its ticks and the fewest with which the rule can finish after it.
+    pub needs: Vec<u8>,
+}
+
+impl Precedent {
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.states) + self.ticks.len() + self.needs.len()
+    }
+}

@@ -1,5 +1,7 @@
 //! Tokens by the characters that they hold, so that `[a-z0-9]+` takes a few vector operations and not a walk.
 
+use std::ops::Range;
+
 use maskwright_ir::ByteSet;
 
 use crate::bits;
@@ -34,6 +36,41 @@ const CLASS_OF: [u8; 256] = {
     table
 };
 
+/// The classes from that of one first byte to that of another.
+pub(crate) const fn classes_between((low, high): (u8, u8)) -> Classes {
+    (2 << CLASS_OF[high as usize]) - (1 << CLASS_OF[low as usize])
+}
+
+const fn classes_of(bytes: &[u8]) -> Classes {
+    match *bytes {
+        [] => 0,
+        [byte, ref rest @ ..] => 1 << CLASS_OF[byte as usize] | classes_of(rest),
+    }
+}
+
+/// Classes that patterns mostly leave out together. With a mask for each, a name takes a dozen passes and not sixty.
+const GROUPS: [Classes; 8] = [
+    classes_between((b'0', b'9')),
+    classes_between((b'A', b'F')),
+    classes_between((b'G', b'Z')),
+    classes_between((b'a', b'f')),
+    classes_between((b'g', b'z')),
+    classes_between((0xC2, 0xF4)),
+    classes_of(b"\t\n\r\"<>\\^`{|}"),
+    classes_of(b"!#$%&'()*+,;=?[]~"),
+];
+
+/// The ASCII letters.
+pub(crate) const LETTERS: [(u8, u8); 2] = [(b'A', b'Z'), (b'a', b'z')];
+/// The first bytes of *foreign* characters: those beyond ASCII, but for the blocks that hold spaces.
+pub(crate) const FOREIGN: [(u8, u8); 2] = [(0xC3, 0xE0), (0xE4, 0xF4)];
+/// Foreign words are looked for from each of the first few bytes of a token.
+pub(crate) const FOREIGN_OFFSETS: u32 = 3;
+
+pub(crate) fn bytes_of(ranges: [(u8, u8); 2]) -> ByteSet {
+    ByteSet::range(ranges[0].0, ranges[0].1) | ByteSet::range(ranges[1].0, ranges[1].1)
+}
+
 /// Tokens are told apart by their length up to this many characters.
 pub(crate) const LONGEST_COUNTED: u32 = 32;
 
@@ -66,6 +103,8 @@ pub(crate) struct ClassIndex {
     mask_words: usize,
     /// For each class, a mask of the tokens that hold it.
     holding: Vec<u32>,
+    /// For each of [`GROUPS`], a mask of the tokens that hold any of it.
+    holding_any: Vec<u32>,
     /// For each length up to [`LONGEST_COUNTED`], a mask of the tokens no longer than that. Then one of all tokens.
     no_longer: Vec<u32>,
     /// For each node of the vocabulary's trie, the classes of the tokens in its subtree.
@@ -74,6 +113,8 @@ pub(crate) struct ClassIndex {
     tail_classes: Vec<Classes>,
     /// For each node, the most characters of a token in its subtree, or `u8::MAX` for more.
     subtree_characters: Vec<u8>,
+    /// For each offset, the ranks of the tokens that go on from there with any letters and then a foreign character.
+    foreign_words: [Vec<u32>; FOREIGN_OFFSETS as usize],
 }
 
 impl ClassIndex {
@@ -82,11 +123,22 @@ impl ClassIndex {
         let mut index = Self {
             mask_words,
             holding: vec![0; Classes::BITS as usize * mask_words],
+            holding_any: vec![0; GROUPS.len() * mask_words],
             no_longer: vec![0; (LONGEST_COUNTED as usize + 2) * mask_words],
             subtree_classes: vec![0; trie.node_count()],
             tail_classes: vec![0; trie.node_count()],
             subtree_characters: vec![0; trie.node_count()],
+            foreign_words: std::array::from_fn(|_| vec![0; root.tokens_below().len().div_ceil(32)]),
         };
+        let foreign = bytes_of(FOREIGN);
+        for (rank, text) in (0..).zip(root.tokens_below()).map(|(rank, &token)| (rank, spelling(token))) {
+            for (offset, ranks) in index.foreign_words.iter_mut().enumerate().filter(|_| !text.is_ascii()) {
+                let after_letters = text.iter().skip(offset).find(|byte| !byte.is_ascii_alphabetic());
+                if after_letters.is_some_and(|&byte| foreign.contains(byte)) {
+                    bits::insert(ranks, rank);
+                }
+            }
+        }
         for node in (0..trie.node_count()).rev() {
             let (mut classes, mut characters) = (0, 0);
             for &token in (Node { index: node as u32, ..root }).tokens_here() {
@@ -105,18 +157,18 @@ impl ClassIndex {
             (index.subtree_classes[node], index.subtree_characters[node]) = (classes, characters);
             index.tail_classes[node] = tail;
         }
+        for (group, union) in GROUPS.into_iter().zip(index.holding_any.chunks_mut(mask_words.max(1))) {
+            members(group).for_each(|class| bits::unite(union, &index.holding[class * mask_words..]));
+        }
         for word in mask_words..index.no_longer.len() {
             index.no_longer[word] |= index.no_longer[word - mask_words];
         }
         index
     }
 
-    fn add(&mut self, token: u32, Contents { mut classes, characters }: Contents) {
+    fn add(&mut self, token: u32, Contents { classes, characters }: Contents) {
         bits::insert(&mut self.no_longer[characters.min(LONGEST_COUNTED + 1) as usize * self.mask_words..], token);
-        while classes != 0 {
-            bits::insert(&mut self.holding[classes.trailing_zeros() as usize * self.mask_words..], token);
-            classes &= classes - 1;
-        }
+        members(classes).for_each(|class| bits::insert(&mut self.holding[class * self.mask_words..], token));
     }
 
     /// The classes whose characters all begin with one of `first_bytes`.
@@ -127,8 +179,8 @@ impl ClassIndex {
 
     /// The classes of the characters that hold one of `bytes`.
     pub fn classes_touching(bytes: ByteSet) -> Classes {
-        let classes_of = |byte| if continues(byte) { Classes::MAX } else { 1 << CLASS_OF[usize::from(byte)] };
-        bytes.iter().fold(0, |classes, byte| classes | classes_of(byte))
+        let touched = |byte| if continues(byte) { Classes::MAX } else { 1 << CLASS_OF[usize::from(byte)] };
+        bytes.iter().fold(0, |classes, byte| classes | touched(byte))
     }
 
     /// Whether the tokens of a node of the vocabulary's trie may hold one of `classes`, from the node's own byte on.
@@ -140,6 +192,28 @@ impl ClassIndex {
     /// `classes`, for tokens whose leading space was read before.
     pub fn after_space(classes: Classes) -> Classes {
         classes | 1 << LEADING_SPACE
+    }
+
+    /// The ranks of the tokens that go on from `offset` with any letters and then a foreign character.
+    pub fn foreign_words(&self, offset: u32) -> &[u32] {
+        &self.foreign_words[offset as usize]
+    }
+
+    /// Reads what [`has_tail_within`](Self::has_tail_within) will of the children of `node`.
+    #[inline]
+    pub fn fetch_tails(&self, node: Node<'_>) -> u32 {
+        fetch(&self.tail_classes, node)
+    }
+
+    /// Reads what [`is_within`](Self::is_within) will of the children of `node`.
+    #[inline]
+    pub fn fetch_subtrees(&self, node: Node<'_>) -> u32 {
+        fetch(&self.subtree_classes, node)
+    }
+
+    /// A mask of all the tokens of the trie.
+    pub fn all_tokens(&self) -> &[u32] {
+        &self.no_longer[(LONGEST_COUNTED as usize + 1) * self.mask_words..]
     }
 
     /// A mask of the tokens that begin with a space.
@@ -157,10 +231,12 @@ impl ClassIndex {
     pub fn tokens_within(&self, classes: Classes, characters: Option<u32>) -> Box<[u32]> {
         let row = characters.unwrap_or(LONGEST_COUNTED + 1) as usize;
         let mut mask: Box<[u32]> = self.no_longer[row * self.mask_words..][..self.mask_words].into();
-        let excluded = self.subtree_classes[0] & !classes;
-        for class in (0..Classes::BITS as usize).filter(|class| excluded >> class & 1 != 0) {
-            bits::subtract(&mut mask, &self.holding[class * self.mask_words..][..self.mask_words]);
+        let mut excluded = self.subtree_classes[0] & !classes;
+        for (index, group) in GROUPS.into_iter().enumerate().filter(|(_, group)| group & classes == 0) {
+            bits::subtract(&mut mask, &self.holding_any[index * self.mask_words..]);
+            excluded &= !group;
         }
+        members(excluded).for_each(|class| bits::subtract(&mut mask, &self.holding[class * self.mask_words..]));
         mask
     }
 
@@ -170,4 +246,16 @@ impl ClassIndex {
         self.subtree_classes[node as usize] & !classes == 0
             && characters.is_none_or(|most| u32::from(self.subtree_characters[node as usize]) <= most)
     }
+}
+
+fn members(classes: Classes) -> impl Iterator<Item = usize> {
+    let rests = std::iter::successors(Some(classes), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
+}
+
+/// Reads the classes of the first, the middle and the last child of `node`. The processor fetches their neighbours.
+#[inline]
+fn fetch(classes: &[Classes], node: Node<'_>) -> u32 {
+    let Range { start, end } = node.trie.children_of(node.index as usize);
+    [start, (start + end) / 2, end].into_iter().fold(0, |sum, at| sum ^ classes[at.min(end - 1)] as u32)
 }

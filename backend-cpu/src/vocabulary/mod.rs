@@ -49,9 +49,15 @@ impl Vocabulary {
     }
 
     /// These tokens, and behind them an *alias* for each of `names`: a further token that reads as if the one named were
-    /// special. The two vocabularies share no masks.
-    pub fn with_aliases(&self, names: &[(u32, Vec<u8>)], memo_bytes: usize) -> Self {
-        let mut spellings = self.spellings.clone();
+    /// special. Unless `are_text`, those named, which are sorted, read as nothing. The two vocabularies share no masks.
+    pub fn with_aliases(&self, names: &[(u32, Vec<u8>)], are_text: bool, memo_bytes: usize) -> Self {
+        let mut spellings = Spellings { bytes: Vec::new(), offsets: vec![0] };
+        for token in 0..self.spellings.offsets.len() as u32 - 1 {
+            if are_text || names.binary_search_by_key(&token, |name| name.0).is_err() {
+                spellings.bytes.extend_from_slice(self.spellings.get(token));
+            }
+            spellings.offsets.push(spellings.bytes.len() as u32);
+        }
         spellings.offsets.resize(self.size + 1, spellings.bytes.len() as u32);
         for (token, name) in names {
             spellings.bytes.extend(special::spell(*token, name));
@@ -139,6 +145,12 @@ impl Vocabulary {
         Node::root(&self.trie)
     }
 
+    /// Whether `node` lies in the trie of whole tokens, and not in one of leftovers.
+    #[inline]
+    pub(crate) fn holds(&self, node: Node<'_>) -> bool {
+        Arc::ptr_eq(node.trie, &self.trie)
+    }
+
     fn path<'a>(&'a self, bytes: &[u8]) -> impl Iterator<Item = Node<'a>> {
         bytes.iter().scan(self.root(), |node, &byte| {
             *node = node.child(byte)?;
@@ -154,7 +166,6 @@ impl fmt::Debug for Vocabulary {
     }
 }
 
-#[derive(Clone)]
 struct Spellings {
     bytes: Vec<u8>,
     /// Token `t` is spelled `bytes[offsets[t]..offsets[t + 1]]`.

@@ -83,7 +83,8 @@ fn a_sampler_that_avoids_closing_finishes_random_modules_in_time() {
 #[test]
 fn a_sampler_that_avoids_closing_finishes_json_in_time() {
     let pieces = ["a", "e", "name", " ", "\"", "\":", ",", "{", "}", "[", "]", "1", "0", "\\", "u", "é", "-", "\n"];
-    let pieces = pieces.map(str::as_bytes);
+    // Some tokens end inside a character.
+    let pieces: Vec<&[u8]> = pieces.map(str::as_bytes).into_iter().chain([&b"\xE2\x82"[..]]).collect();
     let vocabulary = vocabulary(&random_tokens(&mut fastrand::Rng::with_seed(2), &pieces, 1500, 12), MEMO_BYTES);
     let required = r#"{"type": "object", "required": ["name", "e", "a"], "properties": {"e": {"type": "integer"},
         "name": {"type": "string", "minLength": 9, "maxLength": 20}, "aa": {"$ref": "\u0023"}, "a": {"format": "uuid"}}}"#;
@@ -116,6 +117,45 @@ fn a_sampler_that_avoids_closing_finishes_json_in_time() {
             stall(&tables, &vocabulary, [0, 6, 60][seed as usize % 3], &mut fastrand::Rng::with_seed(seed), schema);
         }
     }
+}
+
+/// Enough tokens that whole subtrees are scanned.
+fn many_words() -> Vec<Vec<u8>> {
+    let letters = b"abcdefghijklmnop \n)".chunks(1);
+    let pieces: Vec<&[u8]> = letters.chain([&b"\xC3\xA9"[..], b"\xC3"]).collect();
+    random_tokens(&mut fastrand::Rng::with_seed(3), &pieces, 20_000, 12)
+}
+
+#[test]
+fn a_sampler_that_avoids_closing_finishes_counted_and_ambiguous_text_in_time() {
+    let vocabulary = vocabulary(&many_words(), MEMO_BYTES);
+    for pattern in [r"(.{1,9}\n?){1,4}\)", r"([a-z]{2,300} ?){3,300}\)", r"[^)]{14,300}\)", r"[^)]{0,11}\)[a-c]{3}"] {
+        stall(&from_regex(pattern), &vocabulary, 3, &mut fastrand::Rng::with_seed(0), pattern);
+    }
+}
+
+#[test]
+fn near_a_limit_ambiguous_text_takes_less_work_than_there_are_tokens() {
+    let (tables, vocabulary) = (from_regex(r"([a-z]{1,300} ?){1,300}\)"), vocabulary(&many_words(), MEMO_BYTES));
+    let mut matcher = limited(&tables, &vocabulary, 3).unwrap();
+    assert!(matcher.accept_token(b'a'.into()));
+    // The second time the grammar's own mask is remembered, and only the limit's work is left.
+    assert_eq!(allowed(&mut matcher), allowed(&mut matcher));
+    assert!(matcher.steering() == Steering::Shortened && !matcher.has_narrowed());
+    assert!(matcher.step_work() < vocabulary.size() as u64, "{}", matcher.step_work());
+}
+
+#[test]
+fn past_the_bound_on_work_a_limit_removes_more_and_says_so() {
+    let tokens = many_words();
+    let vocabulary = Vocabulary::new(&tokens, &[tokens.len() as u32], &[], tokens.len() + 1, MEMO_BYTES);
+    let (tables, vocabulary) = (from_regex(r"[^)]{14,300}\)"), Arc::new(vocabulary.with_step_work(0)));
+    let mut matcher = limited(&tables, &vocabulary, 6).unwrap();
+    while !matcher.is_complete() {
+        let first = allowed(&mut matcher)[0];
+        assert!(matcher.accept_token(first));
+    }
+    assert!(matcher.has_narrowed() && matcher.tokens().len() <= 6);
 }
 
 fn with_bytes(tokens: &[&str]) -> Arc<Vocabulary> {

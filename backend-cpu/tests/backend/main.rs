@@ -6,6 +6,7 @@ mod masks;
 mod matcher;
 mod memo;
 mod spelling;
+mod step_work;
 mod support;
 mod sweeps;
 

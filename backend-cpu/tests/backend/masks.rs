@@ -1,7 +1,10 @@
 use maskwright_backend_cpu::Matcher;
 use maskwright_frontend::json_text::KeyRest;
-use maskwright_frontend::{Context, regex};
-use maskwright_ir::{Accept, AutomatonBuilder, Budget, ByteSet, Label, ModuleBuilder, Op, Rule, StateId, random, text};
+use maskwright_frontend::{Context, regex, words};
+use maskwright_ir::{
+    Accept, AutomatonBuilder, Bounds, Budget, ByteSet, Label, ModuleBuilder, Op, Rule, StateId, random, text,
+};
+use maskwright_options::TextOptions;
 
 use crate::{cases, emit, from_regex, from_text, random_tokens, vocabulary, walk};
 
@@ -69,6 +72,9 @@ fn random_pattern(random: &mut fastrand::Rng) -> String {
         "[^a]",
         "[a-zé]",
         "[a-c]",
+        "[0-9]",
+        "[0-9a-f]",
+        "(?:[a-z]|0[A-Z])",
         "-",
         "\"",
         "(?:[a-z]+-)",
@@ -102,11 +108,52 @@ fn masks_of_wide_leaves_in_a_row_equal_trying_every_token() {
 #[test]
 fn masks_of_patterns_that_stay_forked_equal_trying_every_token() {
     let vocabulary = vocabulary(&random_tokens(&mut fastrand::Rng::with_seed(5), PIECES, 4000, 40), 1 << 26);
-    for (seed, pattern) in (0..).zip([r"(.{1,30}[a-c.]){1,20}z", "[a-z.]*[a-c][a-z.]{24}-?", "(?:.*a.{20}){2,3}"]) {
+    for (seed, pattern) in (0..).zip([r"(.{1,5}[a-c.]){1,60}z", "[a-z.]*[a-c][a-z.]{24}-?", "(?:.*a.{20}){2,3}"]) {
         let tables = from_regex(pattern);
         assert!(tables.bodies().flat_map(|body| body.states()).any(|state| state.forks()), "{pattern}");
         let mut matcher = Matcher::new(tables, vocabulary.clone()).unwrap();
         walk(&mut matcher, &mut fastrand::Rng::with_seed(seed), 16, &|| pattern.into());
+    }
+}
+
+#[test]
+fn masks_of_runs_of_digits_and_letters_equal_trying_every_token() {
+    let mut random = fastrand::Rng::with_seed(6);
+    let mut tokens = random_tokens(&mut random, &[b"0", b"1", b"2", b"5", b"9"], 500, 5);
+    tokens.extend(random_tokens(&mut random, &[b".", b"a", b"f", b"q", b"a", b"f", b"Z", b"1"], 2000, 7));
+    let vocabulary = vocabulary(&tokens, 1 << 26);
+    let patterns = [
+        r"(0|[1-9][0-9]{0,2})\.[0-9]{2}",
+        "25[0-5]|2[0-4][0-9]|1?[0-9]{1,2}",
+        "[0-9a-f]{4}Z[0-9]+",
+        r"[a-z]{1,4}(\.[a-z]{2,3})+",
+        r"(\.[A-Za-z]{0,300}){2}1",
+        r"\.(?!faq)[a-z]{3,}",
+    ];
+    for pattern in patterns.into_iter().cycle().take(4 * patterns.len()) {
+        let mut matcher = Matcher::new(from_regex(pattern), vocabulary.clone()).unwrap();
+        walk(&mut matcher, &mut random, 8, &|| pattern.into());
+    }
+}
+
+#[test]
+fn masks_of_text_without_many_words_equal_trying_every_token() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let letters: [&[u8]; 4] = [b"a", b"b", b"q", b"\xC3\xA9"];
+    let words = random_tokens(&mut random, &letters, 150, 5).into_iter().skip(256);
+    let bans: Vec<String> = words.map(|word| String::from_utf8(word).unwrap()).collect();
+    let pieces = [&letters[..], &letters, &[b" ", b" ", b"A", b"\"", b"\xC3"]].concat();
+    let vocabulary = vocabulary(&random_tokens(&mut random, &pieces, 3000, 9), 1 << 26);
+    for (min, max) in [(0, Bounds::UNLIMITED), (0, 4), (3, 900), (2, 3)] {
+        let budget = Budget::default();
+        let mut context = Context::new(&budget);
+        let text = words::text(&TextOptions { bans: bans.clone(), max_words: None }, &mut context).unwrap();
+        let mut module = context.module.finish(text);
+        module.rules[text.index()] = module.rule(text).clone().counted(Bounds { min, max });
+        let tables = emit(module);
+        assert!(tables.words().len() > 30_000, "the leaf is too small for passes ahead of time");
+        let mut matcher = Matcher::new(tables, vocabulary.clone()).unwrap();
+        walk(&mut matcher, &mut random, 20, &|| format!("from {min} to {max} words"));
     }
 }
 

@@ -39,9 +39,12 @@ fn sweeps_of_random_modules_equal_trying_every_token() {
 #[test]
 fn masks_of_tangled_grammars_equal_trying_every_token() {
     let tokens = tokens(&[b"a", b"b", b"k", b"z", b"ab", b" ", b" ", b"(", b")", b"\n", b"\xC3\xA9", b"\xC3"], 3000);
-    let grammars = [from_text(WORDS), from_regex(r"(.{1,20}\n?){1,30}"), from_regex(r"([a-z]{2,9} ?){3,40}\)")];
+    // Here a word may be followed by a foreign character, but only from three rules up.
+    let closed_by_foreign = from_text(&WORDS.replace("')' -> 1", "0xC3 -> 4  4: 0xA9 -> 1").replace("'('", "'k'"));
+    let grammars =
+        [from_text(WORDS), closed_by_foreign, from_regex(r"(.{1,20}\n?){1,30}"), from_regex(r"([a-z]{2,9} ?){3,40}\)")];
     for vocabulary in [unbounded(&tokens), unbounded(&tokens).without_splits()].map(Arc::new) {
-        for (seed, tables) in (0..cases(6)).zip(grammars.iter().cycle()) {
+        for (seed, tables) in (0..cases(8)).zip(grammars.iter().cycle()) {
             let mut matcher = Matcher::new(tables.clone(), vocabulary.clone()).unwrap();
             walk(&mut matcher, &mut fastrand::Rng::with_seed(seed), 8, &|| format!("seed {seed}"));
         }
@@ -60,7 +63,12 @@ fn tokens_may_close_more_rules_than_a_cut_keeps() {
 
 #[test]
 fn a_byte_takes_no_more_work_as_the_text_grows() {
-    for tables in [from_text(WORDS), from_regex(r"(.{1,300}\n?){1,200}"), from_regex(r"([a-z]{1,280} ?){5,500}")] {
+    for tables in [
+        from_text(WORDS),
+        from_regex(r"(.{1,300}\n?){1,200}"),
+        from_regex(r"(.{1,80}\n?){1,20}"),
+        from_regex(r"([a-z]{1,280} ?){5,500}"),
+    ] {
         let mut machine = Machine::new(tables);
         assert!(machine.step_bytes(&[b'a'; 300]));
         let before = machine.work();

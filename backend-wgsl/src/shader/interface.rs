@@ -7,9 +7,9 @@ use maskwright_backend_cpu::effect::Quoted;
 use maskwright_backend_cpu::limit::Shares;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, GlobalVariable, Module, ResourceBinding, StorageAccess, TypeInner};
-use wgpu::BufferBindingType;
 
 use super::source::source;
+use crate::blueprint::BufferKind;
 use crate::layout::{Row, Shape, View};
 use crate::twin::{Capacity, Head};
 
@@ -39,10 +39,11 @@ impl Shader {
             };
         }
         check!(Capacity: threads, arena, step);
-        check!(Head: threads, half, top, cost, rank, script, has_parts, shares, tokens_left, exit, quoted);
+        check!(Head: threads, half, top, cost, reserve, rank, script, has_parts, shares, tokens_left, exit, quoted);
         check!(Shares: choices, text, cap);
         check!(Quoted: hash, mark);
-        check!(Shape: capacity, two, rows, workgroups, tokens, spellings, end_tokens, nodes, sorted, sorted_count);
+        check!(Shape: capacity, two, rows, workgroups, tokens, spellings, end_tokens, nodes, sorted, sorted_count,
+            places, owners, aliases);
         check!(Row: program, notes, headroom, head, is_finished, steps, temperature, seed);
         check!(View: offset, stride, format);
         Ok(shader)
@@ -69,13 +70,12 @@ impl Shader {
     }
 
     /// The name and the type of each buffer of one bind group.
-    pub(crate) fn group(&self, group: u32) -> impl Iterator<Item = (&str, BufferBindingType)> {
+    pub(crate) fn group(&self, group: u32) -> impl Iterator<Item = (&str, BufferKind)> {
         self.buffers().filter(move |(binding, _)| binding.group == group).map(|(_, variable)| {
             let kind = match variable.space {
-                AddressSpace::Storage { access } => {
-                    BufferBindingType::Storage { read_only: !access.contains(StorageAccess::STORE) }
-                }
-                _ => BufferBindingType::Uniform,
+                AddressSpace::Storage { access } if access.contains(StorageAccess::STORE) => BufferKind::Storage,
+                AddressSpace::Storage { .. } => BufferKind::ReadOnlyStorage,
+                _ => BufferKind::Uniform,
             };
             (variable.name.as_deref().unwrap_or_default(), kind)
         })

@@ -2,14 +2,16 @@
 
 use std::fmt::Write;
 
-use crate::twin::layout::{ENDLESS, MOST_PLANNED_MOVES, claim, frame, node, note, plan, record, status, thread, way};
+use crate::twin::layout::{
+    ENDLESS, MOST_PLANNED_MOVES, claim, frame, node, note, openness, plan, record, status, thread, way, ways,
+};
 use maskwright_backend_cpu::effect::{END_MARK, HASH_MULTIPLIERS};
 use maskwright_backend_cpu::layout::{body, call, edge, lengths, op, register, state};
 use maskwright_backend_cpu::limit::{Heading, Shares};
 
 use crate::layout::{
-    FIRST_NODES, LANES, LEADERS_WORDS, NO_PROGRAM, NO_TOKEN, SIFTED_TOKENS, SLICES, SLICES_PER_WORKGROUP, WIDE_LANES,
-    format,
+    FIRST_NODES, LANES, LEADERS_WORDS, MOST_CANDIDATES, NO_PROGRAM, NO_TOKEN, NODE_FIELDS, NODE_LEVELS, SLICES,
+    SLICES_PER_WORKGROUP, TOKEN_BITS, WIDE_LANES, counts, format, part, split,
 };
 
 /// Pairs each constant with its path, so that `state::FLAGS` can become `STATE_FLAGS`.
@@ -21,12 +23,14 @@ macro_rules! named {
 
 const LOW_HASH_MULTIPLIER: u32 = HASH_MULTIPLIERS[0];
 const HIGH_HASH_MULTIPLIER: u32 = HASH_MULTIPLIERS[1];
+const SPECIAL_OPEN: u32 = maskwright_ir::special::OPEN as u32;
 const HEADING_SLACK: u32 = Heading::SLACK;
 const WHOLE_SHARE: u32 = Shares::WHOLE;
 const LARGEST_COUNT: u32 = Shares::LARGEST_COUNT;
 
 const CONSTANTS: &[(&str, u32)] = named! {
-    LANES, WIDE_LANES, SIFTED_TOKENS, SLICES, SLICES_PER_WORKGROUP, LEADERS_WORDS, FIRST_NODES, NO_PROGRAM, NO_TOKEN, ENDLESS,
+    LANES, WIDE_LANES, MOST_CANDIDATES, SLICES, SLICES_PER_WORKGROUP, LEADERS_WORDS, FIRST_NODES, NODE_LEVELS, NODE_FIELDS,
+    TOKEN_BITS, NO_PROGRAM, NO_TOKEN, ENDLESS, SPECIAL_OPEN,
     MOST_PLANNED_MOVES, END_MARK, LOW_HASH_MULTIPLIER, HIGH_HASH_MULTIPLIER, HEADING_SLACK, WHOLE_SHARE, LARGEST_COUNT;
     body::{FOLLOW, REGISTERS},
     state::{FLAGS, CALLS, BODY, LENGTHS, GUARD, WORDS, ACCEPTS, FORKS, INDEXED, EDGES_SHIFT},
@@ -39,11 +43,16 @@ const CONSTANTS: &[(&str, u32)] = named! {
     record::{FRAME, REGISTERS, CLAIM, MOVED, KIND, SHIFT},
     frame::{THREAD, NEXT, COST, LEAST_COST, DEPTH, RESERVE, RANK, WORDS},
     claim::{HASH, NEXT, DEPTH, WORDS},
-    node::{PLAN, FLOOR, CHOICES, TEXTS, RANK, DISTANCE, PART, WORDS},
-    note::{NODES, NODE_COUNT, LITERAL, WAYS, MODULUS},
+    node::{PLAN, FLOOR, CHOICES, TEXTS, RANK, DISTANCE, PART, OPENNESS, WORDS},
+    openness::{CLOSED, NUMBER, TEXT},
+    note::{NODES, NODE_COUNT, LITERAL, WAYS, SPLITS},
+    ways::{COUNT, MODULUS, WORDS},
     plan::{COST, FIRST, REST, WORDS, TOKEN},
     way::{POSITION, REGISTER, FLAGS, BYTES, CALLEE, SCATTER, WORDS},
-    status::{COMPLETE, FINISHED, REJECTED, NARROWED, STEERED},
+    status::{COMPLETE, FINISHED, REJECTED, NARROWED, STEERED, DECIDED},
+    split::{FIRST, LISTED, BITMAPS, WORDS, IN_DOUBT},
+    part::{SPLIT, CALL, COUNTS, NEED, IS_LAST, WORDS},
+    counts::{NONE, ANY},
     format::{F32, F16, BF16},
 };
 

@@ -1,6 +1,8 @@
 //! How much of an arena a grammar needs, so that a text which has begun can always be finished in it.
 
 use foldhash::HashMap;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::DfsPostOrder;
 
 use super::layout::{Capacity, claim, frame};
 use maskwright_backend_cpu::Tables;
@@ -111,36 +113,25 @@ fn ways(state: State<'_>) -> impl Iterator<Item = Edge<'_>> {
 /// The greatest weight of a path through `arcs`, which give each node's targets and weights. An arc that would close a
 /// cycle is left out, and its target reported.
 fn longest_path(arcs: &[Vec<(usize, u32)>], mut closes_cycle: impl FnMut(usize)) -> u32 {
-    #[derive(Clone, Copy)]
-    enum Visit {
-        Unseen,
-        Open,
-        Done(u32),
+    let mut graph = DiGraph::<(), ()>::new();
+    let nodes: Vec<NodeIndex> = arcs.iter().map(|_| graph.add_node(())).collect();
+    for (&source, arcs) in nodes.iter().zip(arcs) {
+        graph.extend_with_edges(arcs.iter().map(|&(target, _)| (source, nodes[target])));
     }
-    let (mut visits, mut longest) = (vec![Visit::Unseen; arcs.len()], 0);
-    for root in 0..arcs.len() {
-        if matches!(visits[root], Visit::Done(_)) {
-            continue;
-        }
-        // Each entry is a node, how many of its arcs are done, and the longest path along those.
-        let mut path = vec![(root, 0, 0u32)];
-        while let Some((node, done, best)) = path.last_mut() {
-            visits[*node] = Visit::Open;
-            let Some(&(target, weight)) = arcs[*node].get(*done) else {
-                (visits[*node], longest) = (Visit::Done(*best), longest.max(*best));
-                path.pop();
-                continue;
-            };
-            match visits[target] {
-                Visit::Unseen => {
-                    path.push((target, 0, 0));
-                    continue;
+    let (mut order, mut longest) = (DfsPostOrder::empty(&graph), vec![None::<u32>; arcs.len()]);
+    for root in nodes {
+        order.move_to(root);
+        while let Some(node) = order.next(&graph) {
+            let mut best = 0;
+            for &(target, weight) in &arcs[node.index()] {
+                // A target comes before its source, unless the source was reached through it.
+                match longest[target] {
+                    Some(below) => best = below.saturating_add(weight).max(best),
+                    None => closes_cycle(target),
                 }
-                Visit::Open => closes_cycle(target),
-                Visit::Done(below) => *best = below.saturating_add(weight).max(*best),
             }
-            *done += 1;
+            longest[node.index()] = Some(best);
         }
     }
-    longest
+    longest.into_iter().flatten().max().unwrap_or(0)
 }

@@ -61,8 +61,9 @@ impl Capacity {
 }
 
 impl Default for Capacity {
+    /// The most with which 256 rows can all pick at once, within the default limits of WebGPU.
     fn default() -> Self {
-        Self { threads: 48, arena: 9840, step: 1440 }
+        Self { threads: 96, arena: 9840, step: 2340 }
     }
 }
 
@@ -80,6 +81,8 @@ pub struct Head {
     /// The floor: the tokens that are enough to finish, or 1 after an exit in a narrowed step.
     /// It is 0 exactly when the text is complete.
     pub cost: u32,
+    /// The reserve. It is above the floor while something is left to choose.
+    pub reserve: u32,
     /// The rank of the text, which a token must lower where the reserve does not fit.
     pub rank: u32,
     /// While the floor does not fit in the limit, the address of the [plan] for the rest of the script. Else 0.
@@ -91,6 +94,7 @@ pub struct Head {
     /// How many more tokens the text may take, or [`ENDLESS`] without any limit.
     pub tokens_left: u32,
     /// The first token of a text that finishes, within the limit if there is one, or [`NO_TOKEN`].
+    /// It may be an alias.
     pub exit: u32,
     /// What a rule needs of the text so far to claim a key that its caller read.
     pub quoted: Quoted,
@@ -169,10 +173,30 @@ pub mod note {
     pub const NODE_COUNT: u32 = 1;
     /// At the start of a rule that can nest without end, the address of a state that spells one text of it. Else 0.
     pub const LITERAL: u32 = 2;
-    /// In a rule with registers, the address of a count and of that many [ways](super::way). Else 0.
+    /// In a rule with registers, the address of its [ways](super::ways). Else 0.
     pub const WAYS: u32 = 3;
-    /// What its rule divides digits by, or 0.
-    pub const MODULUS: u32 = 4;
+    /// On a device, the address of its first [part](crate::layout::part) in the vocabulary's buffer, or 0.
+    pub const SPLITS: u32 = 4;
+}
+
+/// What comes before the [ways](way) of a state.
+pub mod ways {
+    /// How many there are.
+    pub const COUNT: u32 = 0;
+    /// What the rule divides digits by, or 0.
+    pub const MODULUS: u32 = 1;
+    /// Where the first way lies.
+    pub const WORDS: u32 = 2;
+}
+
+/// What a state is in the middle of, where the model decides how long that gets.
+pub mod openness {
+    /// Nothing of the kind.
+    pub const CLOSED: u32 = 0;
+    /// Digits.
+    pub const NUMBER: u32 = 1;
+    /// Text.
+    pub const TEXT: u32 = 2;
 }
 
 /// What finishing a rule needs, from a state with a debt or from a call: a copy of the matcher's
@@ -192,8 +216,10 @@ pub mod node {
     pub const DISTANCE: u32 = 5;
     /// At the end of a limited part, its limit. Else 0.
     pub const PART: u32 = 6;
+    /// The [openness](super::openness) of its state.
+    pub const OPENNESS: u32 = 7;
     /// The size of a node.
-    pub const WORDS: u32 = 7;
+    pub const WORDS: u32 = 8;
 }
 
 /// A text that finishes a rule, as a list whose parts are tokens and other plans.
@@ -230,7 +256,7 @@ pub mod way {
     pub const WORDS: u32 = 6;
 }
 
-/// The bits that say how a text stands. The last four stay set.
+/// The bits that say how a text stands. All but the first stay set.
 pub mod status {
     /// The text may end here.
     pub const COMPLETE: u32 = 1;
@@ -242,4 +268,6 @@ pub mod status {
     pub const NARROWED: u32 = 8;
     /// The limit on tokens has ruled something out.
     pub const STEERED: u32 = 16;
+    /// That was a closed choice, or the next digit of a number. Only the shaders tell.
+    pub const DECIDED: u32 = 32;
 }

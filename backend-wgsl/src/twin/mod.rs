@@ -5,7 +5,7 @@
 //!
 //! - Where the stack leaves less than the [headroom](Program::headroom), a rule that can nest spells one fixed text.
 //! - Where its claims leave less than the headroom, a rule with distinct items heads straight for its end.
-//! - A token that needs too many threads or records is tried again along the cheapest path alone.
+//! - A token that needs too many threads or records is tried again from each thread alone, along the cheapest path.
 //! - Where the threads together overfill the arena, the cheapest stays, with its cheapest chain of callers.
 //!
 //! Those ways need not lead to an end, or keep to a limit on tokens. So one token that does is always allowed: the
@@ -75,7 +75,7 @@ impl FixedMachine {
             (head.tokens_left, head.shares) = (limit, terms::shares(&program.costs, &program.parts, limit, cap));
         }
         let mut walk = Walk::new(&program, capacity, head, &mut memory);
-        Price { floor: head.cost, rank: head.rank, .. } = walk.price(program.start());
+        Price { floor: head.cost, reserve: head.reserve, rank: head.rank } = walk.price(program.start());
         if walk.narrowed {
             return Err(Unfit::Capacity { needed: program.capacity_for_limits() });
         }
@@ -207,7 +207,8 @@ impl FixedMachine {
         self.memory.copy(threads.start, 0, threads.count * thread::WORDS);
         self.memory.copy(threads.start, cheapest * thread::WORDS, thread::WORDS);
         self.memory.copy(threads.at(cheapest), 0, thread::WORDS);
-        (self.head.threads, self.head.cost, self.head.rank) = (threads.count, price.floor, price.rank);
+        self.head.threads = threads.count;
+        Price { floor: self.head.cost, reserve: self.head.reserve, rank: self.head.rank } = price;
         self.status |= if narrowed { status::NARROWED } else { 0 };
     }
 

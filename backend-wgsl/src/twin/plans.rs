@@ -1,10 +1,10 @@
 //! Copies the matcher's costs into a program, as [notes](note), [nodes](node), [plans](plan) and [ways](way).
 
-use maskwright_backend_cpu::limit::{Costs, Finish, Need, Piece, PlanId, Way};
+use maskwright_backend_cpu::limit::{Costs, Finish, Need, Openness, Piece, PlanId, Way};
 use maskwright_backend_cpu::tables::State;
 use maskwright_backend_cpu::{Tables, Vocabulary};
 
-use super::layout::{ENDLESS, NO_TOKEN, node, note, plan, way};
+use super::layout::{ENDLESS, NO_TOKEN, node, note, openness, plan, way};
 use super::literal::{Literals, STATE_WORDS};
 
 pub(super) struct Planner<'a> {
@@ -91,15 +91,21 @@ impl<'a> Planner<'a> {
     fn add_state(&mut self, state: State<'_>, part: u32) {
         let costs = self.costs;
         self.begin_nodes(state.address, costs.rows(state));
+        let openness = match costs.openness(state) {
+            Openness::Closed => openness::CLOSED,
+            Openness::Number => openness::NUMBER,
+            Openness::Word | Openness::Prose => openness::TEXT,
+        };
         for owed in 0..costs.rows(state) {
             let finish = costs.finish(state, owed);
             let plan = if costs.is_listed(state, owed) { self.plan_of(finish) } else { 0 };
-            self.add_node(plan, finish.need, costs.distance(state, owed), part);
+            let address = self.add_node(plan, finish.need, costs.distance(state, owed), part);
+            self.words[(address + node::OPENNESS) as usize] = openness;
         }
         if state.body().register_words() == 0 {
             return;
         }
-        let mut list = vec![costs.signposts(state).len() as u32];
+        let mut list = vec![costs.signposts(state).len() as u32, costs.modulus(state)];
         for post in costs.signposts(state) {
             let mut record = [0; way::WORDS as usize];
             record[way::POSITION as usize] = post.position;
@@ -114,7 +120,6 @@ impl<'a> Planner<'a> {
             list.extend(record);
         }
         self.set_note(state.address, note::WAYS, self.words.len() as u32);
-        self.set_note(state.address, note::MODULUS, costs.modulus(state));
         self.words.extend(list);
     }
 

@@ -43,7 +43,7 @@ pub struct Program {
     plans: u32,
     /// The address of the plan for the script, or 0.
     pub(super) script: u32,
-    pub(super) costs: Arc<Costs>,
+    pub(crate) costs: Arc<Costs>,
     pub(super) parts: Vec<LimitedPart>,
     vocabulary: Arc<Vocabulary>,
     headroom: u32,

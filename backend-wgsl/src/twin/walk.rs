@@ -72,13 +72,16 @@ impl<'a> Walk<'a> {
     }
 
     /// Whether the state takes `bytes`. The threads after them are then in the queue, and their records in the arena.
+    ///
+    /// Where it narrows and fails, it tries each thread alone. So what one thread takes by itself, the state takes.
     pub fn run(&mut self, bytes: &[u8]) -> bool {
-        let is_taken = self.attempt(bytes);
-        if !self.memory.overflowed {
-            return is_taken;
+        if self.attempt(List { start: 0, count: self.head.threads }, bytes) {
+            return true;
         }
-        (self.is_frugal, self.narrowed) = (true, true);
-        self.attempt(bytes)
+        self.narrowed |= self.memory.overflowed;
+        self.is_frugal = true;
+        self.narrowed
+            && (0..self.head.threads).any(|index| self.attempt(List { start: index * thread::WORDS, count: 1 }, bytes))
     }
 
     /// The position of the queue's first cheapest thread, and the price of them all.
@@ -90,11 +93,11 @@ impl<'a> Walk<'a> {
         })
     }
 
-    fn attempt(&mut self, bytes: &[u8]) -> bool {
+    fn attempt(&mut self, threads: List, bytes: &[u8]) -> bool {
         self.memory.begin_step(self.head, self.capacity);
         (self.owned_registers, self.has_read) = (0, false);
-        self.queue.count = if self.is_frugal { 1 } else { self.head.threads };
-        self.memory.copy(0, self.queue.start, self.queue.count * thread::WORDS);
+        self.queue.count = threads.count;
+        self.memory.copy(threads.start, self.queue.start, self.queue.count * thread::WORDS);
         bytes.iter().all(|&byte| self.step(byte))
     }
 

@@ -6,16 +6,17 @@ mod reserves;
 use std::io::Write;
 use std::sync::Arc;
 
-use maskwright_backend_cpu::limit::{Costs, ENDLESS};
+use maskwright_backend_cpu::limit::{Costs, ENDLESS, Steering};
 use maskwright_backend_cpu::{Matcher, Tables, Vocabulary, bits};
+use maskwright_backend_wgsl::device::{self, Batch, Compiled, Strided};
 use maskwright_backend_wgsl::layout::NO_TOKEN;
 use maskwright_backend_wgsl::twin::layout::status;
 use maskwright_backend_wgsl::twin::{Capacity, FixedMachine, Program};
 use maskwright_backend_wgsl::wgpu::{Device, Queue};
-use maskwright_backend_wgsl::{Batch, RowSettings, Sizes, Strided, device};
+use maskwright_backend_wgsl::{RowSettings, Sizes};
 use maskwright_ir::{Budget, random, text};
 
-use self::reserves::{lift_limit, may_keep_more_readings};
+use self::reserves::{ROOMY, lift_limit, may_keep_more_readings};
 
 const ROWS: usize = 48;
 const STEPS: usize = 24;
@@ -70,12 +71,14 @@ fn start(
 }
 
 /// Returns how many rows narrowed.
-fn compare(device: &Device, queue: &Queue, capacity: Capacity, rounds: usize) -> usize {
+fn compare(device: &Device, queue: &Queue, compiled: &Compiled, capacity: Capacity, rounds: usize) -> usize {
     let (vocabulary, mut random) = (vocabulary(), fastrand::Rng::with_seed(2));
     let (size, mask_words) = (vocabulary.size(), vocabulary.mask_words());
     let mut batch =
-        Batch::new(device, Arc::clone(&vocabulary), ROWS, Sizes { capacity, program_bytes: 1 << 22 }).unwrap();
-    let [bitmask, logits, tokens] = [mask_words, size, 1].map(|width| device::buffer(device, ROWS * width));
+        Batch::new(device, compiled, Arc::clone(&vocabulary).into(), ROWS, Sizes { capacity, program_bytes: 1 << 22 })
+            .unwrap();
+    let [bitmask, logits, tokens] =
+        [mask_words, size, 1].map(|width| device::buffer(device, ROWS * width, &[]).unwrap());
     let (mut seeds, mut narrowed) = (0.., 0);
     for _ in 0..rounds {
         let mut next =
@@ -128,10 +131,18 @@ impl Reference {
             lift_limit(matcher);
             *steers_alone = true;
         }
+        if !*steers_alone && found & status::NARROWED == 0 {
+            let expected = match matcher.steering() {
+                Steering::Untouched => 0,
+                Steering::Shortened => status::STEERED,
+                Steering::Decided => status::STEERED | status::DECIDED,
+            };
+            assert_eq!(found & (status::STEERED | status::DECIDED), expected, "the steering {place}");
+        }
         assert!(token.is_none_or(|token| twin.step_token(token) && matcher.accept_token(token)));
         // The shaders refuse some tokens by a quicker way, which never runs out of room.
         let may_differ = twin.status() & status::NARROWED;
-        assert_eq!(found | may_differ, twin.status(), "the status {place}");
+        assert_eq!(found & !status::DECIDED | may_differ, twin.status(), "the status {place}");
     }
 }
 
@@ -144,7 +155,8 @@ fn the_shaders_equal_their_twin() {
         Err(error) => return drop(writeln!(std::io::stderr(), "\nSKIPPED: THE SHADERS WERE NOT RUN: {error:?}")),
     };
     let rounds = 2 * std::env::var("MASKWRIGHT_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
-    let with_room = compare(&device, &queue, Capacity::default(), rounds);
-    let without = compare(&device, &queue, Capacity { threads: 4, arena: 96, step: 160 }, rounds);
+    let compiled = Compiled::default();
+    let with_room = compare(&device, &queue, &compiled, ROOMY, rounds);
+    let without = compare(&device, &queue, &compiled, Capacity { threads: 4, arena: 96, step: 160 }, rounds);
     assert!(with_room < without && with_room <= rounds * ROWS / 2, "{with_room} and {without} narrowed");
 }

@@ -14,7 +14,7 @@ use maskwright_frontend::Context;
 use maskwright_frontend::json_schema::{self, JsonSchemaOptions, KeyOrder};
 use maskwright_ir::{Budget, random, text};
 
-use self::reserves::{lift_limit, may_keep_more_readings};
+use self::reserves::{ROOMY, lift_limit, may_keep_more_readings};
 use self::support::{allowed, cases, emit, from_text, random_tokens, vocabulary};
 
 const NESTED_LISTS: &str = "start list rule list 0: '[' -> 1
@@ -47,6 +47,8 @@ struct Pair {
     limit: Option<usize>,
     /// A limit on a grammar with registers steers sooner than a matcher's, so the matcher then has none.
     steers_alone: bool,
+    /// That came about because the machine kept a reserve for a reading that the matcher had dropped.
+    kept_more: bool,
     context: String,
 }
 
@@ -78,6 +80,7 @@ impl Pair {
             matcher,
             limit,
             steers_alone,
+            kept_more: false,
             context: format!("{capacity:?} and {context}"),
         }
     }
@@ -92,6 +95,7 @@ impl Pair {
     fn going_on(&mut self) -> Vec<u32> {
         let mut mask: Vec<u32> = bits::tokens(&self.fixed.allowed_tokens()).collect();
         if mask != allowed(&mut self.matcher) && may_keep_more_readings(&self.fixed, &self.matcher) {
+            self.kept_more |= !self.steers_alone && !self.fixed.was_narrowed();
             lift_limit(&mut self.matcher);
             self.steers_alone = true;
         }
@@ -147,7 +151,7 @@ impl Pair {
 
 /// How many of `count` random modules narrowed.
 fn follow_random_modules(count: u64, capacity: fn(Capacity, &mut fastrand::Rng) -> Capacity) -> u64 {
-    let (vocabulary, mut narrowed) = (digit_vocabulary(), 0);
+    let (vocabulary, mut narrowed, mut kept_more) = (digit_vocabulary(), 0, 0);
     for seed in 0..count {
         let mut random = fastrand::Rng::with_seed(seed);
         let module = random::module(&mut |bound| random.u32(..bound));
@@ -166,13 +170,15 @@ fn follow_random_modules(count: u64, capacity: fn(Capacity, &mut fastrand::Rng) 
         pair.stall(16, &mut random);
         narrowed += u64::from(pair.fixed.was_narrowed());
         pair.finish();
+        kept_more += u64::from(pair.kept_more);
     }
+    assert!(kept_more <= count / 50, "{kept_more} modules kept another reserve than the matcher");
     narrowed
 }
 
 #[test]
 fn with_room_it_allows_what_the_matcher_does() {
-    let narrowed = follow_random_modules(cases(200), |_, _| Capacity::default());
+    let narrowed = follow_random_modules(cases(200), |_, _| ROOMY);
     assert!(narrowed <= cases(200) / 2, "{narrowed} modules narrowed");
 }
 
@@ -347,4 +353,20 @@ fn limited_parts_and_the_reserve_are_those_of_the_matcher() {
             pair.finish();
         }
     }
+}
+
+#[test]
+fn what_one_thread_takes_alone_is_allowed_when_all_together_overflow() {
+    // After `a`, the cheaper reading forks at `b` into more threads than there is room for, and none of them takes `c`.
+    let tables = from_text(
+        "start text rule text 0: call forking -> 1 call plain -> 1  1: accept
+         rule forking 0: 'a' -> 1  1: call x -> 2 call y -> 2 call z -> 2  2: accept
+         leaf x 0: 'b' -> 1  1: 'x' -> 2  2: accept
+         leaf y 0: 'b' -> 1  1: 'y' -> 2  2: accept
+         leaf z 0: 'b' -> 1  1: 'z' -> 2  2: accept
+         leaf plain 0: 'a' -> 1  1: 'b' -> 2  2: 'c' -> 3  3: 'd' -> 4  4: 'e' -> 5  5: accept",
+    );
+    let mut fixed = cramped(&tables, 200, None);
+    assert!(fixed.step_byte(b'a') && !fixed.was_narrowed());
+    assert!(fixed.step_bytes(b"bcde") && fixed.is_complete() && fixed.was_narrowed());
 }

@@ -3,8 +3,11 @@
 use maskwright_backend_cpu::Matcher;
 use maskwright_backend_cpu::limit::{Costs, ENDLESS};
 use maskwright_backend_cpu::tables::{Body, State};
-use maskwright_backend_wgsl::twin::FixedMachine;
+use maskwright_backend_wgsl::twin::{Capacity, FixedMachine};
 use maskwright_ir::Budget;
+
+/// Enough for most random modules. Those that fill any room would take long to fill the default.
+pub const ROOMY: Capacity = Capacity { threads: 48, arena: 9840, step: 1440 };
 
 /// Whether a row may keep a reserve for a reading that owes more ticks than another, which a matcher drops as dominated.
 pub fn may_keep_more_readings(row: &FixedMachine, matcher: &Matcher) -> bool {

@@ -1,9 +1,9 @@
 //! Compares the device's masks with the CPU's over a corpus, at the default size of a state.
 
-use maskwright::gpu::{BatchOptions, GpuBatch, GpuDevice, NO_TOKEN, RowOptions, RowStatus};
+use maskwright::gpu::{BatchOptions, GpuDevice, NO_TOKEN, RowOptions, RowStatus};
 use maskwright::{Matcher, Vocabulary};
 
-use super::{Plumbing, Script, open_device, random_logits, scripts, upload};
+use super::{Script, open_device, random_logits, scripts};
 use crate::Result;
 use crate::corpus::Corpus;
 
@@ -21,20 +21,21 @@ enum Source {
 #[derive(Default)]
 struct Tally {
     masks: usize,
-    narrowed: usize,
+    /// The names of the cases.
+    narrowed: Vec<String>,
 }
 
 pub fn run(corpus: &Corpus, vocabulary: &Vocabulary) -> Result<()> {
     let (gpu, mut scripts) = (open_device()?, scripts(corpus, vocabulary)?);
     // Rows of like length finish together.
     scripts.sort_by_key(|script| script.tokens.len());
-    println!("\n| tokens | grammars | equal masks | narrowed grammars |\n|---|--:|--:|--:|");
+    println!("\n| tokens | grammars | equal masks | narrowed |\n|---|--:|--:|---|");
     for (source, name) in [(Source::Text, "of a valid text"), (Source::Sampled, "sampled")] {
         let mut tally = Tally::default();
         for scripts in scripts.chunks(ROWS) {
             follow(&gpu, vocabulary, scripts, source, &mut tally)?;
         }
-        println!("| {name} | {} | {} | {} |", scripts.len(), tally.masks, tally.narrowed);
+        println!("| {name} | {} | {} | {} |", scripts.len(), tally.masks, tally.narrowed.join(", "));
     }
     Ok(())
 }
@@ -47,20 +48,20 @@ fn follow(
     tally: &mut Tally,
 ) -> Result<()> {
     let (rows, width) = (scripts.len(), vocabulary.bitmask_words());
-    let mut batch =
-        GpuBatch::with_options(gpu.device(), vocabulary, rows, BatchOptions::new().grammar_bytes(128 << 20))?;
+    let mut batch = gpu.batch(vocabulary, rows, BatchOptions::new().grammar_bytes(128 << 20))?;
     let mut running = Vec::new();
-    for (row, Script { grammar, .. }) in scripts.iter().enumerate() {
-        batch.set_row_with(gpu.queue(), row, Some(grammar), RowOptions::new().temperature(1.0).seed(row as u64))?;
+    for (row, Script { name, grammar, .. }) in scripts.iter().enumerate() {
+        let options = RowOptions::new().temperature(1.0).seed(row as u64);
+        batch.set_row_with(gpu.queue(), row, Some(grammar), options).map_err(|error| format!("{name}: {error}"))?;
         running.push((row, Matcher::new(grammar, vocabulary)?));
     }
-    let logits = upload(gpu, &random_logits(rows * vocabulary.size()));
-    let (bitmasks, mut expected) = (gpu.buffer(rows * width), vec![0; width]);
+    let logits = gpu.upload(&random_logits(rows * vocabulary.size()))?;
+    let (bitmasks, mut expected) = (gpu.buffer(rows * width)?, vec![0; width]);
     let mut narrowed = vec![false; rows];
     for step in 0.. {
         let scripted: Vec<u32> =
             scripts.iter().map(|script| script.tokens.get(step).copied().unwrap_or(NO_TOKEN)).collect();
-        let (tokens, mut encoder) = (upload(gpu, &scripted), gpu.encoder());
+        let (tokens, mut encoder) = (gpu.upload(&scripted)?, gpu.encoder());
         batch.encode_bitmask(&mut encoder, &bitmasks)?;
         if source == Source::Sampled {
             batch.encode_pick(&mut encoder, &logits, &tokens)?;
@@ -77,9 +78,7 @@ fn follow(
             let is_taken = token == NO_TOKEN || matcher.accept_token(token) && (!status.was_rejected() || may_differ);
             if mask != expected && !may_differ || !is_taken {
                 let text = String::from_utf8_lossy(&vocabulary.decode(matcher.tokens())).into_owned();
-                return Err(
-                    format!("the back ends differ after {text:?} in {:?}", matcher.grammar().constraint()).into()
-                );
+                return Err(format!("the back ends differ after {text:?} in {}", scripts[*row].name).into());
             }
             tally.masks += usize::from(mask == expected);
         }
@@ -90,6 +89,6 @@ fn follow(
             break;
         }
     }
-    tally.narrowed += narrowed.into_iter().filter(|&was_narrowed| was_narrowed).count();
+    tally.narrowed.extend(scripts.iter().zip(narrowed).filter(|it| it.1).map(|(script, _)| script.name.clone()));
     Ok(())
 }

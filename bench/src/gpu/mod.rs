@@ -13,6 +13,7 @@ use crate::corpus::Corpus;
 
 /// A grammar, and the tokens of its first text as far as it takes them.
 struct Script {
+    name: String,
     grammar: Grammar,
     tokens: Vec<u32>,
 }
@@ -26,7 +27,7 @@ fn scripts(corpus: &Corpus, vocabulary: &Vocabulary) -> Result<Vec<Script>> {
         let mut tokens = case.texts.first().and_then(|text| vocabulary.encode(text.as_bytes())).unwrap_or_default();
         tokens.push(vocabulary.eos()[0]);
         tokens.truncate(Matcher::new(&grammar, vocabulary)?.validate_tokens(&tokens));
-        scripts.push(Script { grammar, tokens });
+        scripts.push(Script { name: case.name, grammar, tokens });
     }
     Ok(scripts)
 }
@@ -43,50 +44,6 @@ fn open_device() -> Result<GpuDevice> {
     let info = adapter.get_info();
     println!("{}, {}, driver {}", info.name, info.backend, info.driver_info);
     Ok(GpuDevice::new(device, queue))
-}
-
-/// What an engine would do through wgpu.
-trait Plumbing {
-    /// A storage buffer of `words` zeros, which can be written and read back.
-    fn buffer(&self, words: usize) -> wgpu::Buffer;
-    fn encoder(&self) -> wgpu::CommandEncoder;
-    fn submit_and_read<const COUNT: usize>(
-        &self,
-        encoder: wgpu::CommandEncoder,
-        buffers: [&wgpu::Buffer; COUNT],
-    ) -> Result<[Vec<u32>; COUNT]>;
-}
-
-impl Plumbing for GpuDevice {
-    fn buffer(&self, words: usize) -> wgpu::Buffer {
-        let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
-        let descriptor =
-            wgpu::BufferDescriptor { label: None, size: 4 * words as u64, usage, mapped_at_creation: false };
-        self.device().create_buffer(&descriptor)
-    }
-
-    fn encoder(&self) -> wgpu::CommandEncoder {
-        self.device().create_command_encoder(&Default::default())
-    }
-
-    fn submit_and_read<const COUNT: usize>(
-        &self,
-        encoder: wgpu::CommandEncoder,
-        buffers: [&wgpu::Buffer; COUNT],
-    ) -> Result<[Vec<u32>; COUNT]> {
-        self.queue().submit([encoder.finish()]);
-        let mut words = [const { Vec::new() }; COUNT];
-        for (words, buffer) in words.iter_mut().zip(buffers) {
-            *words = self.read(buffer)?;
-        }
-        Ok(words)
-    }
-}
-
-fn upload(gpu: &GpuDevice, words: &[impl bytemuck::Pod]) -> wgpu::Buffer {
-    let buffer = gpu.buffer(words.len());
-    gpu.queue().write_buffer(&buffer, 0, bytemuck::cast_slice(words));
-    buffer
 }
 
 /// Logits that know nothing of any grammar, spread about as widely as a model's.

@@ -3,7 +3,8 @@
 use maskwright::Vocabulary;
 use maskwright::gpu::{GpuDevice, wgpu};
 
-use super::{Plumbing, random_logits, upload};
+use super::random_logits;
+use crate::Result;
 
 /// As in `baseline.wgsl`.
 const ARGMAX_PARTS: u32 = 16;
@@ -20,7 +21,7 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(gpu: &GpuDevice, vocabulary: &Vocabulary, rows: usize) -> Self {
+    pub fn new(gpu: &GpuDevice, vocabulary: &Vocabulary, rows: usize) -> Result<Self> {
         let module = gpu.device().create_shader_module(wgpu::include_wgsl!("baseline.wgsl"));
         let constants = &[("TOKENS", vocabulary.size() as f64)];
         let kernel = |name| {
@@ -36,14 +37,14 @@ impl Model {
                 cache: None,
             })
         };
-        Self {
+        Ok(Self {
             rows: rows as u32,
-            logits: upload(gpu, &random_logits(rows * vocabulary.size())),
-            masked_logits: gpu.buffer(rows * vocabulary.size()),
-            parts: gpu.buffer(2 * rows * ARGMAX_PARTS as usize),
-            tokens: gpu.buffer(rows),
+            logits: gpu.upload(&random_logits(rows * vocabulary.size()))?,
+            masked_logits: gpu.buffer(rows * vocabulary.size())?,
+            parts: gpu.buffer(2 * rows * ARGMAX_PARTS as usize)?,
+            tokens: gpu.buffer(rows)?,
             kernels: ["argmax_of_parts", "argmax_of_rows", "favour"].map(kernel),
-        }
+        })
     }
 
     pub fn encode_argmax(&self, gpu: &GpuDevice, encoder: &mut wgpu::CommandEncoder) {

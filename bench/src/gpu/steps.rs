@@ -8,7 +8,7 @@ use maskwright::{Matcher, Vocabulary};
 
 use super::model::Model;
 use super::stopwatch::Stopwatch;
-use super::{Plumbing, Script, open_device, scripts, upload};
+use super::{Script, open_device, scripts};
 use crate::Result;
 use crate::corpus::Corpus;
 use crate::timings::figure;
@@ -37,8 +37,8 @@ pub fn run(corpus: &Corpus, vocabulary: &Vocabulary, sizes: &[NonZeroUsize]) -> 
     let (mut random, mut columns) = (fastrand::Rng::with_seed(1), Vec::new());
     for size in sizes.iter().map(|size| size.get()) {
         let options = BatchOptions::new().grammar_bytes(128 << 20);
-        let mut batch = GpuBatch::with_options(gpu.device(), vocabulary, size, options)?;
-        let (model, mut times) = (Model::new(&gpu, vocabulary, size), Times::new());
+        let mut batch = gpu.batch(vocabulary, size, options)?;
+        let (model, mut times) = (Model::new(&gpu, vocabulary, size)?, Times::new());
         // Small batches take more rounds, so that their figures also cover many grammars.
         for round in 0..(64 / size).max(1) {
             let chosen = scripts.iter().cycle().step_by(SCRIPT_STRIDE).skip(round * size).take(size);
@@ -80,21 +80,25 @@ fn wind_forward(gpu: &GpuDevice, batch: &mut GpuBatch, rows: &[Row<'_>], options
     for step in 0..rows.iter().map(|row| row.start).max().unwrap_or(0) {
         let tokens: Vec<u32> =
             rows.iter().map(|row| if step < row.start { row.script.tokens[step] } else { NO_TOKEN }).collect();
-        batch.encode_advance(&mut encoder, &upload(gpu, &tokens))?;
+        batch.encode_advance(&mut encoder, &gpu.upload(&tokens)?)?;
     }
     gpu.queue().submit([encoder.finish()]);
     Ok(())
 }
 
 fn on_device(gpu: &GpuDevice, batch: &mut GpuBatch, model: &Model, rows: &[Row<'_>]) -> Result<Times> {
-    let mut times = Times::new();
+    let began = Instant::now();
+    for (index, row) in rows.iter().enumerate() {
+        batch.set_row(gpu.queue(), index, &row.script.grammar)?;
+    }
+    let mut times = vec![("setting the rows, once, wall time", began.elapsed().as_secs_f64() * 1e6)];
     // The first run warms the device up, and is not counted.
     for (run, temperature) in [0.0, 0.0, 1.0].into_iter().enumerate() {
         wind_forward(gpu, batch, rows, RowOptions::new().temperature(temperature))?;
-        let (mut watch, mut expected, picked) = (Stopwatch::new(gpu), Vec::new(), gpu.buffer(STEPS * rows.len()));
+        let (mut watch, mut expected, picked) = (Stopwatch::new(gpu), Vec::new(), gpu.buffer(STEPS * rows.len())?);
         for step in 0..STEPS {
             let next: Vec<u32> = rows.iter().map(|row| row.script.tokens[row.start + step]).collect();
-            let (favourites, tokens) = (upload(gpu, &next), Words::new(&picked).offset((step * rows.len()) as u64));
+            let (favourites, tokens) = (gpu.upload(&next)?, Words::new(&picked).offset((step * rows.len()) as u64));
             expected.extend(next);
             watch.mark("");
             if temperature == 0.0 {
@@ -134,7 +138,7 @@ fn on_device(gpu: &GpuDevice, batch: &mut GpuBatch, model: &Model, rows: &[Row<'
 /// The other way to mask: on one core of the host, with the masks already memoized, and then an upload.
 fn on_host(gpu: &GpuDevice, vocabulary: &Vocabulary, rows: &[Row<'_>]) -> Result<Times> {
     let mut bitmasks = vec![0; rows.len() * vocabulary.bitmask_words()];
-    let (buffer, mut times) = (gpu.buffer(bitmasks.len()), Times::new());
+    let (buffer, mut times) = (gpu.buffer(bitmasks.len())?, Times::new());
     for _ in 0..2 {
         let mut matchers = Vec::new();
         for Row { script, start } in rows {

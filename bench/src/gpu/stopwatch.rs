@@ -2,7 +2,6 @@
 
 use maskwright::gpu::{GpuDevice, wgpu};
 
-use super::Plumbing;
 use crate::Result;
 
 pub struct Stopwatch {

@@ -44,6 +44,17 @@ pub(crate) unsafe fn string<'a>(first: *const c_char, name: &str) -> Result<&'a 
     utf8(unsafe { CStr::from_ptr(first) }.to_bytes(), name)
 }
 
+/// An array of terminated strings. A message calls it `name`, and one of them `item`.
+pub(crate) unsafe fn strings<'a>(
+    first: *const *const c_char,
+    count: usize,
+    name: &str,
+    item: &str,
+) -> Result<Vec<&'a str>, Failure> {
+    // SAFETY: the caller promises the pointers and their strings.
+    unsafe { items(first, count, name)?.iter().map(|&text| string(text, item)).collect() }
+}
+
 pub(crate) fn utf8<'a>(bytes: &'a [u8], name: &str) -> Result<&'a str, Failure> {
     str::from_utf8(bytes).map_err(|_| bad_argument(format!("`{name}` is not UTF-8")))
 }

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use maskwright::Constraint;
 
-use crate::arguments::{items, required, string};
+use crate::arguments::{items, required, string, strings};
 use crate::grammar::{Grammar, compile};
 use crate::options::Options;
 use crate::status::{Failure, Status};
@@ -89,10 +89,7 @@ pub unsafe extern "C" fn mw_grammar_free_text(
 ) -> Status {
     compile(options, out, |_| {
         // SAFETY: the caller promises both arrays, and the strings.
-        let (markers, parts) = unsafe {
-            let markers = items(markers, count, "markers")?.iter().map(|&marker| string(marker, "a marker"));
-            (markers.collect::<Result<Vec<_>, _>>()?, sources_of(parts, count)?)
-        };
+        let (markers, parts) = unsafe { (strings(markers, count, "markers", "a marker")?, sources_of(parts, count)?) };
         Ok(Constraint::free_text(markers.into_iter().zip(parts)))
     })
 }

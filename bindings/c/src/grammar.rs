@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use maskwright::{Constraint, TextOptions, Unit};
 
-use crate::arguments::{hand_back, items, required, source, string, utf8};
+use crate::arguments::{hand_back, items, required, source, string, strings, utf8};
 use crate::options::Options;
 use crate::status::{Failure, Status, bad_argument, c_string, create, guard};
 
@@ -85,11 +85,8 @@ pub unsafe extern "C" fn mw_grammar_choice(
     options: Option<&Options>,
     out: Option<&mut MaybeUninit<*mut Grammar>>,
 ) -> Status {
-    compile(options, out, |_| {
-        // SAFETY: the caller promises the pointers and their strings.
-        let choices = unsafe { items(choices, count, "choices")?.iter().map(|&choice| string(choice, "a choice")) };
-        choices.collect::<Result<Vec<_>, _>>().map(Constraint::choice)
-    })
+    // SAFETY: the caller promises the pointers and their strings.
+    compile(options, out, |_| unsafe { strings(choices, count, "choices", "a choice") }.map(Constraint::choice))
 }
 
 /// Compiles a regular expression in UTF-8, which the whole output must match.
@@ -161,8 +158,7 @@ pub unsafe extern "C" fn mw_grammar_text(
 ) -> Status {
     compile(options, out, |_| {
         // SAFETY: the caller promises the pointers and their strings.
-        let bans = unsafe { items(bans, count, "bans")?.iter().map(|&ban| string(ban, "a ban")) };
-        let text = TextOptions::new().ban(bans.collect::<Result<Vec<_>, _>>()?);
+        let text = TextOptions::new().ban(unsafe { strings(bans, count, "bans", "a ban") }?);
         Ok(Constraint::text_with(if max_words == u32::MAX { text } else { text.max_words(max_words) }))
     })
 }

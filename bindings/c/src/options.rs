@@ -1,12 +1,11 @@
 //! Options by name, so that new ones need no new layout.
 
 use std::ffi::c_char;
-use std::fmt::Display;
 use std::mem::MaybeUninit;
-use std::str::FromStr;
 
 use maskwright::{
-    Cancellation, Compiler, Constraint, JsonSchemaOptions, LarkOptions, Limits, MatcherOptions, Options as _,
+    Cancellation, Compiler, Constraint, Declaration, JsonSchemaOptions, LarkOptions, Limits, MatcherOptions,
+    Options as _,
 };
 
 use crate::arguments::{required, source, string};
@@ -21,7 +20,7 @@ pub struct Options {
     documents: Vec<(String, String)>,
     pub(crate) strings: Vec<(String, Constraint)>,
     cancellation: Cancellation,
-    /// Holds the cache, which is that of all compilers until `cache_bytes` is set.
+    /// Has the limits, and holds the cache, which is that of all compilers until `cache_bytes` is set.
     compiler: Compiler,
 }
 
@@ -36,7 +35,7 @@ impl Options {
     }
 
     pub(crate) fn compiler(&self) -> Compiler {
-        self.compiler.clone().limits(self.limits).cancellation(self.cancellation.clone())
+        self.compiler.clone().cancellation(self.cancellation.clone())
     }
 
     pub(crate) fn for_matcher(&self) -> MatcherOptions {
@@ -44,34 +43,16 @@ impl Options {
     }
 
     fn set(&mut self, name: &str, value: &str) -> Result<(), Failure> {
-        let (limits, given) = (self.limits, Given(name, value));
-        match name {
-            "source_bytes" => self.limits = limits.source_bytes(given.parse()?),
-            "nesting" => self.limits = limits.nesting(given.parse()?),
-            "states" => self.limits = limits.states(given.parse()?),
-            "work" => self.limits = limits.work(given.parse()?),
-            "cache_bytes" => {
-                self.limits = limits.cache_bytes(given.parse()?);
-                self.compiler = Compiler::new().limits(self.limits);
-            }
-            "step_work" => self.limits = limits.step_work(given.parse()?),
-            "memo_bytes" => self.limits = limits.memo_bytes(given.parse()?),
-            "threads" => self.limits = limits.threads(given.parse()?),
-            _ if LarkOptions::DECLARED.iter().any(|option| option.name == name) => {
-                self.lark.set(name, value).map_err(bad_argument)?
-            }
-            _ => self.json_schema.set(name, value).map_err(bad_argument)?,
+        let is_among = |declared: &[Declaration]| declared.iter().any(|option| option.name == name);
+        if is_among(Limits::DECLARED) {
+            self.limits.set(name, value).map_err(bad_argument)?;
+            self.compiler = self.compiler.clone().limits(self.limits);
+            Ok(())
+        } else if is_among(LarkOptions::DECLARED) {
+            self.lark.set(name, value).map_err(bad_argument)
+        } else {
+            self.json_schema.set(name, value).map_err(bad_argument)
         }
-        Ok(())
-    }
-}
-
-/// An option's name and value.
-struct Given<'a>(&'a str, &'a str);
-
-impl Given<'_> {
-    fn parse<T: FromStr<Err: Display>>(&self) -> Result<T, Failure> {
-        self.1.parse().map_err(|cause| bad_argument(format!("{}={}: {cause}", self.0, self.1)))
     }
 }
 

@@ -69,6 +69,12 @@ CALLS = {
         ("regex", r"\d+d6", "12d6", "d6"),
         ("ebnf", 'root ::= "a" [0-9]+', "a12", "a"),
         ("structural_tag", json.dumps(CALLS), "Go <call>roll7\n</call> on", "Go <call>roll[]\n</call>"),
+        (
+            "structural_tag",
+            json.dumps(CALLS).replace('{"type": "integer"}', "null"),
+            "<call>roll[]\n</call>",
+            "<call>a",
+        ),
     ],
 )
 def test_each_kind_and_its_cached_copy(kind: str, source: str, valid: str, invalid: str) -> None:

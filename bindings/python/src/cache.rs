@@ -4,10 +4,11 @@ use maskwright::Constraint;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
-use crate::constraint::Keywords;
+use crate::constraint::texts;
 use crate::errors::compile_error;
 use crate::grammar::Grammar;
 use crate::interrupt::interruptible;
+use crate::keywords::Keywords;
 use crate::limits::Limits;
 
 /// Keeps the most recently used grammars, with their warm masks, within `max_bytes`. It has the constructors of
@@ -39,8 +40,7 @@ impl GrammarCache {
 
     /// `Grammar.choice`, cached.
     fn choice(&self, choices: &Bound<'_, PyAny>) -> PyResult<Grammar> {
-        let keywords = Keywords::new(None);
-        self.compile(choices.py(), &keywords.choice(choices)?, keywords)
+        self.compile(choices.py(), &Constraint::choice(texts(choices, "choices")?), Keywords::new(None))
     }
 
     /// `Grammar.regex`, cached.

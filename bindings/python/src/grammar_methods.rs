@@ -9,10 +9,11 @@ use pyo3::types::{PyDict, PyMapping};
 
 use crate::bytes::to_bytes;
 use crate::compose;
-use crate::constraint::{Keywords, texts};
+use crate::constraint::texts;
 use crate::errors::{self, compile_error, file_error, load_error};
 use crate::grammar::Grammar;
 use crate::inspect;
+use crate::keywords::Keywords;
 
 #[pymethods]
 impl Grammar {
@@ -28,8 +29,7 @@ impl Grammar {
     #[staticmethod]
     #[pyo3(signature = (choices, **options))]
     fn choice<'py>(choices: &Bound<'py, PyAny>, options: Option<Bound<'py, PyDict>>) -> PyResult<Self> {
-        let keywords = Keywords::new(options);
-        Self::compile(choices.py(), &keywords.choice(choices)?, keywords)
+        Self::compile(choices.py(), &Constraint::choice(texts(choices, "choices")?), Keywords::new(options))
     }
 
     /// The whole output matches `pattern`.

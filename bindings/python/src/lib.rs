@@ -11,6 +11,7 @@ mod grammar;
 mod grammar_methods;
 mod inspect;
 mod interrupt;
+mod keywords;
 mod limits;
 mod logits;
 mod matcher;

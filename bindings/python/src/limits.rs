@@ -2,6 +2,9 @@
 
 use maskwright::Compiler;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::keywords::Keywords;
 
 /// Bounds on time and memory. What is left out keeps its default.
 ///
@@ -12,28 +15,12 @@ pub(crate) struct Limits(maskwright::Limits, Compiler);
 #[pymethods]
 impl Limits {
     #[new]
-    #[allow(clippy::too_many_arguments, reason = "Python names them")]
-    #[pyo3(signature = (*, source_bytes=None, nesting=None, states=None, work=None, cache_bytes=None, memo_bytes=None, step_work=None, threads=None))]
-    fn new(
-        source_bytes: Option<usize>,
-        nesting: Option<usize>,
-        states: Option<usize>,
-        work: Option<u64>,
-        cache_bytes: Option<usize>,
-        memo_bytes: Option<usize>,
-        step_work: Option<u64>,
-        threads: Option<usize>,
-    ) -> Self {
-        let mut limits = maskwright::Limits::new();
-        limits = source_bytes.map_or(limits, |bytes| limits.source_bytes(bytes));
-        limits = nesting.map_or(limits, |levels| limits.nesting(levels));
-        limits = states.map_or(limits, |states| limits.states(states));
-        limits = work.map_or(limits, |units| limits.work(units));
-        limits = cache_bytes.map_or(limits, |bytes| limits.cache_bytes(bytes));
-        limits = memo_bytes.map_or(limits, |bytes| limits.memo_bytes(bytes));
-        limits = step_work.map_or(limits, |units| limits.step_work(units));
-        limits = threads.map_or(limits, |threads| limits.threads(threads));
-        Self(limits, Compiler::new().limits(limits))
+    #[pyo3(signature = (**limits))]
+    fn new(limits: Option<Bound<'_, PyDict>>) -> PyResult<Self> {
+        let keywords = Keywords::new(limits);
+        let limits = keywords.options()?;
+        keywords.finish()?;
+        Ok(Self(limits, Compiler::new().limits(limits)))
     }
 
     fn __repr__(&self) -> String {

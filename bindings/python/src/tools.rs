@@ -4,9 +4,9 @@ use maskwright::{ChatTemplate, ToolOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::constraint::Keywords;
 use crate::errors::{compile_error, value_error};
 use crate::grammar::Grammar;
+use crate::keywords::Keywords;
 
 pyo3::import_exception!(maskwright._reports, ReplyError);
 

@@ -13,12 +13,11 @@ import pytest
 from lark.indenter import DedentError, Indenter, PythonIndenter
 
 import maskwright as mw
+from bytewise import VOCABULARY, accepts, walk
 from random_lark import CHARACTERS, conflicting_grammar, random_grammar
 
 GRAMMARS = 50 * int(os.environ.get("MASKWRIGHT_TEST_SCALE", "1"))
 EXAMPLES = Path(__file__).parents[3] / "examples" / "grammars"
-END = 256
-VOCABULARY = mw.Vocabulary([bytes([byte]) for byte in range(256)] + [b"<end>"], eos=[END])
 SHORT_TEXTS = ["".join(text) for length in range(4) for text in product(CHARACTERS, repeat=length)]
 # What the terminals of `common` need beyond those.
 OTHER_TEXTS = ["1.", ".1", "-1", "+1.1e-1", "1e1", "\r", "\r\n", "\xa0", "\t", "#a", "//a", "/*a*/", "--a", '"a\\""']
@@ -32,29 +31,6 @@ def parses(parser: lark.Lark, text: str) -> bool:
     except RuntimeError as error:  # it has parsed the text in several ways
         assert "multiple start symbol items" in str(error)
     return True
-
-
-def accepts(matcher: mw.Matcher, text: str) -> bool:
-    matcher.reset()
-    return all(map(matcher.accept_token, text.encode())) and matcher.is_complete()
-
-
-def walk(matcher: mw.Matcher, rng: random.Random) -> str | None:
-    """A text that the masks lead to, mostly in the grammar's characters, unless it grows too long."""
-    matcher.reset()
-    preferred, text = list(CHARACTERS.encode()), bytearray()
-    while not (matcher.is_complete() and rng.random() < 0.3):
-        if len(text) > 12:
-            return None
-        order = rng.sample(preferred, len(preferred) if rng.random() < 0.95 else 0)
-        byte = next(filter(matcher.accept_token, order), None)
-        if byte is None:
-            byte = next(filter(matcher.accept_token, rng.sample(range(256), 256)), None)
-        if byte is None:
-            assert matcher.is_complete(), f"a dead end after {text!r}"
-            break
-        text.append(byte)
-    return text.decode()
 
 
 def derive(parser: lark.Lark, start: str, rng: random.Random) -> list[str]:
@@ -84,7 +60,7 @@ def derive(parser: lark.Lark, start: str, rng: random.Random) -> list[str]:
 def compare(grammar: mw.Grammar, parser: lark.Lark, start: str, rng: random.Random) -> int:
     """Returns how many texts both took."""
     matcher = mw.Matcher(grammar, VOCABULARY)
-    walks = [] if grammar.is_unsatisfiable() else [walk(matcher, rng) for _ in range(15)]
+    walks = [] if grammar.is_unsatisfiable() else [walk(matcher, CHARACTERS, rng) for _ in range(15)]
     texts = [text for text in walks if text is not None] + derive(parser, start, rng)
     for text in rng.sample(texts, 20):
         at = rng.randint(0, len(text))

@@ -1,3 +1,5 @@
+//! `maskwright check`: whether the masks allow a text.
+
 use std::io::Read;
 use std::path::PathBuf;
 

@@ -1,3 +1,5 @@
+//! `maskwright compile`: a saved grammar, or a listing.
+
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueEnum};
@@ -58,7 +60,8 @@ impl Compile {
         if let Some(path) = &self.output {
             self.save(&grammar, path)?;
         }
-        let list = |listing| self.constraint.compiler().list(grammar.constraint(), listing);
+        let compiler = self.constraint.compiler()?;
+        let list = |listing| compiler.list(grammar.constraint(), listing);
         if let Some(emit) = self.emit {
             let bytes = match emit {
                 Emit::Ir => list(Listing::Ir)?.into_bytes(),

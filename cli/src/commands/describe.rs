@@ -1,3 +1,5 @@
+//! `maskwright describe`: a constraint in words.
+
 use clap::Args;
 use maskwright::Detail;
 

@@ -1,3 +1,5 @@
+//! `maskwright eval`: accuracy with the masks and without.
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 

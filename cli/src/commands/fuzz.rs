@@ -1,3 +1,5 @@
+//! `maskwright fuzz`: random walks that check the masks.
+
 use std::path::PathBuf;
 
 use clap::Args;
@@ -37,7 +39,7 @@ pub struct Fuzz {
 impl Fuzz {
     pub fn run(self) -> Result<Verdict> {
         let grammar = self.constraint.grammar(Purpose::Standard)?;
-        let mut fuzzer = Fuzzer::new().compiler(self.constraint.compiler()).walks(self.count).seed(self.seed);
+        let mut fuzzer = Fuzzer::new().compiler(self.constraint.compiler()?).walks(self.count).seed(self.seed);
         if let Some(path) = &self.tokenizer {
             fuzzer = fuzzer.vocabulary(vocabulary::read(path, &[], None)?);
         }

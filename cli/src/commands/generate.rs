@@ -1,3 +1,5 @@
+//! `maskwright generate`: a model's output under a constraint or with tools.
+
 use std::num::NonZero;
 
 use clap::{Args, ValueEnum};
@@ -89,7 +91,7 @@ impl Generate {
             }
             return Ok((grammar, None, self.model.load()?));
         };
-        let (compiler, options) = (self.constraint.compiler(), self.constraint.options_for_tools()?);
+        let (compiler, options) = (self.constraint.compiler()?, self.constraint.options_for_tools()?);
         let (tools, model) = self.tools.learn(&definitions, self.model.load_model()?, &compiler, options)?;
         print_warnings(tools.grammar());
         Ok((tools.grammar().clone(), Some(tools), Generator::new(model)))

@@ -1,3 +1,5 @@
+//! `maskwright lint`: the findings about a constraint.
+
 use clap::Args;
 use maskwright::Finding;
 use serde_json::{Value, json};

@@ -1,3 +1,5 @@
+//! `maskwright sample`: random valid texts.
+
 use clap::Args;
 
 use crate::constraint::ConstraintFlags;

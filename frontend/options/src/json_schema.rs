@@ -1,7 +1,7 @@
 //! The options of a JSON Schema.
 
 use crate::named_values;
-use crate::table::options;
+use crate::options;
 
 options! {
     /// How a JSON Schema is read, and how its values are spelled. The defaults follow the standard.

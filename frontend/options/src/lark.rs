@@ -1,7 +1,7 @@
 //! The options of a Lark grammar.
 
 pub use crate::indenter::Indenter;
-use crate::table::options;
+use crate::options;
 use crate::{JsonSchemaOptions, named_values};
 
 options! {

@@ -16,6 +16,13 @@ pub struct Declaration {
     pub kind: ValueKind,
 }
 
+impl Declaration {
+    #[doc(hidden)]
+    pub const fn new(name: &'static str, unit: &'static str, help: &'static str, kind: ValueKind) -> Self {
+        Self { name, unit, help, kind }
+    }
+}
+
 /// An option that cannot be set.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -34,6 +41,13 @@ pub enum OptionError {
         /// Why that does not do.
         cause: String,
     },
+}
+
+impl OptionError {
+    #[doc(hidden)]
+    pub fn bad_value(name: &str, value: &str, cause: String) -> Self {
+        Self::BadValue { name: name.into(), value: value.into(), cause }
+    }
 }
 
 /// A set of options that can be read and set by name, with their values as text.
@@ -59,6 +73,7 @@ pub trait Options: Default {
 ///
 /// Its doc comment is also the command's help, so it takes no links. Saved files leave defaults out, so a default that
 /// was released never changes without a new version of the format.
+#[macro_export]
 macro_rules! options {
     (
         $(#[$meta:meta])*
@@ -101,15 +116,15 @@ macro_rules! options {
         }
 
         impl $crate::Options for $set {
-            const DECLARED: &[$crate::Declaration] = &[$($crate::Declaration {
-                name: stringify!($name),
-                unit: stringify!($unit),
-                help: concat!($($help),+).trim_ascii_start(),
-                kind: <$type as $crate::Value>::KIND,
-            }),+];
+            const DECLARED: &[$crate::Declaration] = &[$($crate::Declaration::new(
+                stringify!($name),
+                stringify!($unit),
+                concat!($($help),+).trim_ascii_start(),
+                <$type as $crate::Value>::KIND,
+            )),+];
 
             fn set(&mut self, name: &str, value: &str) -> Result<(), $crate::OptionError> {
-                let bad_value = |cause| $crate::OptionError::BadValue { name: name.into(), value: value.into(), cause };
+                let bad_value = |cause| $crate::OptionError::bad_value(name, value, cause);
                 match name {
                     $(stringify!($name) => self.$name = $crate::Value::read(value).map_err(bad_value)?,)+
                     _ => return Err($crate::OptionError::UnknownName(name.into())),
@@ -126,4 +141,3 @@ macro_rules! options {
         }
     };
 }
-pub(crate) use options;

@@ -46,6 +46,8 @@ macro_rules! value_as_text {
 
 value_as_text!(bool, ValueKind::Flag);
 value_as_text!(u32, ValueKind::Number);
+value_as_text!(u64, ValueKind::Number);
+value_as_text!(usize, ValueKind::Number);
 value_as_text!(String, ValueKind::Text);
 
 impl<T: Value> Value for Option<T> {

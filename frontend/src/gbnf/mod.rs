@@ -8,11 +8,11 @@ mod xgrammar;
 use std::ops::Range;
 
 use foldhash::HashMap;
-use maskwright_ir::{Accept, Label, Rule, RuleId, StateId};
+use maskwright_ir::{Accept, Budget, Label, Rule, RuleId, StateId};
 
 use self::parser::{Expression, Grammar, Id};
 use crate::regex::{Flags, Node, NodeId, Tree};
-use crate::text::{CharSet, Language, Move, Utf8Builder};
+use crate::text::{CharSet, Language, Move, Utf8Builder, WORK_PER_SPELLED_EDGE};
 use crate::{Context, Diagnostic, Kind, compose, regex, special_token};
 
 /// The most copies of a group that counted repeats make. Past it, the group becomes a rule.
@@ -24,9 +24,28 @@ const LEAF_WORK: u64 = 1_000_000;
 
 /// Lowers the rule `root` of the grammar in `source`: as llama.cpp reads it, or else as XGrammar does.
 pub fn lower(source: &str, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+    lower_grammar(&read(source, context.budget)?, context)
+}
+
+fn read<'a>(source: &'a str, budget: &Budget) -> Result<Grammar<'a>, Diagnostic> {
     // XGrammar's notation has all of llama.cpp's, so its errors serve both.
-    let budget = context.budget;
-    lower_grammar(&parser::parse(source, false, budget).or_else(|_| parser::parse(source, true, budget))?, context)
+    parser::parse(source, false, budget).or_else(|_| parser::parse(source, true, budget))
+}
+
+/// The grammar without comments, indentation and blank lines, unless it is refused. It means the same.
+pub fn compact(source: &str, budget: &Budget) -> Option<String> {
+    let grammar = read(source, budget).ok()?;
+    let (mut compact, mut kept) = (String::from(if grammar.is_xgrammar { "%xgrammar\n" } else { "" }), 0);
+    for gap in grammar.gaps {
+        compact += &source[std::mem::replace(&mut kept, gap.end)..gap.start];
+        compact.push(if source[gap].contains('\n') { '\n' } else { ' ' });
+    }
+    Some((compact + &source[kept..]).trim().to_owned())
+}
+
+/// Where the grammar has `*`, `+` or `{n,}`.
+pub fn open_repeats(source: &str, budget: &Budget) -> Vec<Range<usize>> {
+    read(source, budget).map(|grammar| grammar.open_repeats).unwrap_or_default()
 }
 
 /// Lowers XGrammar's EBNF. Where both take a grammar, it differs only in that `\x` takes all the digits after it.
@@ -74,7 +93,7 @@ impl<'a> Lowering<'a, '_, '_> {
         while let Some((id, from, to, copies)) = tasks.pop() {
             budget.spend(30)?;
             let automaton = &mut bytes.automaton;
-            budget.check_states(self.states + automaton.state_count())?;
+            budget.check_automaton(self.states + automaton.state_count(), automaton.edge_count() + tasks.len())?;
             let callee = match &grammar.expressions[id] {
                 Expression::Name(name, _) => Some(self.rule(name, grammar.rules[name])),
                 Expression::Special(text, span) => Some(self.placed(span, |it| special_token::lower(text, it))?),
@@ -106,7 +125,7 @@ impl<'a> Lowering<'a, '_, '_> {
                         set.ranges().iter().map(|&(first, last)| Move { first, last, target: to }).collect();
                     let edges = bytes.automaton.edge_count();
                     bytes.read(from, &moves, false);
-                    budget.spend(24 * (bytes.automaton.edge_count() - edges))?;
+                    budget.spend(WORK_PER_SPELLED_EDGE * (bytes.automaton.edge_count() - edges))?;
                 }
                 (_, Expression::Choice(parts)) => tasks.extend(parts.iter().map(|&part| (part, from, to, copies))),
                 (_, Expression::Sequence(parts)) => {
@@ -136,7 +155,7 @@ impl<'a> Lowering<'a, '_, '_> {
                     automaton.edge(state, Label::EMPTY, to);
                 }
                 (_, Expression::Substring(chunks)) => {
-                    budget.spend(chunks.iter().map(|chunk| 30 + 10 * chunk.len()).sum())?;
+                    budget.spend(chunks.iter().map(|chunk| 150 + 60 * chunk.len()).sum())?;
                     let mut state = automaton.then(from, Label::EMPTY);
                     automaton.edge(from, Label::EMPTY, to);
                     for chunk in chunks {
@@ -177,12 +196,14 @@ impl<'a> Lowering<'a, '_, '_> {
     ///
     /// A grammar sees texts, and not where tokens begin. Any number of tokens is any text, but one is only sure to be a
     /// character. A token that is named by its text may be plain text in some tokenizer, so that text is kept out too.
+    /// The text of an id is not known here, so the matcher sees to that.
     fn other_tokens(&mut self, id: Id, min: Option<u32>) -> Result<RuleId, Diagnostic> {
         let Expression::OtherToken(token, span) = &self.grammar.expressions[id] else {
             unreachable!("the caller looked")
         };
         self.placed(span, |context| special_token::lower(token, context))?;
-        let (budget, mut tree, is_id) = (self.context.budget, Tree::default(), token.starts_with("<["));
+        let ids = token.strip_prefix("<[").and_then(|rest| special_token::id_ranges(rest.strip_suffix("]>")?));
+        let (budget, mut tree, is_id) = (self.context.budget, Tree::default(), ids.is_some());
         let any = tree.class(CharSet::all());
         let root = match min {
             None if is_id => any,
@@ -196,19 +217,12 @@ impl<'a> Lowering<'a, '_, '_> {
             let holding = tree.push(Node::Concat(parts));
             language = language.subtract(&Language::of_tree(&tree, holding, budget)?, budget)?;
         }
-        let mut warn = |kind, message: &str, help: &str| {
-            let warning = Diagnostic::new(kind, message).at(span.clone()).with_help(help);
-            if !self.context.warnings.contains(&warning) {
-                self.context.warnings.push(warning);
-            }
-        };
-        if min.is_none() {
-            warn(Kind::Narrowed, "here a negated token stands for one character", "under `*` or `+` it is any text");
+        let narrowing = Diagnostic::new(Kind::Narrowed, "here a negated token stands for one character");
+        let narrowing = narrowing.at(span.clone()).with_help("under `*` or `+` it is any text");
+        if min.is_none() && !self.context.warnings.contains(&narrowing) {
+            self.context.warnings.push(narrowing);
         }
-        if is_id {
-            let message = "an id keeps out only a special token: any other is allowed, by its text";
-            warn(Kind::Annotation, message, "name the token by its text, as in `!</think>`");
-        }
+        self.context.negated_ids.extend(ids.into_iter().flatten());
         Ok(self.context.module.add(language.utf8(budget)?))
     }
 

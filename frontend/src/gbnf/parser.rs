@@ -37,13 +37,18 @@ pub(super) enum Expression<'a> {
 #[derive(Default)]
 pub(super) struct Grammar<'a> {
     pub expressions: Vec<Expression<'a>>,
+    pub is_xgrammar: bool,
     pub rules: HashMap<&'a str, Id>,
+    /// Each run of blanks and comments, in order.
+    pub gaps: Vec<Range<usize>>,
+    /// Each `*`, `+` and `{n,}`.
+    pub open_repeats: Vec<Range<usize>>,
 }
 
 pub(super) fn parse<'a>(source: &'a str, is_xgrammar: bool, budget: &Budget) -> Result<Grammar<'a>, Diagnostic> {
     budget.check_source(source.len())?;
     budget.spend(5 * source.len())?;
-    let mut parser = Parser { source, position: 0, is_xgrammar, budget, grammar: Grammar::default() };
+    let mut parser = Parser { source, position: 0, budget, grammar: Grammar { is_xgrammar, ..Grammar::default() } };
     parser.eat("\u{FEFF}");
     while parser.skip_space().is_some() {
         let start = parser.position;
@@ -56,7 +61,7 @@ pub(super) fn parse<'a>(source: &'a str, is_xgrammar: bool, budget: &Budget) -> 
         parser.grammar.rules.insert(name, body);
     }
 
-    let Grammar { expressions, rules } = &parser.grammar;
+    let Grammar { expressions, rules, .. } = &parser.grammar;
     for expression in expressions {
         if let Expression::Name(name, span) = expression
             && !rules.contains_key(name)
@@ -89,7 +94,6 @@ struct Group {
 pub(super) struct Parser<'a, 'b> {
     source: &'a str,
     pub position: usize,
-    is_xgrammar: bool,
     budget: &'b Budget,
     grammar: Grammar<'a>,
 }
@@ -119,16 +123,21 @@ impl<'a> Parser<'a, '_> {
     /// Skips blanks and comments, and returns the character after them. A `%xgrammar` line is only there to be refused as
     /// llama.cpp's notation.
     pub fn skip_space(&mut self) -> Option<char> {
+        let start = self.position;
         self.take(|character| character.is_ascii_whitespace());
-        while self.eat("#") || self.is_xgrammar && self.eat("%xgrammar") {
+        while self.eat("#") || self.grammar.is_xgrammar && self.eat("%xgrammar") {
             self.take(|character| character != '\n' && character != '\r');
             self.take(|character| character.is_ascii_whitespace());
+        }
+        // The look for a rule's head reads some gaps twice.
+        if start < self.position && self.grammar.gaps.last().is_none_or(|last| last.end <= start) {
+            self.grammar.gaps.push(start..self.position);
         }
         self.rest().chars().next()
     }
 
     pub fn name(&mut self) -> &'a str {
-        let marks = if self.is_xgrammar { "-_." } else { "-_" };
+        let marks = if self.grammar.is_xgrammar { "-_." } else { "-_" };
         let is_dot = self.rest().starts_with('.') && !self.rest()[1..].starts_with(|it: char| it.is_ascii_alphabetic());
         self.take(|character| !is_dot && (character.is_ascii_alphanumeric() || marks.contains(character)))
     }
@@ -136,8 +145,8 @@ impl<'a> Parser<'a, '_> {
     /// Reads `name ::=`. With the name go XGrammar's attributes, which stand in square brackets after it.
     fn head(&mut self) -> Option<(&'a str, Option<&'a str>)> {
         let name = self.name();
-        let attributes =
-            (self.is_xgrammar && !name.is_empty() && self.eat("[")).then(|| self.take(|it| !"]\n".contains(it)));
+        let attributes = (self.grammar.is_xgrammar && !name.is_empty() && self.eat("["))
+            .then(|| self.take(|it| !"]\n".contains(it)));
         let is_closed = attributes.is_none() || self.eat("]");
         self.skip_space();
         (!name.is_empty() && is_closed && self.eat("::=")).then_some((name, attributes))
@@ -152,7 +161,7 @@ impl<'a> Parser<'a, '_> {
     fn body(&mut self) -> Result<Id, Diagnostic> {
         let (mut group, mut outer) = (Group::default(), Vec::new());
         while let Some(character) = self.skip_space() {
-            self.budget.spend(20)?;
+            self.budget.spend(90)?;
             let start = self.position;
             let is_head = self.head().is_some();
             self.position = start;
@@ -163,7 +172,7 @@ impl<'a> Parser<'a, '_> {
             if self.eat("|") {
                 self.end_alternative(&mut group);
             } else if self.eat("(") {
-                let is_hint = self.is_xgrammar && outer.is_empty() && self.eat("=");
+                let is_hint = self.grammar.is_xgrammar && outer.is_empty() && self.eat("=");
                 outer.push(std::mem::replace(&mut group, Group { start, is_hint, ..Group::default() }));
                 self.budget.check_nesting(outer.len()).map_err(|limit| Diagnostic::from(limit).at(here))?;
             } else if self.eat(")") {
@@ -176,6 +185,7 @@ impl<'a> Parser<'a, '_> {
                     invalid("these counts are malformed", start..self.position)
                         .with_help("write `{3}`, `{2,}` or `{2,5}`")
                 })?;
+                self.grammar.open_repeats.extend(max.is_none().then_some(start..self.position));
                 group.items.push(self.push(Expression::Repeat { body, min, max }));
             } else {
                 let atom = self.atom(character)?;
@@ -253,7 +263,7 @@ impl<'a> Parser<'a, '_> {
         match name {
             "" if self.eat(".") => Ok(Expression::Class(CharSet::all())),
             "" => Err(invalid(format!("unexpected `{first}`"), start..start + first.len_utf8())),
-            _ if self.is_xgrammar => Ok(self.macro_call(name, start)?.unwrap_or(Expression::Name(name, span))),
+            _ if self.grammar.is_xgrammar => Ok(self.macro_call(name, start)?.unwrap_or(Expression::Name(name, span))),
             _ => Ok(Expression::Name(name, span)),
         }
     }
@@ -267,7 +277,7 @@ impl<'a> Parser<'a, '_> {
             return Ok(character.into());
         }
         let digits = match self.next().ok_or_else(unclosed)? {
-            'x' if self.is_xgrammar => {
+            'x' if self.grammar.is_xgrammar => {
                 self.rest().chars().take(9).take_while(char::is_ascii_hexdigit).count().clamp(1, 8)
             }
             'x' => 2,
@@ -276,7 +286,7 @@ impl<'a> Parser<'a, '_> {
             'n' => return Ok('\n'.into()),
             'r' => return Ok('\r'.into()),
             't' => return Ok('\t'.into()),
-            other if self.is_xgrammar && "abfv0e".contains(other) => {
+            other if self.grammar.is_xgrammar && "abfv0e".contains(other) => {
                 return Ok("abfv0e".find(other).map_or(0, |index| [0x07, 0x08, 0x0C, 0x0B, 0x00, 0x1B][index]));
             }
             other if other.is_ascii_punctuation() => return Ok(other.into()),

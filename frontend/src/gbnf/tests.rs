@@ -95,6 +95,15 @@ fn xgrammar_has_hints_escapes_and_macros() {
 }
 
 #[test]
+fn a_compact_grammar_keeps_its_literals_and_its_notation() {
+    let compact = |source| compact(source, &Budget::default());
+    let source = "# top\n\nroot ::=  [#  \"]  </think> # c\r  <#a>\n\n  | \"/  #\" # d";
+    assert_eq!(compact(source).unwrap(), "root ::= [#  \"] </think> <#a>\n| \"/  #\"");
+    assert_eq!(compact("root ::= \"\\x41B\"\n%xgrammar").unwrap(), "%xgrammar\nroot ::= \"\\x41B\"");
+    assert_eq!(compact("root ::= ("), None);
+}
+
+#[test]
 fn mistakes_name_their_place() {
     for (source, message, marked) in [
         ("root ::= valeu\nvalue ::= \"a\"", "`valeu` is not defined", "valeu"),

@@ -1,10 +1,13 @@
 //! JSON documents in one flat arena, with byte spans and the exact text of numbers. Nothing here recurses.
 
+mod compact;
 pub mod fields;
+pub mod pointer;
 mod read;
 
-use std::fmt::Write;
 use std::ops::Range;
+
+pub use self::compact::{compact_json, string_length};
 
 /// A value in a [`Json`] arena. Ids rise in document order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,11 +62,6 @@ impl Json {
     #[inline]
     pub fn value(&self, id: NodeId) -> Value<'_> {
         Value { json: self, id }
-    }
-
-    /// How many nodes there are: one more than the largest [`NodeId::index`].
-    pub fn node_count(&self) -> usize {
-        self.nodes.len()
     }
 }
 
@@ -225,29 +223,5 @@ impl<'a> Value<'a> {
     /// Its text, as it was written.
     pub fn source(self) -> &'a str {
         &self.json.text[self.json.documents[self.document()].1..][self.span()]
-    }
-
-    /// Its JSON pointer in its document.
-    pub fn pointer(self) -> String {
-        let path: Vec<Value<'_>> = std::iter::successors(Some(self), |value| value.parent()).collect();
-        let mut pointer = String::new();
-        for child in path.iter().rev().skip(1) {
-            let _ = match child.key() {
-                Some(key) => write!(pointer, "/{}", key.text().replace('~', "~0").replace('/', "~1")),
-                None => write!(pointer, "/{}", child.node().ordinal - 1),
-            };
-        }
-        pointer
-    }
-
-    /// The value that the JSON pointer `pointer` names below this one.
-    pub fn at(self, pointer: &str) -> Option<Value<'a>> {
-        let mut steps = pointer.split('/');
-        steps.next().filter(|before_the_first_slash| before_the_first_slash.is_empty())?;
-        steps.try_fold(self, |value, step| match value.view() {
-            View::Array => value.items().nth(step.parse().ok()?),
-            _ if step.contains('~') => value.get(&step.replace("~1", "/").replace("~0", "~")),
-            _ => value.get(step),
-        })
     }
 }

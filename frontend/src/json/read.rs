@@ -44,7 +44,7 @@ impl Reader<'_> {
         let (mut open, mut depth) = (self.json.nodes.len(), 0);
         loop {
             // A value takes 32 bytes here, and more in what reads it.
-            budget.spend(32)?;
+            budget.spend(48)?;
             let mut just_opened = false;
             if let Some(bracket @ (b'[' | b'{')) = self.peek() {
                 depth += 1;

@@ -34,8 +34,8 @@ impl<'a> Contents<'a> {
         Ok(Self(found))
     }
 
-    pub fn at(&self, schema: NodeId) -> Option<NodeId> {
-        self.0.contains_key(&schema).then_some(schema)
+    pub fn has(&self, schema: NodeId) -> bool {
+        self.0.contains_key(&schema)
     }
 
     /// Whether `schema` or a schema inside it has a content, so that another of the same text means something else.

@@ -30,21 +30,11 @@ use crate::{Context, Diagnostic, Kind};
 
 /// Lowers the schema in `source`.
 pub fn lower(source: &str, options: &JsonSchemaOptions, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
-    lower_with(source, options, &[], context)
+    lower_with(source, options, &[], &Writing::default(), context)
 }
 
-/// Lowers the schema in `source`, with grammars for some of its strings.
+/// Like [`lower`](fn@lower), with grammars for some of its strings, and a way to write its values.
 pub fn lower_with(
-    source: &str,
-    options: &JsonSchemaOptions,
-    contents: &[Content<'_>],
-    context: &mut Context<'_>,
-) -> Result<RuleId, Diagnostic> {
-    lower_written(source, options, contents, &Writing::default(), context)
-}
-
-/// Like [`lower_with`], for values that are written otherwise.
-pub fn lower_written(
     source: &str,
     options: &JsonSchemaOptions,
     contents: &[Content<'_>],

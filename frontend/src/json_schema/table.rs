@@ -1,6 +1,6 @@
 //! The one table of keywords. Resolving references, the metaschemas, the masks, `describe` and `lint` all go by it.
 //!
-//! To add a keyword, give it a row here, then say what it means in the file of its family under `keywords/`.
+//! A row gives a keyword no meaning: see "Adding a keyword" in `docs/json-schema.md`.
 
 use std::ops::RangeBounds;
 
@@ -120,6 +120,7 @@ macro_rules! keywords {
     };
 }
 
+// The columns: variant, spelling, drafts, `Part`, `Holds`, `Binds`, and whether strict mode takes it.
 keywords! {
     Schema "$schema": Draft4.., Core, Formatted("uri"), Nothing, STRICT;
     Vocabulary "$vocabulary": Draft2019.., Core, FlagMap, Nothing, STRICT;

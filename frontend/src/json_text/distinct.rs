@@ -39,6 +39,9 @@ type Thread = (usize, StateId, Bounds);
 impl Distinct {
     /// The values that any of `items` spells. They have no calls and no effects, and spell a string in one way only.
     /// Of a number's spellings only the shortest without an exponent is kept.
+    ///
+    /// The IR's determinizer would need every counter unrolled first. Here a subset holds what is left of each, so a
+    /// long string is unrolled only as far as `MOST_UNROLLED` allows.
     pub fn new(items: &[Rule], budget: &Budget) -> Result<Self, Exceeded> {
         let starts =
             items.iter().enumerate().map(|(at, item)| (at, StateId::START, item.bounds.unwrap_or(Bounds::ANY)));
@@ -106,22 +109,24 @@ impl Distinct {
         followers: &[Edge],
         module: &mut ModuleBuilder,
     ) {
-        self.splice_except(&[], builder, from, |_| followers, module);
+        for first in self.write_except(&[], builder, |_| followers, module) {
+            builder.edge(from, first.label, first.target);
+        }
     }
 
     /// [`splice`](Self::splice), with followers for each of the rules that the values came from, and without the values
-    /// that are spelled `except`. Any text that leads toward one of those must lead to endless others too.
-    pub fn splice_except<'f>(
+    /// that are spelled `except`. Any text that leads toward one of those must lead to endless others too. Returns the
+    /// edges that begin the item.
+    pub fn write_except<'f>(
         &self,
         except: &[Vec<u8>],
         builder: &mut AutomatonBuilder,
-        from: StateId,
         followers: impl Fn(usize) -> &'f [Edge],
         module: &mut ModuleBuilder,
-    ) {
-        let place =
-            |(index, state): (usize, &Prefix)| if index == 0 || state.values == 0 { from } else { builder.state() };
-        let places: Vec<StateId> = self.states.iter().enumerate().map(place).collect();
+    ) -> Vec<Edge> {
+        // From the last to the first, as a compact rule is written. No edge leads to a state that is left out.
+        let (mut places, mut first) = (vec![StateId::START; self.states.len()], Vec::new());
+        (1..places.len()).rev().filter(|&at| self.states[at].values > 0).for_each(|at| places[at] = builder.state());
         let record = module.effect(vec![Op::RecordByte]);
         for (index, state) in self.states.iter().enumerate() {
             for &(low, high, target) in &state.edges {
@@ -140,7 +145,8 @@ impl Distinct {
                             ))
                         }
                     };
-                builder.edge(places[index], Label { effect, ..Label::range(low, high) }, places[target]);
+                let (label, target) = (Label { effect, ..Label::range(low, high) }, places[target]);
+                if index == 0 { first.push(Edge { label, target }) } else { builder.edge(places[index], label, target) }
             }
             if let Some(rule) = state.whole {
                 let effect = (state.values > 1).then(|| module.effect(vec![Op::RecordEnd, Op::Claim(1)]));
@@ -149,6 +155,7 @@ impl Distinct {
                     .for_each(|next| builder.edge(places[index], Label { effect, ..next.label }, next.target));
             }
         }
+        first
     }
 }
 

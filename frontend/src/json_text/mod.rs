@@ -14,5 +14,5 @@ pub mod number;
 pub use distinct::Distinct;
 pub use format::{format, format_is_narrowed, format_superset};
 pub use key_rest::KeyRest;
-pub use string::{add_string, shortest_string, spell, string};
+pub use string::{add_string, shortest_string, spell};
 pub use whitespace::whitespace;

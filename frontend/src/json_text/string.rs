@@ -15,7 +15,7 @@ const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
 const UNESCAPED: [(u32, u32); 3] = [(0x20, 0x21), (0x23, 0x5B), (0x5D, char::MAX as u32)];
 
 /// The strings of `language`: with every escape if only their length is limited, or else in the shortest spelling.
-pub fn string(language: &Language, budget: &Budget) -> Result<Rule, Exceeded> {
+pub(super) fn string(language: &Language, budget: &Budget) -> Result<Rule, Exceeded> {
     static FREE: LazyLock<Arc<Leaf>> = LazyLock::new(free_string);
     if language.limits_only_length() {
         return Ok(Rule::shared("string", FREE.clone()).counted(language.length()));

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use maskwright_ir::reference::Matcher;
 use maskwright_ir::{Accept, AutomatonBuilder, Bounds, Budget, Edge, Label, Module, ModuleBuilder, Rule, StateId};
 
+use super::string::string;
 use super::*;
 use crate::regex::Dialect;
 use crate::text::Language;

@@ -6,14 +6,14 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use maskwright_ir::{Accept, Bounds, Label, Leaf, Rule, RuleId, StateId};
+use maskwright_ir::{Accept, Bounds, Edge, Label, Leaf, Rule, RuleId, StateId};
 
 use super::lex::scan::{Boundary, Scan, ScanId, ScanState, reduce};
 use super::lex::terminal::{Texts, is_long};
 use super::network::{Input, State};
 use super::product::{Change, Product, Situation};
 use crate::regex::Dialect;
-use crate::text::{Language, Move, Utf8Builder};
+use crate::text::{Language, Move, Utf8Builder, WORK_PER_SPELLED_EDGE};
 use crate::{Context, Diagnostic, compose};
 
 /// A terminal is spelled out in its rule if it is short and no step reads more characters than this.
@@ -21,6 +21,9 @@ const MAX_INLINE_CHARACTERS: u32 = 10;
 
 /// Short is at most this many states, or for one character this many ranges.
 const MAX_INLINE_SIZE: usize = 100;
+
+/// From this many states on, the passes spent as long on copying rules as all else took, and no step was faster for it.
+const LARGE_GRAMMAR: usize = 1_000;
 
 /// Adds the rules, and returns that of the whole text.
 pub(super) fn emit(
@@ -39,6 +42,9 @@ pub(super) fn emit(
     while let Some((id, instance, exits)) = emitter.unwritten.pop() {
         let rule = emitter.write(instance, &exits)?;
         emitter.context.module.define(id, rule);
+    }
+    if emitter.states > LARGE_GRAMMAR {
+        emitter.context.module.factored(emitter.rules.into_values());
     }
     Ok(start)
 }
@@ -62,7 +68,16 @@ struct Draft<'a> {
     exits: &'a [Change],
     /// By the state of the network, the situation as far as it matters there, and the ways in which the rule may end.
     states: HashMap<(State, Situation, Vec<bool>), StateId>,
+    arrivals: HashMap<(State, Change), Option<StateId>>,
+    /// What a step becomes, by what it reads, its target, and as much of the situation as outlasts it.
+    readings: HashMap<(Read, State, Change), Vec<Edge>>,
     pending: Vec<(StateId, State, Change)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Read {
+    Instance(usize),
+    Terminal(usize, ScanId),
 }
 
 impl Emitter<'_, '_, '_, '_> {
@@ -80,8 +95,8 @@ impl Emitter<'_, '_, '_, '_> {
         let network = self.product.network;
         let (rule, entry) =
             (&network.rules[self.product.instances[instance].rule], self.product.instances[instance].entry);
-        let mut draft =
-            Draft { bytes: Utf8Builder::default(), entry, exits, states: HashMap::default(), pending: Vec::new() };
+        let (bytes, states, arrivals, readings, pending) = Default::default();
+        let mut draft = Draft { bytes, entry, exits, states, arrivals, readings, pending };
         self.arrive(&mut draft, rule.start, Change::default())?;
         while let Some((from, state, change)) = draft.pending.pop() {
             self.context.budget.check_states(self.states + draft.bytes.automaton.state_count())?;
@@ -90,53 +105,79 @@ impl Emitter<'_, '_, '_, '_> {
             }
             let now = self.product.situation(entry, change);
             for step in &network.graph.steps[state] {
-                match step.input {
+                let (read, lasting) = match step.input {
                     Input::Nothing | Input::Ban(_) => {
                         let change =
                             if let Input::Ban(ban) = step.input { self.product.banning(change, ban) } else { change };
                         if let Some(target) = self.arrive(&mut draft, step.target, change)? {
                             draft.bytes.automaton.edge(from, Label::EMPTY, target);
                         }
+                        continue;
                     }
                     Input::Rule(callee) => {
                         let callee = self.product.instance(callee, now)?;
-                        let exits = self.product.instances[callee].exits.clone();
-                        let exits = exits.into_iter().map(|exit| (exit, self.product.then(change, exit))).collect();
-                        for (target, exits) in self.group(&mut draft, step.target, exits)? {
-                            draft.bytes.automaton.edge(from, Label::call(self.rule(callee, exits)), target);
-                        }
+                        let can_be_empty = self.product.instances[callee].can_be_empty();
+                        (Read::Instance(callee), if can_be_empty { change } else { Change::default() })
                     }
                     Input::Terminal(terminal, mode) => {
                         let Some(scan) = self.product.scan(terminal, now)? else { continue };
-                        let ends =
-                            self.product.scanner.ends(scan).iter().map(|&end| (end, now.reading(end, mode))).collect();
-                        let groups = self.group(&mut draft, step.target, ends)?;
-                        self.terminal(&mut draft.bytes, from, terminal, scan, groups)?;
+                        (Read::Terminal(terminal, scan), now.reading(Boundary::START, mode))
                     }
+                };
+                let key = (read, step.target, lasting);
+                if !draft.readings.contains_key(&key) {
+                    let edges = self.edges(&mut draft, key)?;
+                    draft.readings.insert(key, edges);
                 }
+                let edges = &draft.readings[&key];
+                self.context.budget.spend(10 + 20 * edges.len())?;
+                edges.iter().for_each(|edge| draft.bytes.automaton.edge(from, edge.label, edge.target));
             }
         }
         self.states += draft.bytes.automaton.state_count();
         Ok(Rule::own(rule.name.clone(), draft.bytes.automaton.finish()))
     }
 
+    fn edges(
+        &mut self,
+        draft: &mut Draft<'_>,
+        (read, target, lasting): (Read, State, Change),
+    ) -> Result<Vec<Edge>, Diagnostic> {
+        match read {
+            Read::Instance(callee) => {
+                let exits = self.product.instances[callee].exits.clone();
+                let exits = exits.into_iter().map(|exit| (exit, self.product.then(lasting, exit))).collect();
+                let groups = self.group(draft, target, exits)?.into_iter();
+                Ok(groups
+                    .map(|(target, exits)| Edge { label: Label::call(self.rule(callee, exits)), target })
+                    .collect())
+            }
+            Read::Terminal(terminal, scan) => {
+                let ends = self.product.scanner.ends(scan).iter().map(|&end| (end, lasting.ending(end))).collect();
+                let groups = self.group(draft, target, ends)?;
+                self.terminal(&mut draft.bytes, terminal, scan, groups)
+            }
+        }
+    }
+
     /// The state of the draft for arriving at `state` with `change`, unless that plainly leads nowhere.
     fn arrive(&mut self, draft: &mut Draft<'_>, state: State, change: Change) -> Result<Option<StateId>, Diagnostic> {
-        self.context.budget.spend(40)?;
+        self.context.budget.spend(20)?;
+        if let Some(&known) = draft.arrivals.get(&(state, change)) {
+            return Ok(known);
+        }
+        self.context.budget.spend(60)?;
         let situation = self.product.situation(draft.entry, change);
         let situation = self.product.representative(state, situation)?;
         let may_end = self.product.exits_from(state, change).map(|exit| draft.exits.binary_search(&exit).is_ok());
         let key = (state, situation, may_end.collect::<Vec<bool>>());
-        if let Some(&known) = draft.states.get(&key) {
-            return Ok(Some(known));
+        let mut arrival = draft.states.get(&key).copied();
+        if arrival.is_none() && (key.2.contains(&true) || !self.product.is_stuck(state, situation)?) {
+            let id = if draft.states.is_empty() { StateId::START } else { draft.bytes.automaton.state() };
+            draft.pending.push((id, state, change));
+            arrival = Some(*draft.states.entry(key).or_insert(id));
         }
-        if !key.2.contains(&true) && self.product.is_stuck(state, situation)? {
-            return Ok(None);
-        }
-        let id = if draft.states.is_empty() { StateId::START } else { draft.bytes.automaton.state() };
-        draft.pending.push((id, state, change));
-        draft.states.insert(key, id);
-        Ok(Some(id))
+        Ok(*draft.arrivals.entry((state, change)).or_insert(arrival))
     }
 
     /// Groups the ways in which a callee or a terminal ends by the state that they lead to.
@@ -155,47 +196,48 @@ impl Emitter<'_, '_, '_, '_> {
         Ok(groups)
     }
 
+    /// The edges by which any state reads `scan`.
     fn terminal(
         &mut self,
         bytes: &mut Utf8Builder,
-        from: StateId,
         terminal: usize,
         scan: ScanId,
         groups: BTreeMap<StateId, Vec<Boundary>>,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<Vec<Edge>, Diagnostic> {
         let max_tokens = self.product.scanner.terminals[terminal].max_tokens;
         if let (Scan::Text(states), None) = (self.product.scanner.get(scan), max_tokens)
             && !groups.is_empty()
             && self.is_narrow(terminal, states)
         {
-            let ids = self.spell(bytes, from, states, false)?;
+            let start = bytes.automaton.state();
+            let ids = self.spell(bytes, start, states, false)?;
             for (end, id) in states.iter().zip(ids).filter_map(|(state, id)| Some((state.end?, id))) {
                 if let Some((&target, _)) = groups.iter().find(|(_, ends)| ends.contains(&end)) {
                     bytes.automaton.edge(id, Label::EMPTY, target);
                 }
             }
-            return Ok(());
+            return Ok(vec![Edge::empty(start)]);
         }
+        let mut edges = Vec::new();
         for (target, ends) in groups {
             let leaf = self.leaf(terminal, scan, ends)?;
             let callee = max_tokens.map_or(Ok(leaf), |tokens| compose::limited(leaf, tokens, self.context))?;
-            bytes.automaton.edge(from, Label::call(callee), target);
+            edges.push(Edge { label: Label::call(callee), target });
         }
-        Ok(())
+        Ok(edges)
     }
 
     /// Whether so few tokens lie inside a terminal that a shared leaf would only cost. One character of a class counts
     /// as narrow: in `/[a-z]/+` every token would leave the leaf.
     fn is_narrow(&self, terminal: usize, states: &[ScanState]) -> bool {
-        let ranges = |state: &ScanState| {
-            state.moves.iter().flat_map(|step| &self.ranges_of_class[step.0 as usize]).copied().collect::<Vec<_>>()
-        };
-        let characters = |state| ranges(state).iter().map(|(first, last)| last - first + 1).sum::<u32>();
+        let classes = |state: usize| states[state].moves.iter().map(|step| &self.ranges_of_class[step.0 as usize]);
+        let characters = |state| classes(state).flatten().map(|(first, last)| last - first + 1).sum::<u32>();
         match self.product.scanner.terminals[terminal].width.max {
-            1 => ranges(&states[0]).len() <= MAX_INLINE_SIZE,
+            1 => classes(0).map(Vec::len).sum::<usize>() <= MAX_INLINE_SIZE,
             u64::MAX => false,
             _ => {
-                states.len() <= MAX_INLINE_SIZE && states.iter().all(|state| characters(state) <= MAX_INLINE_CHARACTERS)
+                states.len() <= MAX_INLINE_SIZE
+                    && (0..states.len()).all(|state| characters(state) <= MAX_INLINE_CHARACTERS)
             }
         }
     }
@@ -274,7 +316,7 @@ impl Emitter<'_, '_, '_, '_> {
             });
             let edges = bytes.automaton.edge_count();
             bytes.read(id, &moves, ticks);
-            self.context.budget.spend(8 * (bytes.automaton.edge_count() - edges))?;
+            self.context.budget.spend(WORK_PER_SPELLED_EDGE * (bytes.automaton.edge_count() - edges))?;
             state.restarts.iter().for_each(|&restart| bytes.automaton.edge(id, Label::EMPTY, ids[restart]));
             self.context.budget.check_states(self.states + bytes.automaton.state_count())?;
         }

@@ -11,6 +11,7 @@
 //! many, so folding them into the rules leaves the machine neither a lexer nor a parse table.
 
 mod emit;
+mod flow;
 mod lalr;
 mod lex;
 mod llguidance;
@@ -32,6 +33,7 @@ use self::network::Network;
 use self::product::Product;
 use self::read::definitions::Definitions;
 use self::read::dialect::points_to_llguidance;
+pub use self::read::outline::{OpenRepeat, compact, open_repeats};
 use self::read::pattern::Patterns;
 use self::read::symbols::Symbols;
 use crate::regex::Tree;
@@ -40,6 +42,8 @@ use crate::{Context, Diagnostic, Kind};
 /// Conditions may linger where that makes the product at most this many times larger, or keeps it below that size.
 const LINGERING_GROWTH: usize = 2;
 const SMALL_PRODUCT: usize = 2_000;
+/// Finding that out may take as much work as the product did, or this much.
+const SMALL_WORK: u64 = 1_000_000;
 /// Past this size of the written network's product, warnings name terminals and not each of their uses.
 const LARGEST_DETAILED: usize = 20_000;
 /// Each `%lark` inside another takes call stack.
@@ -47,6 +51,15 @@ const MAX_NESTED_GRAMMARS: usize = 30;
 
 /// Lowers the grammar in `source`.
 pub fn lower(source: &str, options: &LarkOptions, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+    let earlier = context.warnings.len();
+    let rule = lower_in_dialect(source, options, context)?;
+    match context.warnings[earlier..].iter().find(|warning| options.json.exact && warning.kind == Kind::Narrowed) {
+        Some(narrowing) => Err(Diagnostic { kind: Kind::Unsupported, ..narrowing.clone() }),
+        None => Ok(rule),
+    }
+}
+
+fn lower_in_dialect(source: &str, options: &LarkOptions, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
     let has_own_lexer = options.parser == Parser::Lalr || options.lexer != Lexer::Dynamic || options.postlex.is_some();
     let says_llguidance =
         source.trim_start_matches('\u{FEFF}').lines().any(|line| line.trim_start().starts_with("%llguidance"));
@@ -147,17 +160,20 @@ fn join(
     options: &LarkOptions,
     context: &mut Context<'_>,
 ) -> Result<RuleId, Diagnostic> {
+    let (budget, before) = (context.budget, context.budget.spent());
     let mut product = Product::explore(network, &mut scanner, usize::MAX)?;
     if !product.scanner.lingering.is_empty() {
-        let most = SMALL_PRODUCT.max(LINGERING_GROWTH * product.size);
-        scanner.let_linger(true);
-        product = Product::explore(network, &mut scanner, most)?;
-        if product.size > most {
-            scanner.let_linger(false);
-            product = Product::explore(network, &mut scanner, usize::MAX)?;
+        let (most, work) = (SMALL_PRODUCT.max(LINGERING_GROWTH * product.size), budget.spent() - before);
+        product.scanner.lets_linger = true;
+        let fits = || Product::explore(network, product.scanner, most).map(|lingering| lingering.size <= most);
+        product.scanner.lets_linger = budget.attempt(SMALL_WORK.max(work), fits)? == Some(true);
+        if product.scanner.lets_linger {
+            product = Product::explore(network, &mut scanner, most)?;
         }
     }
     let narrowed = warnings::narrowed(product.scanner, &definitions.syntax);
+    let is_plain = written.map(|written| warnings::all_can_pass(written, product.scanner)).transpose()? == Some(true);
+    let written = written.filter(|_| !is_plain);
     let detailed = written.map(|written| Product::explore(written, product.scanner, LARGEST_DETAILED)).transpose()?;
     let mut warnings = match detailed.filter(|detailed| detailed.size <= LARGEST_DETAILED) {
         Some(mut detailed) => warnings::impassable(&mut detailed, &definitions.syntax)?,

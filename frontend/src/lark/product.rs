@@ -3,11 +3,8 @@
 //! This is the intersection of a grammar with a finite machine, the lexer, made only as far as it is reached. In
 //! `start: name "from"`, the rule `name` ends in the situation "no letter follows", after which `"from"` has no texts.
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
-
-use foldhash::{HashMap, HashSet};
-use maskwright_ir::Exceeded;
+use foldhash::{HashMap, HashSet, HashSetExt};
+use maskwright_ir::{Exceeded, Interner};
 
 use super::lex::scan::{Boundary, ScanId};
 use super::lex::scanner::Scanner;
@@ -40,18 +37,25 @@ pub(super) struct Instance {
     callers: Vec<(usize, Change, Step)>,
 }
 
+impl Instance {
+    pub fn can_be_empty(&self) -> bool {
+        self.exits.iter().any(|exit| exit.left.is_none())
+    }
+}
+
 /// What can come next in one state: each terminal, and whether the parser sees it.
-type Outlook = [(usize, bool)];
+type Outlook = Vec<(usize, bool)>;
 
 /// The scans of an [`Outlook`] in one situation, and what of the situation outlasts one of them.
 type Prospects = (Vec<Option<ScanId>>, Option<(Mode, Ban)>);
 
 /// The situations that have reached one state, grouped by what the terminals that can come next make of them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Arrivals {
     first: Option<Situation>,
-    outlook: Option<Rc<Outlook>>,
-    by_prospects: HashMap<Prospects, Situation>,
+    outlook: Option<u32>,
+    /// Sorted by the number of the prospects.
+    by_prospects: Vec<(u32, Situation)>,
 }
 
 pub(super) struct Product<'a, 'b> {
@@ -63,10 +67,13 @@ pub(super) struct Product<'a, 'b> {
     instance_of_entry: HashMap<(usize, Situation), usize>,
     /// For each state, the bans with which its rule can end from there without reading.
     endings: Vec<Vec<Ban>>,
-    arrivals: HashMap<State, Arrivals>,
-    representatives: HashMap<(State, Situation), Situation>,
+    arrivals: Vec<Arrivals>,
+    /// Many states share one, as all do that expect an expression.
+    outlooks: Interner<Outlook>,
+    prospects: Interner<Prospects>,
+    prospects_of: HashMap<(u32, Situation), u32>,
     /// The symbols that were reached, by where the grammar writes them, and whether any text passed them.
-    pub passed: BTreeMap<Id, (Input, bool)>,
+    pub passed: HashMap<Id, (Input, bool)>,
     /// How many pairs of a state and a situation were reached.
     pub size: usize,
 }
@@ -81,16 +88,18 @@ impl<'a, 'b> Product<'a, 'b> {
             instances: Vec::new(),
             instance_of_entry: HashMap::default(),
             endings: vec![Vec::new(); network.graph.steps.len()],
-            arrivals: HashMap::default(),
-            representatives: HashMap::default(),
-            passed: BTreeMap::new(),
+            arrivals: vec![Arrivals::default(); network.graph.steps.len()],
+            outlooks: Interner::default(),
+            prospects: Interner::default(),
+            prospects_of: HashMap::default(),
+            passed: HashMap::default(),
             size: 0,
         };
         product.find_endings()?;
         let first = Situation { boundary: Boundary::START, mode: network.first_mode, ban: NO_BAN };
         let mut pending =
             vec![(product.instance(network.root, first)?, network.rules[network.root].start, Change::default())];
-        let mut seen = HashSet::default();
+        let mut seen = HashSet::with_capacity(2 * network.graph.steps.len());
         while let Some(position) = pending.pop().filter(|_| product.size <= most) {
             product.scanner.budget.spend(10)?;
             if seen.insert(position) {
@@ -116,27 +125,31 @@ impl<'a, 'b> Product<'a, 'b> {
             }
         }
         for &step in &network.graph.steps[state] {
-            let afterwards: Vec<Change> = match step.input {
-                Input::Nothing => vec![change],
-                Input::Ban(ban) => vec![self.banning(change, ban)],
+            let mut earlier = pending.len();
+            let arrive = |change| (instance, step.target, change);
+            match step.input {
+                Input::Nothing => pending.push(arrive(change)),
+                Input::Ban(ban) => pending.push(arrive(self.banning(change, ban))),
                 Input::Terminal(terminal, mode) => {
-                    let scan = self.scan(terminal, now)?;
-                    scan.iter().flat_map(|&scan| self.scanner.ends(scan)).map(|&end| now.reading(end, mode)).collect()
+                    let ends = self.scan(terminal, now)?.map_or(&[][..], |scan| self.scanner.ends(scan));
+                    pending.extend(ends.iter().map(|&end| arrive(now.reading(end, mode))));
                 }
                 Input::Rule(rule) => {
                     let known = self.instances.len();
                     let callee = self.instance(rule, now)?;
+                    self.instances[callee].callers.push((instance, change, step));
                     if callee == known {
                         pending.push((callee, network.rules[rule].start, Change::default()));
+                        earlier += 1;
                     }
-                    self.instances[callee].callers.push((instance, change, step));
-                    self.instances[callee].exits.clone().into_iter().map(|exit| self.then(change, exit)).collect()
+                    for index in 0..self.instances[callee].exits.len() {
+                        pending.push(arrive(self.then(change, self.instances[callee].exits[index])));
+                    }
                 }
-            };
-            if let Some(origin) = step.origin {
-                self.passed.entry(origin).or_insert((step.input, false)).1 |= !afterwards.is_empty();
             }
-            pending.extend(afterwards.into_iter().map(|change| (instance, step.target, change)));
+            if let Some(origin) = step.origin {
+                self.passed.entry(origin).or_insert((step.input, false)).1 |= pending.len() > earlier;
+            }
         }
         Ok(())
     }
@@ -194,60 +207,61 @@ impl<'a, 'b> Product<'a, 'b> {
 
     /// The first situation to reach `state` in which every terminal that can come next matches as in `situation`.
     pub fn representative(&mut self, state: State, situation: Situation) -> Result<Situation, Exceeded> {
-        let arrivals = self.arrivals.entry(state).or_default();
-        let (first, outlook) = (*arrivals.first.get_or_insert(situation), arrivals.outlook.clone());
+        let arrivals = &mut self.arrivals[state];
+        let (first, outlook) = (*arrivals.first.get_or_insert(situation), arrivals.outlook);
         if first == situation {
             return Ok(situation);
         }
-        if let Some(&known) = self.representatives.get(&(state, situation)) {
-            return Ok(known);
-        }
         // Most states see one situation, so the first is compared only once a second has come.
-        let (outlook, unlisted) = match outlook {
-            Some(known) => (known, vec![situation]),
-            None => (self.outlook(state)?.into(), vec![first, situation]),
+        let outlook = match outlook {
+            Some(known) => known,
+            None => {
+                let outlook = self.outlook(state)?;
+                let by_prospects = vec![(self.prospects(outlook, first)?, first)];
+                self.arrivals[state] = Arrivals { first: Some(first), outlook: Some(outlook), by_prospects };
+                outlook
+            }
         };
-        let mut representative = situation;
-        for situation in unlisted {
-            let prospects = self.prospects(&outlook, situation)?;
-            let arrivals = self.arrivals.entry(state).or_default();
-            arrivals.outlook = Some(outlook.clone());
-            representative = *arrivals.by_prospects.entry(prospects).or_insert(situation);
-        }
-        self.representatives.insert((state, situation), representative);
-        Ok(representative)
+        let (prospects, known) = (self.prospects(outlook, situation)?, &mut self.arrivals[state].by_prospects);
+        let index = known.binary_search_by_key(&prospects, |it| it.0);
+        let index = index.inspect_err(|&index| known.insert(index, (prospects, situation))).unwrap_or_else(|new| new);
+        Ok(known[index].1)
     }
 
     /// Whether nothing but the end of its rule can follow `state` in `situation`.
     pub fn is_stuck(&mut self, state: State, situation: Situation) -> Result<bool, Exceeded> {
-        let arrivals = self.arrivals.entry(state).or_default();
-        let outlook = match arrivals.outlook.clone() {
-            Some(known) => known,
-            None => return Ok(self.network.graph.steps[state].is_empty()),
-        };
-        for &(terminal, _) in outlook.iter() {
-            if self.scan(terminal, situation)?.is_some() {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        let Some(outlook) = self.arrivals[state].outlook else { return Ok(self.network.graph.steps[state].is_empty()) };
+        let prospects = self.prospects(outlook, situation)?;
+        Ok(self.prospects.values()[prospects as usize].0.iter().all(Option::is_none))
     }
 
-    fn prospects(&mut self, outlook: &Outlook, situation: Situation) -> Result<Prospects, Exceeded> {
-        let (mut scans, mut outlasting) = (Vec::with_capacity(outlook.len()), None);
-        for &(terminal, is_seen) in outlook {
+    fn prospects(&mut self, outlook: u32, situation: Situation) -> Result<u32, Exceeded> {
+        if let Some(&known) = self.prospects_of.get(&(outlook, situation)) {
+            return Ok(known);
+        }
+        let count = self.outlooks.values()[outlook as usize].len();
+        self.scanner.budget.spend(40 + 4 * count)?;
+        let (mut scans, mut outlasting) = (Vec::with_capacity(count), None);
+        for index in 0..count {
+            let (terminal, is_seen) = self.outlooks.values()[outlook as usize][index];
             let scan = self.scan(terminal, situation)?;
             outlasting = outlasting.or((scan.is_some() && !is_seen).then_some((situation.mode, situation.ban)));
             scans.push(scan);
         }
-        Ok((scans, outlasting))
+        Ok(*self.prospects_of.entry((outlook, situation)).or_insert(self.prospects.intern((scans, outlasting))))
     }
 
     /// The terminals that can be read first from `state`, before its rule ends.
-    fn outlook(&mut self, state: State) -> Result<Vec<(usize, bool)>, Exceeded> {
+    fn outlook(&mut self, state: State) -> Result<u32, Exceeded> {
         let (mut outlook, mut pending, mut seen) = (Vec::new(), vec![(state, NO_BAN)], HashSet::default());
         while let Some((state, ban)) = pending.pop() {
             if !seen.insert((state, ban)) {
+                continue;
+            }
+            if let (Some(known), NO_BAN) = (self.arrivals[state].outlook, ban) {
+                let known = &self.outlooks.values()[known as usize];
+                self.scanner.budget.spend(5 + 4 * known.len())?;
+                outlook.extend(known);
                 continue;
             }
             self.scanner.budget.spend(5 + self.network.graph.steps[state].len())?;
@@ -268,7 +282,7 @@ impl<'a, 'b> Product<'a, 'b> {
         }
         outlook.sort_unstable();
         outlook.dedup();
-        Ok(outlook)
+        Ok(self.outlooks.intern(outlook))
     }
 
     /// Works back from the accepting states. A call is passed once both its callee's start and its target can end.
@@ -302,6 +316,13 @@ impl<'a, 'b> Product<'a, 'b> {
             }
         }
         Ok(())
+    }
+}
+
+impl Change {
+    /// This change by a terminal, where that leaves `end`.
+    pub fn ending(self, end: Boundary) -> Self {
+        Self { left: self.left.map(|(_, mode)| (end, mode)), ..self }
     }
 }
 

@@ -129,7 +129,7 @@ fn regex(
         let error = not_plain_lark(format!("the terminal `{name}` can match the empty text"), Some(in_lark));
         return Err(syntax.place(error, span));
     }
-    for node in tree.ids().skip(earlier) {
+    for node in tree.ids().rev().take(tree.ids().len() - earlier) {
         if let Node::Look { behind: true, body, .. } = *tree.node(node)
             && (tree.has_assertions(body) || tree.width(body).fixed().is_none())
         {

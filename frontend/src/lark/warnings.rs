@@ -1,13 +1,15 @@
 //! Names the symbols that no text can pass, and the terminals that were narrowed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
+use maskwright_ir::Exceeded;
 
+use super::flow;
 use super::lex::scan::Boundary;
 use super::lex::scanner::Scanner;
 use super::lex::terminal::Texts;
-use super::network::Input;
+use super::network::{Input, Network, Step};
 use super::product::Product;
 use super::read::syntax::Syntax;
 use crate::{Diagnostic, Kind};
@@ -17,12 +19,35 @@ const LONGEST_MATCH: &str = "put a separator before it, make the earlier termina
 const ANOTHER_WINS: &str = "put a separator before it, or tell it from the terminals that can come in its place";
 const FROM_PYTHON: &str = "give it a pattern; for the terminals of an `Indenter`, pass the option `postlex`";
 
+/// Whether `written` plainly has nothing [`impassable`]: each rule can finish, and each terminal that `scanner` could not
+/// read somewhere can come there after a gap. A network of the same texts must have been explored with `scanner`.
+pub(super) fn all_can_pass(written: &Network, scanner: &mut Scanner<'_>) -> Result<bool, Exceeded> {
+    let gap = scanner.terminals.iter().position(|terminal| matches!(terminal.texts, Texts::Gap(_)));
+    for (terminal, boundary) in scanner.failures().into_iter().filter(|failure| Some(failure.0) != gap) {
+        let Some(gap) = gap.map_or(Ok(None), |gap| scanner.scan(gap, boundary))? else { return Ok(false) };
+        let mut passes = false;
+        for end in scanner.ends(gap).to_vec() {
+            passes = passes || scanner.scan(terminal, end)?.is_some();
+        }
+        if !passes {
+            return Ok(false);
+        }
+    }
+    let Network { graph, rules, .. } = written;
+    let steps = graph.steps.iter().enumerate().flat_map(|(state, steps)| steps.iter().map(move |step| (state, step)));
+    let start = |step: &Step| if let Input::Rule(rule) = step.input { rules[rule].start } else { step.target };
+    let ends = (0..graph.steps.len()).filter(|&state| graph.accepts[state]).collect();
+    let can_end = flow::can_end(graph.steps.len(), ends, steps.map(|(state, step)| [state, start(step), step.target]));
+    Ok(rules.iter().all(|rule| can_end[rule.start]))
+}
+
 pub(super) fn impassable(product: &mut Product<'_, '_>, syntax: &Syntax) -> Result<Vec<Diagnostic>, Diagnostic> {
     let (network, scanner) = (product.network, &mut *product.scanner);
     let productive: HashSet<usize> =
         product.instances.iter().filter(|it| !it.exits.is_empty()).map(|it| it.rule).collect();
     let (mut warnings, mut endless) = (Vec::new(), None);
-    for (&origin, &(input, _)) in product.passed.iter().filter(|(_, (_, passed))| !passed) {
+    let unpassed: BTreeMap<_, _> = product.passed.iter().filter(|(_, (_, passed))| !passed).collect();
+    for (&origin, &(input, _)) in unpassed {
         let never = |name: &str| match network.modes.is_empty() {
             true => {
                 let message =
@@ -71,7 +96,13 @@ pub(super) fn narrowed(scanner: &Scanner<'_>, syntax: &Syntax) -> Vec<Diagnostic
         let message = format!("`{name}` does not end early at a place where its lookahead needs more text");
         warnings.push(syntax.place(Diagnostic::new(Kind::Narrowed, message), syntax.span(origin)));
     }
-    let lingering: BTreeSet<_> = scanner.lingering.iter().filter_map(|it| scanner.left_by.get(it)).map(place).collect();
+    let lingering: BTreeSet<_> = scanner
+        .lingering
+        .iter()
+        .filter(|_| !scanner.lets_linger)
+        .filter_map(|it| scanner.left_by.get(it))
+        .map(place)
+        .collect();
     for (origin, name) in lingering {
         let message = format!(
             "some texts end `{name}` only because a longer match fails many terminals later, and those are left out"

@@ -12,6 +12,7 @@ mod unicode;
 
 pub use char_set::CharSet;
 pub use nfa::{Nfa, Rounds, State};
+pub use parser::open_repeats;
 pub(crate) use rewrite::{anywhere, bounds, extract_length, sequence};
 pub(crate) use simplify::simplify;
 pub use tree::{Node, NodeId, SetId, Tree, Width};

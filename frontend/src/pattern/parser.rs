@@ -1,6 +1,7 @@
 //! The structure of a pattern: groups, alternatives, quantifiers and anchors.
 
 use std::mem;
+use std::ops::Range;
 
 use maskwright_ir::Budget;
 
@@ -23,10 +24,16 @@ impl Tree {
         budget: &Budget,
     ) -> Result<NodeId, Diagnostic> {
         budget.check_source(pattern.len())?;
-        let (word_classes, narrowed) = Default::default();
-        Parser { tree: self, pattern, position: 0, dialect, names: dialect, flags, budget, word_classes, narrowed }
-            .run()
+        Parser::new(self, pattern, dialect, flags, budget).run()
     }
+}
+
+/// Where `pattern` has `*`, `+` or `{n,}`. It is read on past what is refused, as Lark's back-references are here.
+pub fn open_repeats(pattern: &str, dialect: Dialect, flags: Flags, budget: &Budget) -> Vec<Range<usize>> {
+    let mut tree = Tree::default();
+    let mut parser = Parser::new(&mut tree, pattern, dialect, flags, budget);
+    while parser.run().is_err_and(|error| !matches!(error.kind, Kind::Limit(_))) {}
+    parser.open_repeats
 }
 
 /// What an escape, or a member of a class, stands for.
@@ -50,6 +57,7 @@ pub(super) struct Parser<'a> {
     word_classes: [Option<NodeId>; 2],
     /// The latest class that [`in_both_readings`](Self::in_both_readings) made, and the one that it was made of.
     narrowed: Option<(NodeId, NodeId)>,
+    open_repeats: Vec<Range<usize>>,
 }
 
 /// A group whose `)` has not come yet.
@@ -79,6 +87,11 @@ impl Group {
 }
 
 impl<'a> Parser<'a> {
+    fn new(tree: &'a mut Tree, pattern: &'a str, dialect: Dialect, flags: Flags, budget: &'a Budget) -> Self {
+        let (position, word_classes, narrowed, open_repeats) = Default::default();
+        Self { tree, pattern, position, dialect, names: dialect, flags, budget, word_classes, narrowed, open_repeats }
+    }
+
     pub fn rest(&self) -> &'a str {
         &self.pattern[self.position..]
     }
@@ -116,11 +129,13 @@ impl<'a> Parser<'a> {
         self.unsupported(start, "back-reference", "write out one alternative for each text that the group can match")
     }
 
-    fn run(mut self) -> Parsed<NodeId> {
-        let (mut group, mut outer) = (Group::default(), Vec::new());
+    fn run(&mut self) -> Parsed<NodeId> {
+        let (mut group, mut outer, mut paid) = (Group::default(), Vec::new(), self.tree.ids().len());
         loop {
             self.skip_comments()?;
-            self.budget.spend(80)?;
+            // An anchor makes up to seven nodes.
+            let nodes = self.tree.ids().len();
+            self.budget.spend(80 * (nodes - mem::replace(&mut paid, nodes)).max(1))?;
             let start = self.position;
             if self.counts()?.is_some() {
                 let help = "put a backslash before it to match it, or a group around what it repeats";
@@ -129,8 +144,9 @@ impl<'a> Parser<'a> {
             let atom = match self.next() {
                 None if outer.is_empty() => return Ok(group.close(self.tree)),
                 None => {
-                    self.position = group.start + 1;
-                    return Err(self.invalid(group.start, "this group is never closed"));
+                    return Err(self
+                        .invalid(group.start, "this group is never closed")
+                        .at(group.start..group.start + 1));
                 }
                 Some('|') => {
                     group.end_branch(self.tree);
@@ -301,6 +317,7 @@ impl<'a> Parser<'a> {
         self.skip_comments()?;
         let start = self.position;
         let Some((min, max)) = self.counts()? else { return Ok(body) };
+        self.open_repeats.extend(max.is_none().then_some(start..self.position));
         if !self.eat("+") {
             let greedy = !self.eat("?");
             return Ok(self.tree.push(Node::Repeat { body, min, max, greedy }));

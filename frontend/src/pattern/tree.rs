@@ -1,5 +1,6 @@
 //! Parsed patterns, in an arena so that no depth of nesting needs recursion.
 
+use foldhash::HashMap;
 use maskwright_ir::Interner;
 
 use super::char_set::CharSet;
@@ -92,6 +93,8 @@ struct Entry {
 pub struct Tree {
     entries: Vec<Entry>,
     sets: Interner<CharSet>,
+    /// The node that all literals share for a character, with or without its case.
+    characters: HashMap<(char, Flags), NodeId>,
 }
 
 impl Tree {
@@ -134,13 +137,18 @@ impl Tree {
 
     /// Adds a node that reads `text`, with case as Python's `re` sees it.
     pub fn literal(&mut self, text: &str, flags: Flags) -> NodeId {
-        let cased = |character| unicode::with_case(CharSet::single(character), Dialect::Python, flags);
-        let characters = text.chars().map(|character| self.class(cased(character))).collect();
+        let node = |character| {
+            self.characters.get(&(character, flags)).copied().unwrap_or_else(|| {
+                let node = self.class(unicode::with_case(CharSet::single(character), Dialect::Python, flags));
+                *self.characters.entry((character, flags)).or_insert(node)
+            })
+        };
+        let characters = text.chars().map(node).collect();
         self.push(Node::Concat(characters))
     }
 
     /// Every node, children first.
-    pub fn ids(&self) -> impl ExactSizeIterator<Item = NodeId> + use<> {
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = NodeId> + DoubleEndedIterator + use<> {
         (0..self.entries.len() as u32).map(NodeId)
     }
 

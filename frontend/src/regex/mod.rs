@@ -3,16 +3,22 @@
 #[cfg(test)]
 mod tests;
 
-use maskwright_ir::{Accept, Automaton, AutomatonBuilder, Bounds, Exceeded, Label, Leaf, Rule, RuleId, StateId};
+use std::collections::BTreeSet;
+
+use maskwright_ir::{
+    Accept, Automaton, AutomatonBuilder, Bounds, Budget, Exceeded, Label, Leaf, Rule, RuleId, StateId,
+};
 
 pub(crate) use crate::pattern::extract_length;
-pub use crate::pattern::{Dialect, Flags, Node, NodeId, SetId, Tree, Width};
+pub use crate::pattern::{Dialect, Flags, Node, NodeId, SetId, Tree, Width, open_repeats};
 use crate::pattern::{bounds, sequence, simplify};
 use crate::text::Language;
 use crate::{Context, Diagnostic};
 
 /// A repeat that would unroll to more characters than this is counted.
 const LARGE: u64 = 256;
+/// Within a counted repeat, another is counted too if a round could end or go on at more places than this.
+const MOST_OPEN_ENDS: u32 = 6;
 
 /// Lowers the texts that `pattern` matches as a whole.
 pub fn lower(pattern: &str, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
@@ -81,6 +87,30 @@ impl Sizes {
         }
         sizes
     }
+
+    /// Takes the repeats within `body` that allow many counts for large, and says whether there are any.
+    fn enlarge_within(&mut self, body: NodeId, tree: &Tree, budget: &Budget) -> Result<bool, Exceeded> {
+        let (mut within, mut pending) = (BTreeSet::new(), vec![body]);
+        while let Some(id) = pending.pop() {
+            budget.spend(8)?;
+            pending.extend(within.insert(id).then(|| tree.node(id).children()).into_iter().flatten());
+        }
+        for id in within {
+            let node = tree.node(id);
+            self.is_large[id.index()] |=
+                matches!(*node, Node::Repeat { min, max: Some(max), .. } if max - min >= MOST_OPEN_ENDS);
+            self.holds_large[id.index()] =
+                self.is_large[id.index()] || node.children().iter().any(|child| self.holds_large[child.index()]);
+        }
+        Ok(self.holds_large[body.index()])
+    }
+}
+
+/// Whether a text of `once` can both go on, and end before another, in many states.
+fn has_many_open_ends(once: &Automaton) -> bool {
+    let first = once.bytes_read(StateId::START);
+    let is_open = |&state: &StateId| once.accept(state) == Accept::Yes && once.bytes_read(state).intersects(&first);
+    once.states().filter(is_open).count() > MOST_OPEN_ENDS as usize
 }
 
 struct Lowering<'a, 'b> {
@@ -153,7 +183,15 @@ impl Lowering<'_, '_> {
                 return Ok(self.leaf(any_number)?.counted(length));
             }
             let once = self.leaf(body)?;
-            return Ok(Rule::shared("repeat", Leaf::new(self.ticking_rounds(once.automaton())?)).counted(rounds));
+            // Unrolled, `(.{1,80}\n?){1,20}` has a thread for each byte at which its last line may have begun. Threads
+            // that differ only in their counts dominate each other, which leaves two.
+            let may_call = width.min > 0 || max.is_none_or(|max| u64::from(max) <= LARGE);
+            if !(may_call
+                && has_many_open_ends(once.automaton())
+                && self.sizes.enlarge_within(body, &self.tree, budget)?)
+            {
+                return Ok(Rule::shared("repeat", Leaf::new(self.ticking_rounds(once.automaton())?)).counted(rounds));
+            }
         }
         let (mut builder, call) = (AutomatonBuilder::default(), Label::call(self.rule(body)?));
         if is_large && width.min > 0 {

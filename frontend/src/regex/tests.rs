@@ -138,6 +138,7 @@ fn large_repeats_are_counted_not_unrolled() {
         r"^\d{1,100000}-([a-z]+ ){2,100000}$",
         "(((((a{1,40}){1,40}){1,40}){1,40}){1,40})b",
         "(a{1,9999},){1,9999}",
+        "([a-z]{1,80} ?){1,20}",
     ] {
         let states: usize = lowered(pattern).unwrap().rules.iter().map(|rule| rule.automaton().state_count()).sum();
         assert!(states < 20, "{pattern} has {states} states");
@@ -157,6 +158,8 @@ fn counted_repeats_keep_their_language() {
         "(a{2}){129,130}é*",
         "(a{129,130}){0,2}b*",
         "((a{1,3}){2,44}){2}",
+        "(a{2,13}b?){3,20}",
+        "(a{0,13}é?){1,20}b?",
     ] {
         let module = lowered(pattern).unwrap();
         let mut matcher = reference::Matcher::new(&module);

@@ -27,7 +27,7 @@ pub(super) fn schema(
     let excludes = schema.excludes.iter().map(|&text| text.to_owned()).collect();
     let writing = Writing { style: schema.style.clone(), excludes };
     let text = schema.source.as_str().unwrap_or(schema.source.source());
-    let lower = |context: &mut Context<'_>| json_schema::lower_written(text, &options, &[], &writing, context);
+    let lower = |context: &mut Context<'_>| json_schema::lower_with(text, &options, &[], &writing, context);
     let key = (text.to_owned(), options.clone(), writing.clone());
     within(schema.source, schema.tool, context, |context| apart(key, context, lower))
 }

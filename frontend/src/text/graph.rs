@@ -68,7 +68,7 @@ impl Graph {
         let (mut found, mut steps) = (Vec::new(), Vec::new());
         while let Some(&key) = keys.get(graph.state_count()) {
             let accepts = visit(key, &mut found)?;
-            budget.spend(32 + 8 * found.len())?;
+            budget.spend(32 + 14 * found.len())?;
             let mut previous = (start, 0);
             for (class, key) in found.drain(..) {
                 if key != previous.0 {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use maskwright_ir::{Accept, Automaton, Budget, Exceeded, Label, Leaf, ModuleBuilder, Rule, RuleId, StateId};
 
 use super::graph::Graph;
-use super::{CharSet, Move, Utf8Builder};
+use super::{CharSet, Move, Utf8Builder, WORK_PER_SPELLED_EDGE};
 
 /// A way to write texts as bytes. Beyond ASCII it is UTF-8.
 pub(crate) trait Spelling: 'static {
@@ -84,7 +84,7 @@ impl Graph {
                 closing.inspect(|&(quote, end)| builder.automaton.edge(from, Label::byte(quote), end));
                 builder.automaton.set_accept(closing.map_or(from, |(_, end)| end), Accept::Yes);
             }
-            budget.spend(32 + 24 * (builder.automaton.edge_count() - edges_before))?;
+            budget.spend(32 + WORK_PER_SPELLED_EDGE * (builder.automaton.edge_count() - edges_before))?;
             budget.check_states(builder.automaton.state_count())?;
         }
         Ok(builder.automaton.finish())

@@ -4,6 +4,9 @@ use foldhash::HashMap;
 use maskwright_ir::{AutomatonBuilder, Edge, Label, StateId, Symbol};
 use regex_syntax::utf8::{Utf8Sequence, Utf8Sequences};
 
+/// What an edge of a leaf costs, which is kept as built, as the passes leave it and as words.
+pub(crate) const WORK_PER_SPELLED_EDGE: usize = 50;
+
 /// Reads one code point from `first` to `last`, both included. The range holds no surrogate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Move {
@@ -28,6 +31,10 @@ pub struct Utf8Builder {
 impl Utf8Builder {
     /// Adds deterministic edges for `moves`, which are sorted and disjoint. With `ticks`, each first byte ticks.
     pub fn read(&mut self, from: StateId, moves: &[Move], ticks: bool) {
+        if moves.last().is_none_or(|step| step.last <= 0x7F) && moves.is_sorted_by(|a, b| a.last + 1 < b.first) {
+            let label = |step: &Move| Label { ticks, ..Label::range(step.first as u8, step.last as u8) };
+            return moves.iter().for_each(|step| self.automaton.edge(from, label(step), step.target));
+        }
         let (mut edges, mut sequences) = (Vec::with_capacity(moves.len() + 8), Vec::new());
         for &Move { first, last, target } in moves {
             if first <= 0x7F {

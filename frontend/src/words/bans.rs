@@ -66,7 +66,7 @@ impl<'a> Bans<'a> {
         budget.check_source(bans.iter().map(String::len).sum())?;
         let mut this = Self { nodes: vec![Node::default()], budget };
         for (index, ban) in bans.iter().enumerate() {
-            budget.spend(64 * (1 + ban.len()))?;
+            budget.spend(80 * (1 + ban.len()))?;
             let ban =
                 ban.trim_matches(|character| character == '\u{FEFF}' || Role::Other.then(character) == Role::Space);
             if ban.is_empty() {

@@ -83,7 +83,7 @@ impl<'a> Builder<'a> {
             None => self.clear_row(progress.role, only_letters),
         };
         for at in unknown.into_iter().rev() {
-            self.budget.spend(4 * row.len())?;
+            self.budget.spend(32 * row.len())?;
             self.patch(&mut row, at, only_letters)?;
             if at != progress || self.bans.fallback(at).is_none() {
                 self.fallbacks.insert((at, only_letters), row.clone());
@@ -141,7 +141,7 @@ impl<'a> Builder<'a> {
                     self.add_state(old_target.map(|old| self.rows[old.index()].clone()).unwrap_or_default())
                 });
                 let mut inner_row = std::mem::take(&mut self.rows[inner.index()]);
-                self.budget.spend(inner_row.len())?;
+                self.budget.spend(32 * inner_row.len())?;
                 self.set(&mut inner_row, rest, outcome, first_copy)?;
                 self.rows[inner.index()] = inner_row;
                 Some((inner, false))

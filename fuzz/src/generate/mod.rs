@@ -4,7 +4,10 @@ mod grammar;
 pub mod schema;
 pub mod tokens;
 
+use std::sync::Arc;
+
 use maskwright::{Compiler, Constraint, Grammar, JsonSchemaOptions, KeyOrder, Limits, Whitespace};
+use maskwright_backend_cpu::Tables;
 use maskwright_frontend::{Context, choice, json_schema, lark, regex};
 use maskwright_ir::{Budget, Module, random};
 use serde_json::json;
@@ -109,4 +112,11 @@ pub fn module(choices: &mut Choices<'_>) -> Option<(Module, String)> {
     let module = random::module(&mut |bound| choices.below(bound));
     let printed = maskwright_ir::text::print(&module);
     Some((module, printed))
+}
+
+/// The tables of a [`module`] that has some text, and words to name it by.
+pub fn tables(choices: &mut Choices<'_>) -> Option<(Arc<Tables>, String)> {
+    let (module, source) = module(choices)?;
+    let tables = Tables::emit(&maskwright_passes::optimize(module, &budget()).ok()?);
+    (!tables.is_unsatisfiable()).then(|| (Arc::new(tables), source))
 }

@@ -1,3 +1,5 @@
+//! A damaged file is refused, or is safe to run.
+
 use std::sync::LazyLock;
 
 use maskwright::{Grammar, JsonSchemaOptions, KeyOrder, Matcher};

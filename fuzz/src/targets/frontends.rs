@@ -1,3 +1,5 @@
+//! Any text is refused, or compiles to a grammar that keeps the contract.
+
 use fastrand::Rng;
 use maskwright::{Constraint, ConstraintKind, Grammar};
 

@@ -1,6 +1,8 @@
+//! The shaders agree with their twin and with the CPU's matcher.
+
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use maskwright::gpu::{BatchOptions, GpuBatch, GpuDevice, GpuError, NO_TOKEN, RowOptions, RowStatus, wgpu};
+use maskwright::gpu::{BatchOptions, GpuBatch, GpuDevice, GpuError, NO_TOKEN, RowOptions, RowStatus};
 use maskwright::{Grammar, Matcher};
 use maskwright_backend_cpu::limit::Refusal;
 use maskwright_backend_cpu::{Tables, Vocabulary, bits};
@@ -19,11 +21,11 @@ const CAPACITIES: [Capacity; 2] =
 const STEPS: usize = 16;
 
 static DEVICE: LazyLock<GpuDevice> = LazyLock::new(|| GpuDevice::open().expect("this property needs a device"));
-/// One row at each capacity, kept because a batch compiles its kernels.
+/// One row at each capacity.
 static BATCHES: LazyLock<Mutex<[GpuBatch; 2]>> = LazyLock::new(|| {
     Mutex::new(CAPACITIES.map(|Capacity { threads, arena, step }| {
         let options = BatchOptions::new().threads(threads).arena_words(arena).step_words(step).grammar_bytes(1 << 22);
-        GpuBatch::with_options(DEVICE.device(), &VOCABULARY, 1, options).unwrap()
+        DEVICE.batch(&VOCABULARY, 1, options).unwrap()
     }))
 });
 static TWIN_VOCABULARY: LazyLock<Arc<Vocabulary>> = LazyLock::new(|| {
@@ -97,26 +99,13 @@ fn twin(source: &Source, capacity: Capacity, limit: Option<usize>) -> Option<(Fi
     }
 }
 
-fn buffer(words: usize) -> wgpu::Buffer {
-    let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
-    DEVICE.device().create_buffer(&wgpu::BufferDescriptor {
-        label: None,
-        size: 4 * words as u64,
-        usage,
-        mapped_at_creation: false,
-    })
-}
-
 /// Gives the row `token`, and returns its mask, its pick and its status.
 fn step(batch: &GpuBatch, token: u32, logits: &[f32]) -> (Vec<u32>, u32, RowStatus) {
-    let [tokens, mask, scores] = [1, VOCABULARY.bitmask_words(), logits.len()].map(buffer);
-    DEVICE.queue().write_buffer(&tokens, 0, &token.to_ne_bytes());
-    DEVICE.queue().write_buffer(&scores, 0, &Vec::from_iter(logits.iter().flat_map(|logit| logit.to_ne_bytes())));
-    let mut encoder = DEVICE.device().create_command_encoder(&Default::default());
+    let buffers = [DEVICE.upload(&[token]), DEVICE.buffer(VOCABULARY.bitmask_words()), DEVICE.upload(logits)];
+    let ([tokens, mask, scores], mut encoder) = (buffers.map(Result::unwrap), DEVICE.encoder());
     batch.encode_advance(&mut encoder, &tokens).unwrap();
     batch.encode_bitmask(&mut encoder, &mask).unwrap();
     batch.encode_pick(&mut encoder, &scores, &tokens).unwrap();
-    DEVICE.queue().submit([encoder.finish()]);
-    let [mask, picked, statuses] = [&mask, &tokens, batch.status_buffer()].map(|buffer| DEVICE.read(buffer).unwrap());
+    let [mask, picked, statuses] = DEVICE.submit_and_read(encoder, [&mask, &tokens, batch.status_buffer()]).unwrap();
     (bits::tokens(&mask).collect(), picked[0], RowStatus::decode(&statuses).unwrap()[0])
 }

@@ -1,3 +1,5 @@
+//! The text form of the IR reads back as it was printed.
+
 use std::sync::Arc;
 
 use fastrand::Rng;

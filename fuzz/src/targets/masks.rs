@@ -1,3 +1,5 @@
+//! A mask equals trying every token.
+
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -17,12 +19,7 @@ const SIZES: &[(usize, usize)] =
 pub fn masks(input: &[u8]) -> Outcome {
     let mut choices = Choices::new(input);
     let (mut rng, (count, memo_bytes)) = (choices.rng(), choices.pick(SIZES));
-    let compiled = |choices: &mut Choices<'_>| {
-        let (module, source) = generate::module(choices)?;
-        let tables = Tables::emit(&maskwright_passes::optimize(module, &generate::budget()).ok()?);
-        (!tables.is_unsatisfiable()).then(|| (Arc::new(tables), source))
-    };
-    let grammars: Vec<_> = choices.several(3, compiled).into_iter().flatten().collect();
+    let grammars: Vec<_> = choices.several(3, generate::tables).into_iter().flatten().collect();
     let texts: Vec<_> = grammars.iter().flat_map(|(tables, _)| [(); 4].map(|()| some_text(tables, &mut rng))).collect();
     let tokens = tokens::cut_from(&texts, count, &mut rng);
     let vocabulary = Vocabulary::new(&tokens, &[END], &[], tokens.len() + rng.usize(..70), memo_bytes);

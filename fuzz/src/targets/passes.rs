@@ -1,3 +1,5 @@
+//! The passes and the tables keep a module's language.
+
 use std::sync::Arc;
 
 use fastrand::Rng;

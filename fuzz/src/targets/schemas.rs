@@ -1,3 +1,5 @@
+//! The masks of a schema agree with a validator.
+
 use fastrand::Rng;
 use maskwright::{Matcher, WarningKind};
 use serde_json::Value;

@@ -1,7 +1,9 @@
+//! The work of a step is bounded.
+
 use std::sync::{Arc, LazyLock};
 
 use fastrand::Rng;
-use maskwright_backend_cpu::{Matcher, Tables, Vocabulary, bits};
+use maskwright_backend_cpu::{Matcher, Vocabulary, bits};
 
 use crate::choices::Choices;
 use crate::generate::tokens::{self, END};
@@ -10,7 +12,7 @@ use crate::{Outcome, generate};
 /// A twentieth of the default bound, for a vocabulary of about a twentieth of a model's.
 const STEP_WORK: u64 = 50_000;
 /// A mask is made three times at most, each with its splits, a sweep and the bound. The rest is for the token.
-const MOST_WORK: u64 = 10 * STEP_WORK;
+const MOST_WORK: u64 = 6 * STEP_WORK;
 
 /// Words that share their beginnings, as a model's do, so that ambiguity meets a deep and bushy trie.
 static VOCABULARY: LazyLock<Arc<Vocabulary>> = LazyLock::new(|| {
@@ -27,12 +29,7 @@ static VOCABULARY: LazyLock<Arc<Vocabulary>> = LazyLock::new(|| {
 pub fn slow_steps(input: &[u8]) -> Outcome {
     let mut choices = Choices::new(input);
     let mut rng = choices.rng();
-    let Some((module, source)) = generate::module(&mut choices) else { return Outcome::Refused };
-    let Ok(optimized) = maskwright_passes::optimize(module, &generate::budget()) else { return Outcome::Refused };
-    let tables = Arc::new(Tables::emit(&optimized));
-    if tables.is_unsatisfiable() {
-        return Outcome::Refused;
-    }
+    let Some((tables, source)) = generate::tables(&mut choices) else { return Outcome::Refused };
     let mut matcher = Matcher::new(tables, VOCABULARY.clone()).expect("every byte is a token");
     let mut mask = vec![0; VOCABULARY.mask_words()];
     for step in 0..32 {

@@ -42,11 +42,21 @@ pub struct Determinizer {
 impl Determinizer {
     /// Makes `automaton` deterministic or, failing that, free of empty edges.
     pub fn determinize(&mut self, automaton: &mut Automaton, budget: &Budget) -> Result<(), Exceeded> {
+        self.determinize_within(automaton, ALLOWANCE, budget)
+    }
+
+    /// [`determinize`](Self::determinize), which gives up after `patience` and a little more work for each edge.
+    pub fn determinize_within(
+        &mut self,
+        automaton: &mut Automaton,
+        patience: usize,
+        budget: &Budget,
+    ) -> Result<(), Exceeded> {
         if !automaton.states().all(|state| is_deterministic(automaton.edges(state))) {
             // Attempts that fail must leave half the budget for what cannot be skipped.
             let spare = (budget.limits().work / 2).saturating_sub(budget.spent()) / 32;
             let (spare, edges) = (usize::try_from(spare).unwrap_or(usize::MAX), automaton.all_edges().len());
-            let allowance = (ALLOWANCE + ALLOWANCE_PER_EDGE * edges).min(spare.max(8 * edges));
+            let allowance = (patience + ALLOWANCE_PER_EDGE * edges).min(spare.max(8 * edges));
             *automaton = match self.attempt(automaton, allowance, budget)? {
                 Some(deterministic) => deterministic,
                 None => self.construct(automaton, None, None, budget)?.expect("only merging has an allowance"),

@@ -27,6 +27,12 @@ pub struct Minimizer {
 impl Minimizer {
     /// The minimal form of `automaton`, whose edges are sorted, not empty, and lead to states that can finish.
     pub fn minimize(&mut self, automaton: &Automaton, budget: &Budget) -> Result<Automaton, Exceeded> {
+        self.classes(automaton, budget)?;
+        Ok(self.number_breadth_first())
+    }
+
+    /// A number for each state, below their count, which two states share just when they behave alike.
+    pub fn classes(&mut self, automaton: &Automaton, budget: &Budget) -> Result<&[StateId], Exceeded> {
         budget.spend(8 * (automaton.state_count() + automaton.all_edges().len()))?;
         self.class_of.clear();
         self.class_of.resize(automaton.state_count(), StateId(0));
@@ -46,7 +52,7 @@ impl Minimizer {
         while let Some(state) = self.order.pop() {
             self.class_of[state.index()] = self.classify(automaton, state, &mut classes);
         }
-        Ok(self.number_breadth_first())
+        Ok(&self.class_of)
     }
 
     /// Puts in `order` the states outside the kernel, each before its targets.

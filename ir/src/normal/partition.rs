@@ -95,7 +95,11 @@ impl Partition {
             self.signed.push((Signature::of(automaton, state, block_of, &mut self.buffer), state));
         }
         let buffer = &self.buffer;
-        self.signed.sort_unstable_by(|a, b| a.0.key(buffer).cmp(&b.0.key(buffer)));
+        // Equal signatures are slow to compare, and their hashes nearly always give the order.
+        self.signed.sort_unstable_by_key(|signed| signed.0.hash);
+        if !self.signed.is_sorted_by_key(|signed| signed.0.key(buffer)) {
+            self.signed.sort_unstable_by_key(|signed| signed.0.key(buffer));
+        }
         for (position, &(_, state)) in (dirty_from..).zip(&self.signed) {
             self.members[position] = state;
             self.position_of[state.index()] = position as u32;

@@ -161,6 +161,7 @@ fn a_broken_model_is_an_error_that_names_the_cause() {
         ("config.json", "num_hidden_layers", json!(3), "model.layers.2.input_layernorm.weight` is missing"),
         ("config.json", "intermediate_size", json!(25), "[25, 16] is expected"),
         ("config.json", "rope_scaling", json!({"rope_type": "yarn"}), "`yarn`"),
+        ("config.json", "rope_scaling", json!({"rope_type": "linear"}), "`factor`"),
         ("config.json", "hidden_act", json!("gelu"), "`gelu`"),
         ("config.json", "num_key_value_heads", json!(3), "no multiple"),
         ("config.json", "num_attention_heads", json!(0), "no attention heads"),

@@ -32,6 +32,7 @@ fn a_regular_group_of_rules_is_one_leaf() {
         "rule r 0: call ch -> 3 call not -> 3 call r -> 1 1: 'A'..'Z' -> 2 2: call r -> 3 3: accept \
             rule not 0: '-' -> 1 1: call r -> 2 2: accept",
         "rule r 0: call word -> 1 1: accept call word -> 1 leaf word 0: 'a'..'z' -> 1 1: accept 'a'..'z' -> 1",
+        "rule r 0: 'A'..'Z' -> 1 1: accept call word -> 2 2: accept leaf word 0: 'a'..'z' -> 1 1: accept 'a'..'z' -> 1",
     ] {
         let module = optimize(rules);
         let leaves = module.rules.iter().filter(|rule| matches!(rule.body, Body::Shared(_)));

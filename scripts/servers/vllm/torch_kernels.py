@@ -92,6 +92,37 @@ def post_update_cpu(
                 token_counts[slot, token] += 1
 
 
+def get_prompt_logprobs_token_ids_cpu(
+    _: int, starts: Tensor, slots: Tensor, computed: Tensor, tokens: Tensor
+) -> Tensor:
+    rows = [tokens[slot, computed[slot] + 1 :][: end - start] for _, slot, start, end in _requests(slots, starts)]
+    return torch.cat(rows).long()
+
+
+def apply_logit_bias_cpu(
+    logits: Tensor,
+    slots: Tensor,
+    positions: Tensor,
+    allowed_counts: Tensor,
+    allowed: Tensor,
+    biased_counts: Tensor,
+    biased: Tensor,
+    biases: Tensor,
+    min_lengths: Tensor,
+    stop_counts: Tensor,
+    _is_constrained: Tensor,
+    stops: Tensor,
+    _: bool,
+) -> None:
+    for row, slot, position in zip(logits, slots.tolist(), positions.tolist(), strict=False):
+        if allowed_counts[slot]:
+            row[~torch.isin(torch.arange(len(row)), allowed[slot, : allowed_counts[slot]])] = -torch.inf
+        row[biased[slot, : biased_counts[slot]]] += biases[slot, : biased_counts[slot]]
+        going_on = row.index_fill(0, stops[slot, : stop_counts[slot]].long(), -torch.inf)
+        if position + 1 < min_lengths[slot] and going_on.isfinite().any():
+            row.copy_(going_on)
+
+
 def gumbel_sample_cpu(
     logits: Tensor, slots: Tensor, temperatures: Tensor, seeds: Tensor, positions: Tensor, scales: bool, *_: Any
 ) -> Tensor:

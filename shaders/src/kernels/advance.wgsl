@@ -26,7 +26,6 @@ fn advance(@builtin(workgroup_id) workgroup: vec3<u32>) {
 
 // Returns the status bits to raise.
 fn take_token(token: u32) -> u32 {
-    let text = spelling(token);
     if row.head.cost == 0u && is_end_token(token) {
         row.is_finished = 1u;
         return 0u;
@@ -34,7 +33,7 @@ fn take_token(token: u32) -> u32 {
     if row.is_finished == 0u && row.program == NO_PROGRAM {
         return 0u;
     }
-    if row.is_finished != 0u || text.start == text.end {
+    if row.is_finished != 0u {
         return STATUS_REJECTED;
     }
     var verdict = REFUSED;
@@ -43,28 +42,44 @@ fn take_token(token: u32) -> u32 {
     }
     var status = (verdict & STATUS_STEERED) | STATUS_NARROWED;
     // A walk that narrowed may have dropped the reading that the exit counts on.
-    if verdict == ALLOWED && !(narrowed && token == row.head.exit) {
+    var takes_exit = verdict != ALLOWED || (narrowed && token == exit_token());
+    if !takes_exit {
         keep_threads();
         status = select(0u, STATUS_NARROWED, narrowed);
-    } else if token == row.head.exit {
-        take_exit();
+    } else if token == exit_token() {
+        walked = row.head.exit;
     } else {
-        return verdict | STATUS_REJECTED;
+        return (verdict & (STATUS_STEERED | STATUS_NARROWED)) | STATUS_REJECTED;
     }
-    row.head.top = top;
-    row.head.quoted = quoted_after(text);
-    row.head.tokens_left -= u32(row.head.tokens_left != ENDLESS);
-    let stays_on_script = row.head.script != 0u && row.head.cost > row.head.tokens_left;
-    row.head.script = select(0u, table(row.head.script + PLAN_REST), stays_on_script);
-    status |= make_room();
-    let exit = find_exit();
-    row.head.exit = exit.token;
-    row.head.cost = select(row.head.cost, 0u, exit.token == NO_TOKEN && exit.thread.state != 0u);
+    // The exit that is taken and the next one come from one call, which drivers inline.
+    loop {
+        if !takes_exit {
+            status |= count_token();
+        }
+        let exit = find_exit();
+        if !takes_exit {
+            row.head.exit = exit.token;
+            row.head.cost = select(row.head.cost, 0u, exit.token == NO_TOKEN && exit.thread.state != 0u);
+            break;
+        }
+        take_exit(exit);
+        takes_exit = false;
+    }
     return status;
 }
 
-fn take_exit() {
-    let thread = past_exit();
+// Notes that the row has taken `walked`, and returns the status bits to raise.
+fn count_token() -> u32 {
+    row.head.top = top;
+    row.head.quoted = quoted_after(spelling(walked));
+    row.head.tokens_left -= u32(row.head.tokens_left != ENDLESS);
+    let stays_on_script = row.head.script != 0u && row.head.cost > row.head.tokens_left;
+    row.head.script = select(0u, table(row.head.script + PLAN_REST), stays_on_script);
+    return make_room();
+}
+
+fn take_exit(exit: Exit) {
+    let thread = past_exit(exit);
     store_thread(0u, thread);
     row.head.threads = u32(!is_in_plan(thread));
     row.head.cost = 1u;
@@ -79,6 +94,7 @@ fn keep_threads() {
     store_thread(0u, queued(cheapest.index));
     row.head.threads = queue.count;
     row.head.cost = cheapest.price.x;
+    row.head.reserve = cheapest.price.y;
     row.head.rank = cheapest.price.z;
 }
 

@@ -21,11 +21,6 @@ const PICKED = 7u;
 const MOST_CONTESTS = 8u;
 const MOST_RANGES = 512u;
 
-struct Range {
-    first: u32,
-    count: u32,
-}
-
 struct Plan {
     stage: u32,
     // Which of the two lists holds its ranges, and how many there are.
@@ -49,9 +44,9 @@ var<workgroup> refused_count: atomic<u32>;
 
 var<private> plan: Plan;
 var<private> lane_best: Candidate;
-// The highest scores among the tokens that this lane found refused by the capacity, and by the limit.
-var<private> narrowed_score: u32;
-var<private> steered_score: u32;
+// The highest scores among the tokens that this lane found refused with each of these status bits.
+const CAUSES = vec3(STATUS_NARROWED, STATUS_STEERED, STATUS_DECIDED);
+var<private> lost_scores: vec3<u32>;
 // For each slice of this lane, a bit: its leader was tested, and its leader was refused.
 var<private> tested_leaders: u32;
 var<private> refused_leaders: u32;
@@ -61,8 +56,7 @@ fn pick(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
     for (var index = workgroup.x; index < shape.rows; index += shape.workgroups) {
         select_row(index);
         lane_best = Candidate(NO_TOKEN, NO_SCORE);
-        narrowed_score = NO_SCORE;
-        steered_score = NO_SCORE;
+        lost_scores = vec3(NO_SCORE);
         tested_leaders = 0u;
         refused_leaders = 0u;
         if lane == 0u {
@@ -72,6 +66,7 @@ fn pick(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
             atomicStore(&refused_score, NO_SCORE);
             atomicStore(&refused_count, 0u);
             begin_with_exit();
+            find_sources();
         }
         loop {
             let current = workgroupUniformLoad(&shared_plan);
@@ -89,7 +84,8 @@ fn pick(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
         if loops_are_whole() && lane_best.score == best {
             atomicMin(&best_token, lane_best.token);
         }
-        raise(select(0u, STATUS_NARROWED, narrowed_score > best) | select(0u, STATUS_STEERED, steered_score > best));
+        let causes = select(vec3(0u), CAUSES, lost_scores > vec3(best));
+        raise(causes.x | causes.y | causes.z);
         workgroupBarrier();
         if lane == 0u {
             words[row_words(index)] = atomicLoad(&best_token);
@@ -100,7 +96,7 @@ fn pick(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
 
 // The exit is allowed, so no token below it needs a test. A row that follows a plan allows no other.
 fn begin_with_exit() {
-    let exit = row.head.exit;
+    let exit = exit_token();
     if exit != NO_TOKEN {
         lane_best = Candidate(exit, score_of(logit_bits(exit), noise_key(), exit));
         atomicStore(&best_score, lane_best.score);
@@ -219,15 +215,22 @@ fn slice_bit(slice: u32) -> u32 {
 
 fn test_node(tested: Node) {
     // The end tokens lie below an empty prefix.
-    if tested.count != 0u && (tested.prefix.start == tested.prefix.end || quick_verdict_on(tested.prefix) != REFUSED) {
-        note_range(tested.first, tested.count);
+    let below = select(tested.tokens.count, tested.children.count, plan.stage == FIRST_BYTES);
+    let is_empty = tested.prefix.start == tested.prefix.end;
+    if below != 0u && (is_empty || quick_verdict_on(tested.prefix, ALL_THREADS) != REFUSED) {
+        note_range(select(tested.tokens.first, tested.children.first, plan.stage == FIRST_BYTES), below);
     }
 }
 
+// Each test is slower than the one before, and a lane that needed no more may just have made it pointless.
 fn test_token(candidate: Candidate, scratch_lane: u32) {
-    var verdict = quick_verdict(candidate.token);
-    // A walk is slow, and a lane that needed none may just have made it pointless.
-    atomicMax(&best_score, select(NO_SCORE, candidate.score, verdict == ALLOWED));
+    let is_accepted = extractBits(accepted_word(candidate.token / 32u), candidate.token % 32u, 1u) != 0u;
+    var verdict = select(UNSURE, ALLOWED, is_accepted);
+    atomicMax(&best_score, select(NO_SCORE, candidate.score, is_accepted));
+    if verdict == UNSURE && candidate.score >= atomicLoad(&best_score) {
+        verdict = quick_verdict(candidate.token);
+        atomicMax(&best_score, select(NO_SCORE, candidate.score, verdict == ALLOWED));
+    }
     if verdict == UNSURE && candidate.score >= atomicLoad(&best_score) {
         verdict = trial_verdict(candidate.token, scratch_lane);
     }
@@ -241,6 +244,5 @@ fn test_token(candidate: Candidate, scratch_lane: u32) {
         atomicMax(&refused_score, candidate.score);
         atomicAdd(&refused_count, 1u);
     }
-    narrowed_score = max(narrowed_score, select(NO_SCORE, candidate.score, (verdict & STATUS_NARROWED) != 0u));
-    steered_score = max(steered_score, select(NO_SCORE, candidate.score, (verdict & STATUS_STEERED) != 0u));
+    lost_scores = max(lost_scores, select(vec3(NO_SCORE), vec3(candidate.score), (vec3(verdict) & CAUSES) != vec3(0u)));
 }

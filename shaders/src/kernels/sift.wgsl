@@ -1,118 +1,126 @@
 // Writes the bitmask of each row as far as that needs no scratch, and leaves the other tokens to `settle`.
 //
-// Most tokens either fail at their first byte or only go round a loop, as in a string. A table of the 256 bytes decides
-// those, and the few others are gathered so that they glide side by side.
+// One workgroup serves a row. Splits give most of the mask, and a few candidates. Tokens that begin with a byte which no
+// split knows are searched, down the nodes that the row may allow. Then the candidates glide side by side.
 
-// What a byte does to the row: it cannot come next, it leads back to the same state with or without a tick, or neither.
-const DEAD = 1u;
-const LOOPS = 2u;
-const LOOPS_AND_TICKS = 4u;
-const LEADS_ON = 8u;
-// In a row without a grammar, every token may come next.
-const FREE = 16u;
+const MOST_NODES = 768u;
 
-var<workgroup> byte_kinds: array<u32, 256>;
-var<workgroup> gathered: array<u32, SIFTED_TOKENS>;
-var<workgroup> gathered_count: atomic<u32>;
-var<workgroup> allowed_bits: array<atomic<u32>, SIFTED_TOKENS / 32u>;
-var<workgroup> unsure_bits: array<atomic<u32>, SIFTED_TOKENS / 32u>;
+// The nodes of one level of the search, and those of the next.
+var<workgroup> node_lists: array<array<u32, MOST_NODES>, 2>;
+var<workgroup> node_counts: array<atomic<u32>, NODE_LEVELS + 1u>;
+var<workgroup> candidates: array<u32, MOST_CANDIDATES>;
+var<workgroup> candidate_count: atomic<u32>;
+var<workgroup> unsure_count: atomic<u32>;
 
-const RUN_LENGTH = SIFTED_TOKENS / WIDE_LANES;
-
-const_assert WIDE_LANES == 256u && 32u % RUN_LENGTH == 0u;
+const_assert WIDE_LANES == 256u && MOST_CANDIDATES >= 256u;
 
 @compute @workgroup_size(WIDE_LANES)
 fn sift(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
-    select_row(workgroup.y);
-    let first = workgroup.x * SIFTED_TOKENS;
-    let count = min(SIFTED_TOKENS, shape.tokens - first);
-    let thread = load_thread(0u);
-    byte_kinds[lane] = kind_of_byte(thread, lane);
+    select_row(workgroup.x);
+    if lane == 0u {
+        find_sources();
+    }
     workgroupBarrier();
+    copy_bitmaps(lane);
+    storageBarrier();
+    read_lists(lane);
+    storageBarrier();
 
-    // A lane gathers the bits of a run of tokens, since updates of one shared word queue up.
-    let run = lane * RUN_LENGTH;
-    var allowed = 0u;
-    var status = 0u;
-    for (var index = run; index < min(run + RUN_LENGTH, count); index++) {
-        let verdict = verdict_by_kinds(thread, spelling(first + index));
-        if verdict == UNSURE || first + index == row.head.exit {
-            gathered[atomicAdd(&gathered_count, 1u)] = index;
+    // The first level has a node for each byte, and so one for each lane.
+    var is_dead = false;
+    for (var level = 0u; level < NODE_LEVELS; level++) {
+        let count = select(select(atomicLoad(&node_counts[level]), 0u, is_crowded()), WIDE_LANES, level == 0u);
+        for (var item = lane; item < count; item += WIDE_LANES) {
+            let is_refused = search(select(node_lists[level % 2u][item], lane, level == 0u), level + 1u);
+            is_dead |= is_refused && level == 0u;
+        }
+        workgroupBarrier();
+    }
+
+    let count = select(atomicLoad(&candidate_count), 0u, is_crowded());
+    for (var item = lane; item < count; item += WIDE_LANES) {
+        let verdict = quick_verdict(candidates[item]);
+        if verdict == UNSURE {
+            handover[leftovers_of(row_index) + 1u + atomicAdd(&unsure_count, 1u)] = candidates[item];
         } else {
-            allowed |= u32(verdict == ALLOWED) << (index % 32u);
-            status |= verdict & STATUS_STEERED;
+            record_verdict(candidates[item], verdict);
         }
     }
-    atomicOr(&allowed_bits[run / 32u], allowed);
-    raise(status);
-    workgroupBarrier();
-
-    for (var position = lane; position < atomicLoad(&gathered_count); position += WIDE_LANES) {
-        record_verdict(gathered[position], quick_verdict(first + gathered[position]));
-    }
-    if !loops_are_whole() {
-        atomicStore(&gathered_count, ENDLESS);
+    if is_crowded() {
+        handover[leftovers_of(row_index) + 1u + lane] = select(kind_of_byte(lane), DEAD, is_dead);
     }
     workgroupBarrier();
+    if lane == 0u {
+        handover[leftovers_of(row_index)] = select(atomicLoad(&unsure_count), CROWDED, is_crowded());
+    }
+    _ = loops_are_whole();
+}
 
-    if 32u * lane < count {
-        let is_whole = atomicLoad(&gathered_count) != ENDLESS;
-        words[row_words(row_index) + first / 32u + lane] = select(0u, atomicLoad(&allowed_bits[lane]), is_whole);
-        handover[row_index * mask_words() + first / 32u + lane] = atomicLoad(&unsure_bits[lane]);
+fn copy_bitmaps(lane: u32) {
+    let is_free = row.program == NO_PROGRAM && row.is_finished == 0u;
+    let exit = exit_token();
+    let end = mask_words();
+    for (var word = lane; word < end; word += WIDE_LANES) {
+        var bits = select(accepted_word(word), tokens_in_word(word), is_free) | (u32(exit / 32u == word) << (exit % 32u));
+        if row.head.cost == 0u {
+            bits |= vocabulary[shape.end_tokens + word];
+        }
+        atomicStore(&shared_words[row_words(row_index) + word], bits);
     }
 }
 
-fn record_verdict(index: u32, verdict: u32) {
-    if verdict == ALLOWED {
-        atomicOr(&allowed_bits[index / 32u], 1u << (index % 32u));
-    } else if verdict == UNSURE {
-        atomicOr(&unsure_bits[index / 32u], 1u << (index % 32u));
-    } else {
-        raise(verdict);
+fn read_lists(lane: u32) {
+    for (var index = 0u; index < source_count; index++) {
+        let source = sources[index];
+        let count = vocabulary[source.split + SPLIT_LISTED];
+        for (var item = lane; item < count; item += WIDE_LANES) {
+            let entry = vocabulary[source.split + SPLIT_WORDS + item];
+            let token = extractBits(entry, 0u, TOKEN_BITS);
+            if entry >> TOKEN_BITS == SPLIT_IN_DOUBT {
+                add_candidate(token);
+            } else if entry >> TOKEN_BITS <= source.most {
+                allow(token);
+            }
+        }
     }
 }
 
-fn kind_of_byte(thread: Thread, byte: u32) -> u32 {
-    if row.is_finished != 0u {
-        return DEAD;
+// Passes on what lies below a node, unless its prefix is refused. Returns whether every thread refuses it.
+fn search(number: u32, next_level: u32) -> bool {
+    let prefix = node_prefix(number);
+    let threads = threads_to_search(byte_at(prefix.start));
+    if quick_verdict_on(prefix, threads) == REFUSED {
+        return threads == ALL_THREADS;
     }
-    if row.program == NO_PROGRAM {
-        return FREE;
+    let found = node(number);
+    if found.children.count == 0u {
+        for (var place = found.tokens.first; place < found.tokens.first + found.tokens.count; place++) {
+            let token = sorted_token(place);
+            if extractBits(atomicLoad(&shared_words[row_words(row_index) + token / 32u]), token % 32u, 1u) == 0u {
+                add_candidate(token);
+            }
+        }
+        return false;
     }
-    let first_node = node(byte);
-    if follows_plan() || (first_node.count != 0u && quick_verdict_on(first_node.prefix) == REFUSED) {
-        return DEAD;
+    let first = atomicAdd(&node_counts[next_level], found.children.count);
+    if first + found.children.count > MOST_NODES {
+        atomicAdd(&candidate_count, MOST_CANDIDATES + 1u);
+        return false;
     }
-    let state = state_at(thread.state);
-    let edge = first_edge(state, byte);
-    if row.head.threads > 1u || !has_listed_price(thread)
-        || !is_straight(thread, state, edge, byte) || table(edge + EDGE_TARGET) != 0u {
-        return LEADS_ON;
+    for (var child = 0u; child < found.children.count; child++) {
+        node_lists[next_level % 2u][first + child] = found.children.first + child;
     }
-    return select(LOOPS, LOOPS_AND_TICKS, (table(edge + EDGE_FLAGS) & EDGE_TICKS) != 0u);
+    return false;
 }
 
-fn verdict_by_kinds(thread: Thread, text: Text) -> u32 {
-    if text.start == text.end {
-        return UNSURE;
+fn add_candidate(token: u32) {
+    let position = atomicAdd(&candidate_count, 1u);
+    if position < MOST_CANDIDATES {
+        candidates[position] = token;
     }
-    var kinds = byte_kinds[byte_at(text.start)];
-    if kinds == DEAD || kinds == FREE {
-        return select(REFUSED, ALLOWED, kinds == FREE);
-    }
-    for (var at = text.start + 1u; at < text.end && (kinds == LOOPS || kinds == LOOPS_AND_TICKS); at += 4u) {
-        // Past the end, the last byte stands in.
-        let shifts = 8u * min(vec4(0u, 1u, 2u, 3u), vec4(text.end - 1u - at));
-        let bytes = (vec4(four_bytes_at(at)) >> shifts) & vec4(0xFFu);
-        kinds |= byte_kinds[bytes.x] | byte_kinds[bytes.y] | byte_kinds[bytes.z] | byte_kinds[bytes.w];
-    }
-    if kinds != LOOPS && kinds != LOOPS_AND_TICKS {
-        return UNSURE;
-    }
-    // If the rule can finish after the last turn, it could after each before.
-    let looped = after_ticks(thread, select(0u, text.end - text.start, kinds == LOOPS_AND_TICKS));
-    if looped.state == 0u {
-        return REFUSED;
-    }
-    return select(ALLOWED, STATUS_STEERED, is_late(listed_price(looped)));
+}
+
+// Whether there are so many candidates that all the lanes of `settle` had better share out the vocabulary.
+fn is_crowded() -> bool {
+    return atomicLoad(&candidate_count) > min(MOST_CANDIDATES, shape.tokens / 2u);
 }

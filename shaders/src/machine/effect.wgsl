@@ -39,7 +39,7 @@ fn passes(at: u32, registers: u32, remainder: u32) -> bool {
     if code == OP_REACHES {
         return reaches(remainder, table(at + 1u), table(at + 2u), table(at + 3u));
     }
-    if code != OP_ANY_CLEAR && code != OP_ALL_SET {
+    if (code != OP_ANY_CLEAR) & (code != OP_ALL_SET) {
         return true;
     }
     var clear = 0u;
@@ -76,7 +76,7 @@ fn remainder_after(thread: Thread, edge: u32, byte: u32) -> u32 {
     var remainder = remainder_of(thread.registers);
     var item = item_of(thread.registers);
     let effect = thread.state + table(edge + EDGE_EFFECT);
-    for (var at = effect; effect != thread.state && table(at) != OP_DONE; at = next_operation(at)) {
+    for (var at = effect; (effect != thread.state) & (table(at) != OP_DONE); at = next_operation(at)) {
         let code = table(at);
         if code == OP_DIGIT {
             remainder = with_digit(remainder, byte, table(at + 1u));

@@ -14,6 +14,10 @@ fn follows_plan() -> bool {
     return row.program != NO_PROGRAM && row.head.threads == 0u;
 }
 
+fn exit_token() -> u32 {
+    return owner_of(row.head.exit);
+}
+
 // How the first thread goes on.
 fn find_exit() -> Exit {
     begin_step(row.head.top);
@@ -55,8 +59,8 @@ fn find_exit() -> Exit {
 }
 
 // The first thread after its exit. If that ends a plan, it is the thread that the plan returns to.
-fn past_exit() -> Thread {
-    let thread = find_exit().thread;
+fn past_exit(exit: Exit) -> Thread {
+    let thread = exit.thread;
     if is_in_plan(thread) && thread.stack != 0u && next_in_plan(thread).token == NO_TOKEN {
         return cheapest_caller(thread);
     }

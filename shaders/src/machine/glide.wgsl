@@ -7,6 +7,7 @@ struct Glide {
     // ALLOWED, REFUSED or UNSURE.
     verdict: u32,
     price: Price,
+    thread: Thread,
 }
 
 fn glide(start: Thread, text: Text) -> Glide {
@@ -32,7 +33,7 @@ fn glide(start: Thread, text: Text) -> Glide {
         }
         let returns = may_precede(state, byte) && thread.min == 0u && (thread.stack | caller.state) != 0u;
         if moves + u32(returns) != 1u {
-            return Glide(select(UNSURE, REFUSED, moves == 0u), UNREAD);
+            return Glide(select(UNSURE, REFUSED, moves == 0u), UNREAD, NO_THREAD);
         }
 
         if returns {
@@ -44,20 +45,20 @@ fn glide(start: Thread, text: Text) -> Glide {
                 thread = load_thread(thread.stack + FRAME_THREAD);
                 is_exact &= part_limit(thread) == 0u;
             } else {
-                return Glide(UNSURE, UNREAD);
+                return Glide(UNSURE, UNREAD, NO_THREAD);
             }
         } else {
             is_exact &= table(record + EDGE_EFFECT) == 0u;
             thread = count(thread, record);
             if thread.state == 0u {
-                return Glide(REFUSED, UNREAD);
+                return Glide(REFUSED, UNREAD, NO_THREAD);
             }
         }
 
         if !returns && !reads {
             if (table(record + EDGE_FLAGS) & EDGE_TAIL) == 0u {
                 if caller.state != 0u {
-                    return Glide(UNSURE, UNREAD);
+                    return Glide(UNSURE, UNREAD, NO_THREAD);
                 }
                 caller = thread;
                 frame_words += FRAME_WORDS;
@@ -76,5 +77,5 @@ fn glide(start: Thread, text: Text) -> Glide {
         is_exact &= has_listed_price(caller);
         price = price_then(price, listed_price(caller));
     }
-    return Glide(select(UNSURE, ALLOWED, is_exact && frame_words <= shape.capacity.step), price);
+    return Glide(select(UNSURE, ALLOWED, is_exact && frame_words <= shape.capacity.step), price, thread);
 }

@@ -37,15 +37,15 @@ fn token_of(byte: u32) -> u32 {
 fn heading_of(thread: Thread) -> Heading {
     let state = state_at(thread.state);
     let ways = note(thread.state, NOTE_WAYS);
-    let modulus = note(thread.state, NOTE_MODULUS);
+    let modulus = table(ways + WAYS_MODULUS);
     let claims = claim_words(thread) / CLAIM_WORDS;
     let item = register_at(thread.registers, REGISTER_ITEM);
     var best = Heading(0u, 0u, 0u, false);
     var best_rank = vec2(ENDLESS);
-    for (var index = 0u; index < table(ways) && any(best_rank != vec2(0u)); index++) {
-        let way = ways + 1u + index * WAY_WORDS;
+    for (var index = 0u; (index < table(ways + WAYS_COUNT)) & any(best_rank != vec2(0u)); index++) {
+        let way = ways + WAYS_WORDS + index * WAY_WORDS;
         let flags = table(way + WAY_FLAGS);
-        if flags != 0u && (flags & ~register_at(thread.registers, table(way + WAY_REGISTER))) == 0u {
+        if (flags != 0u) & ((flags & ~register_at(thread.registers, table(way + WAY_REGISTER))) == 0u) {
             continue;
         }
         let record = record_at(state, table(way + WAY_POSITION));
@@ -59,7 +59,7 @@ fn heading_of(thread: Thread) -> Heading {
         let scatter = ((seed ^ (seed >> 15u)) * HIGH_HASH_MULTIPLIER) >> 16u;
         let range = select(0u, table(record + EDGE_FLAGS), record < state.calls);
         let width = extractBits(range, 8u, 8u) - (range & 0xFFu) + 1u;
-        for (var turn = 0u; turn < width && ranks_before(vec2(0u, bytes_left), best_rank); turn++) {
+        for (var turn = 0u; (turn < width) & ranks_before(vec2(0u, bytes_left), best_rank); turn++) {
             let byte = (range & 0xFFu) + (scatter + turn) % width;
             let remainder = remainder_after(thread, record, byte);
             let lacks_token = record < state.calls && token_of(byte) == NO_TOKEN;
@@ -74,7 +74,7 @@ fn heading_of(thread: Thread) -> Heading {
 }
 
 fn ranks_before(a: vec2<u32>, b: vec2<u32>) -> bool {
-    return a.x < b.x || (a.x == b.x && a.y < b.y);
+    return select(a.x < b.x, a.y < b.y, a.x == b.x);
 }
 
 // The fewest further digits that turn a number with this remainder into a multiple, or 0 without a modulus.
@@ -89,7 +89,7 @@ fn digits_to_multiple(remainder: u32, modulus: u32) -> u32 {
 // What it takes to head from `start` to the end of its rule, with one token for each byte on the way.
 fn need_of_heading(start: Thread) -> Need {
     let key = vec4(start.state, start.min, start.max, start.registers);
-    if known_need.row == row_index && all(known_need.thread == key) && known_need.words <= limit - top {
+    if (known_need.row == row_index) & all(known_need.thread == key) & (known_need.words <= limit - top) {
         return known_need.need;
     }
     let top_before = top;
@@ -99,9 +99,9 @@ fn need_of_heading(start: Thread) -> Need {
     var passed = Need(0u);
     var reserved = need_at(node_of(start));
     var need = ENDLESS_NEED;
-    for (var moves = 0u; moves < MOST_PLANNED_MOVES && thread.state != 0u; moves++) {
+    for (var moves = 0u; (moves < MOST_PLANNED_MOVES) & (thread.state != 0u); moves++) {
         let finishes = may_finish(thread);
-        if finishes || is_listed(thread) {
+        if finishes | is_listed(thread) {
             need = Need(saturating_add(passed.x, select(need_at(node_of(thread)).x, 0u, finishes)), reserved.yzw);
             break;
         }

@@ -39,19 +39,16 @@ fn begin_step(floor: u32) {
 }
 
 fn load(handle: u32) -> u32 {
-    return memory[row_index * state_words() + handle];
+    return memory[row_memory + handle];
 }
 
 fn store(handle: u32, word: u32) {
-    memory[row_index * state_words() + handle] = word;
+    memory[row_memory + handle] = word;
 }
 
 // A field of a record, or 0 where there is no record.
 fn field_of(handle: u32, field: u32) -> u32 {
-    if handle == 0u {
-        return 0u;
-    }
-    return load(handle + field);
+    return select(load(handle + field), 0u, handle == 0u);
 }
 
 fn size_of(handle: u32) -> u32 {

@@ -19,7 +19,7 @@ const ANY_RECORD = ENDLESS;
 
 // The first record from `record` on that `byte` selects, or the end of the state.
 fn selected_record(state: State, record: u32, byte: u32) -> u32 {
-    if record < state.calls && byte >= (table(record + EDGE_FLAGS) & 0xFFu) {
+    if (record < state.calls) & (byte >= (table(record + EDGE_FLAGS) & 0xFFu)) {
         return record;
     }
     var call = max(record, state.calls);
@@ -60,15 +60,15 @@ fn make_move(thread: Thread, state: State, moves: Moves, byte: u32, only: u32) -
         }
         return resumed;
     }
-    if only != ANY_RECORD && moves.record != only {
+    if (only != ANY_RECORD) & (moves.record != only) {
         narrowed = true;
         return NO_THREAD;
     }
-    let taken = take(thread, moves.record, byte, thread.registers != 0u && thread.registers == owned_registers);
-    if taken.state != 0u && taken.registers != thread.registers && !has_choice {
+    let taken = take(thread, moves.record, byte, (thread.registers != 0u) & (thread.registers == owned_registers));
+    if (taken.state != 0u) & (taken.registers != thread.registers) & !has_choice {
         owned_registers = taken.registers;
     }
-    if moves.record < state.calls || taken.state == 0u {
+    if (moves.record < state.calls) | (taken.state == 0u) {
         return taken;
     }
     return enter(moves.record, taken);
@@ -82,7 +82,7 @@ fn count(thread: Thread, edge: u32) -> Thread {
 }
 
 fn after_ticks(thread: Thread, ticks: u32) -> Thread {
-    if thread.min == 0u && thread.max == ENDLESS {
+    if (thread.min == 0u) & (thread.max == ENDLESS) {
         return thread;
     }
     var next = thread;
@@ -115,7 +115,7 @@ fn take(thread: Thread, edge: u32, byte: u32, owns: bool) -> Thread {
         return NO_THREAD;
     }
     let effect = thread.state + table(edge + EDGE_EFFECT);
-    if (table(edge + EDGE_FLAGS) & EDGE_WRITES) != 0u && !owns {
+    if ((table(edge + EDGE_FLAGS) & EDGE_WRITES) != 0u) & !owns {
         let count = table(body_of(thread.state) + BODY_REGISTERS);
         next.registers = allocate(RECORD_REGISTERS, 1u + count);
         if next.registers == 0u {
@@ -167,11 +167,11 @@ fn lacks_headroom(thread: Thread, more: u32) -> bool {
 
 // Whether distinct items have filled the arena, and the count asks for no more of them.
 fn must_close(thread: Thread) -> bool {
-    return claim_words(thread) != 0u && lacks_headroom(thread, 0u) && thread.min == 0u;
+    return (claim_words(thread) != 0u) & lacks_headroom(thread, 0u) & (thread.min == 0u);
 }
 
 fn may_finish(thread: Thread) -> bool {
-    if (table(thread.state + STATE_FLAGS) & STATE_ACCEPTS) == 0u || thread.min != 0u {
+    if ((table(thread.state + STATE_FLAGS) & STATE_ACCEPTS) == 0u) | (thread.min != 0u) {
         return false;
     }
     let guard = table(thread.state + STATE_GUARD);

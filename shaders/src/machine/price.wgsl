@@ -24,13 +24,19 @@ fn need_at(address: u32) -> Need {
 // Whether what `thread` needs is the same whatever its registers hold.
 fn is_listed(thread: Thread) -> bool {
     let address = node_of(thread);
-    return address == 0u || table(address + NODE_PLAN) != 0u;
+    return (address == 0u) | (table(address + NODE_PLAN) != 0u);
 }
 
 // The limit of the part that the return point `thread` ends, or 0.
 fn part_limit(thread: Thread) -> u32 {
     let address = node_of(thread);
     return select(table(address + NODE_PART), 0u, address == 0u);
+}
+
+// What `thread` is in the middle of.
+fn openness_of(thread: Thread) -> u32 {
+    let address = node_of(thread);
+    return select(table(address + NODE_OPENNESS), OPENNESS_CLOSED, address == 0u);
 }
 
 fn need_then(first: Need, later: Need) -> Need {

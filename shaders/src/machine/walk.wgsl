@@ -1,6 +1,7 @@
 // Tries one token on the row's state, which it only reads. The twin of `twin/walk.rs`.
 //
-// Drivers inline every call, so each large function here is called from one place.
+// Drivers inline every call, so each large function here is called from one place. And the time that
+// SwiftShader takes to compile doubles with each `&&` or `||` on the way into the deepest call, so that way has `&` and `|`.
 
 // Threads in the scratch.
 struct List {
@@ -26,15 +27,19 @@ var<private> is_frugal: bool;
 var<private> cheapest: Cheapest;
 
 // Whether the state takes `text`. The threads after it are then in the queue, and their records from `floor` on.
+//
+// Where it narrows and fails, it tries each thread alone. So what one thread takes by itself, the row takes.
 fn walk(text: Text, scratch: u32, floor: u32) -> bool {
     is_frugal = false;
     narrowed = false;
     var at = text.start;
     var is_starting = true;
+    // How many threads have been tried alone.
+    var tried = 0u;
     loop {
         if is_starting {
             at = text.start;
-            begin_attempt(scratch, floor);
+            begin_attempt(scratch, floor, tried);
         }
         if at == text.end {
             break;
@@ -45,25 +50,28 @@ fn walk(text: Text, scratch: u32, floor: u32) -> bool {
             step_byte(byte_at(at));
             at++;
         }
-        is_starting = overflowed && !is_frugal;
+        is_starting = overflowed || queue.count == 0u;
         if is_starting {
+            narrowed |= overflowed;
+            if !narrowed || tried == row.head.threads {
+                return false;
+            }
             is_frugal = true;
-            narrowed = true;
-        } else if overflowed || queue.count == 0u {
-            return false;
+            tried++;
         }
     }
     cheapest = cheapest_thread();
     return true;
 }
 
-fn begin_attempt(scratch: u32, floor: u32) {
+// The first attempt has all threads. Each later one has the thread before `tried` alone.
+fn begin_attempt(scratch: u32, floor: u32, tried: u32) {
     begin_step(floor);
     owned_registers = 0u;
     queue = List(scratch, select(row.head.threads, 1u, is_frugal));
     next_threads.start = scratch + list_words();
     for (var index = 0u; index < queue.count; index++) {
-        store_thread(scratch + index * THREAD_WORDS, load_thread(index * THREAD_WORDS));
+        store_thread(scratch + index * THREAD_WORDS, load_thread((index + max(tried, 1u) - 1u) * THREAD_WORDS));
     }
 }
 
@@ -112,7 +120,7 @@ fn step_byte(byte: u32) {
     }
     next_threads.count = 0u;
     expanded = 0u;
-    while expanded < queue.count && !overflowed {
+    while (expanded < queue.count) & !overflowed {
         expanded++;
         expand(queued(expanded - 1u), byte);
     }
@@ -125,7 +133,7 @@ fn step_byte(byte: u32) {
 fn expand(thread: Thread, byte: u32) {
     let state = state_at(thread.state);
     let no_moves = Moves(state.end, 0u);
-    let makes_one = is_frugal && has_choice;
+    let makes_one = is_frugal & has_choice;
     if makes_one {
         expanded = 0u;
         queue.count = 0u;
@@ -137,7 +145,7 @@ fn expand(thread: Thread, byte: u32) {
     var moves = first_moves(thread, state, byte);
     let only = only_record(thread);
     loop {
-        if is_pricing && is_exhausted(moves, state) {
+        if is_pricing & is_exhausted(moves, state) {
             is_pricing = false;
             moves = best;
         }
@@ -165,7 +173,7 @@ fn expand(thread: Thread, byte: u32) {
 }
 
 fn is_exhausted(moves: Moves, state: State) -> bool {
-    return moves.record == state.end && moves.point == 0u;
+    return (moves.record == state.end) & (moves.point == 0u);
 }
 
 // Puts `thread` among the next threads or in the queue. One that has not made its moves can take on its return points.

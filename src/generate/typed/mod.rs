@@ -8,13 +8,13 @@ mod probe;
 mod spelling;
 mod witness;
 
+use maskwright_frontend::json::string_length;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use serde::de::DeserializeOwned;
 
 use super::GenerateError;
-use crate::constraint::layout::delimited;
 
 /// The JSON Schema that [`generate_structured`](super::Generator::generate_structured) uses for `T`.
 ///
@@ -28,17 +28,12 @@ pub fn schema_for<T: JsonSchema + DeserializeOwned>() -> String {
     schema.to_string()
 }
 
-/// `key` as one step of a JSON pointer.
-pub(super) fn pointer_step(key: &str) -> String {
-    key.replace('~', "~0").replace('/', "~1")
-}
-
 pub(super) fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T, GenerateError> {
     let mut json = text.as_bytes().to_vec();
     let mut at = 0;
     while at < json.len() {
         match json[at..] {
-            [b'"', ..] => at += delimited(&json[at..], b'"') - 1,
+            [b'"', ..] => at += string_length(&json[at..]) - 1,
             // An exponent's sign stays.
             [b'e' | b'E', b'-', ..] => at += 1,
             // `-0` is a valid integer, but serde_json reads it only as a float.

@@ -7,9 +7,9 @@
 
 use std::collections::HashSet;
 
+use maskwright_frontend::json::pointer::step_for;
 use serde_json::{Map, Value, json};
 
-use super::pointer_step;
 use super::spelling::{self, Spelling};
 use super::witness::{has_type, list, merge, target, witness};
 
@@ -102,7 +102,7 @@ impl<'a> Search<'a> {
         }
         children.push((format!("{pointer}/items"), Link::Item(list(schema, "prefixItems").len()), false));
         for name in schema["properties"].as_object().into_iter().flat_map(Map::keys) {
-            children.push((format!("{pointer}/properties/{}", pointer_step(name)), Link::Member(name.clone()), false));
+            children.push((format!("{pointer}/properties/{}", step_for(name)), Link::Member(name.clone()), false));
         }
         if let Some(values) = map_values(schema) {
             let values = format!("{pointer}/{values}");

@@ -1,8 +1,7 @@
 //! A schema's bounds on a value, in words.
 
+use maskwright_frontend::json::compact_json;
 use maskwright_frontend::json_schema::{Keyword, Schema};
-
-use crate::constraint::layout::compact_json;
 
 /// A bound this large comes from a number's type, and tells a model nothing.
 const UNINFORMATIVE: f64 = i32::MAX as f64;

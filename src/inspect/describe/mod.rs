@@ -4,9 +4,12 @@ mod facts;
 mod sketch;
 mod words;
 
+use maskwright_frontend::json::compact_json;
+use maskwright_frontend::{gbnf, lark};
+use maskwright_ir::Budget;
+
 use crate::constraint::Source;
 use crate::constraint::compose::{Composite, Form};
-use crate::constraint::layout::{Notation, compact_grammar, compact_json};
 use crate::inspect::outline::outline;
 use crate::{Constraint, Grammar, JsonSchemaOptions};
 use maskwright_options::named_values;
@@ -64,8 +67,8 @@ fn describe(constraint: &Constraint, detail: Detail) -> String {
             format!("Answer with exactly one of these, without the quotes: {}", choices.join(", "))
         }
         (Source::Regex(pattern), _) => format!("Answer only with text that matches this regular expression: {pattern}"),
-        (Source::Lark { text, options }, _) => grammar(constraint, text, Notation::Lark, &options.start, detail),
-        (Source::Gbnf(text), _) => grammar(constraint, text, Notation::Gbnf, "root", detail),
+        (Source::Lark { text, options }, _) => grammar(constraint, text, lark::compact, &options.start, detail),
+        (Source::Gbnf(text), _) => grammar(constraint, text, gbnf::compact, "root", detail),
         (Source::Composite(composite), _) => composed(constraint, composite, detail),
     }
 }
@@ -93,14 +96,14 @@ fn schema(constraint: &Constraint, text: &str, options: &JsonSchemaOptions, deta
     }
 }
 
-fn grammar(constraint: &Constraint, text: &str, notation: Notation, start: &str, detail: Detail) -> String {
+type Compact = fn(&str, &Budget) -> Option<String>;
+
+fn grammar(constraint: &Constraint, text: &str, compact: Compact, start: &str, detail: Detail) -> String {
     let mut description = format!("Answer only with text that the rule `{start}` of this grammar matches:");
     for text in [text].into_iter().chain(constraint.documents().values().map(|text| &**text)) {
         description.push('\n');
-        match detail {
-            Detail::Full => description.push_str(text.trim()),
-            _ => description.push_str(&compact_grammar(text, notation)),
-        }
+        let compacted = (detail != Detail::Full).then(|| compact(text, &Budget::default())).flatten();
+        description.push_str(compacted.as_deref().unwrap_or(text.trim()));
     }
     description
 }

@@ -5,11 +5,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use maskwright_frontend::json::compact_json;
 use maskwright_frontend::json_schema::{Binds, Keyword, Outline, Schema};
 
 use super::facts::{facts, one_line};
 use super::{MOST_CHOICES, quoted, shortened};
-use crate::constraint::layout::compact_json;
 
 /// A schema nested deeper is given a name and written afterwards, which also bounds the recursion here.
 const MOST_DEPTH: usize = 12;

@@ -103,9 +103,9 @@ impl Fuzzer {
     /// Like [`run`](Self::run), and calls `walked` after each text.
     pub fn run_with_progress(&self, grammar: &Grammar, mut walked: impl FnMut()) -> Result<FuzzReport, WalkError> {
         let mut random = fastrand::Rng::with_seed(self.seed);
-        let vocabulary = match &self.vocabulary {
-            Some(vocabulary) => vocabulary.plain(),
-            None => piece_vocabulary(grammar, &mut random)?,
+        let (vocabulary, grammar) = match &self.vocabulary {
+            Some(vocabulary) => (vocabulary.plain(), grammar),
+            None => (piece_vocabulary(grammar, &mut random)?, &grammar.clone().with_negated_ids(&[])),
         };
         let module = self.compiler.unoptimized(grammar.constraint())?;
         let mut walker = Walker::new(grammar, &vocabulary, &module, random.fork())?;

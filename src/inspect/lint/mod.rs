@@ -15,7 +15,6 @@ use maskwright_frontend::json_schema::{Keyword, Outline, Schema};
 pub(crate) use self::answers::is_escape;
 use crate::constraint::Source;
 use crate::constraint::diagnostic::Report;
-use crate::constraint::layout::Notation;
 use crate::inspect::outline::outline;
 use crate::{Constraint, Grammar, JsonSchemaOptions, Place, Warning, WarningKind};
 use maskwright_options::named_values;
@@ -126,9 +125,9 @@ fn lint(constraint: &Constraint, warnings: &mut Vec<&Warning>) -> Vec<Finding> {
     match constraint.source() {
         Source::JsonSchema { options, .. } => lint_schema(constraint, options, warnings),
         Source::Choice(choices) => answers::lint_choice(constraint, choices).into_iter().collect(),
-        Source::Regex(_) => repeats::lint_regex(constraint),
-        Source::Lark { .. } => repeats::lint_grammar(constraint, Notation::Lark),
-        Source::Gbnf(_) => repeats::lint_grammar(constraint, Notation::Gbnf),
+        Source::Regex(pattern) => repeats::lint_regex(constraint, pattern),
+        Source::Lark { .. } => repeats::lint_lark(constraint),
+        Source::Gbnf(_) => repeats::lint_gbnf(constraint),
         Source::Substring { .. } | Source::StructuralTag { .. } | Source::Text(_) => Vec::new(),
         Source::Composite(composite) => {
             // As a part, a choice is usually a piece of syntax rather than an answer.

@@ -1,8 +1,9 @@
 //! Parts of a schema in which a model can go on without end.
 
 use maskwright_frontend::json_schema::{Keyword, Outline, Schema};
+use maskwright_frontend::regex::{Dialect, Flags, open_repeats};
+use maskwright_ir::Budget;
 
-use super::repeats::unbounded_repeats;
 use super::{Lint, SchemaLinter};
 use crate::ExtraKeys;
 
@@ -91,5 +92,7 @@ impl SchemaLinter<'_> {
 }
 
 fn is_bounded_pattern(pattern: &str) -> bool {
-    pattern.starts_with('^') && pattern.ends_with('$') && unbounded_repeats(pattern).is_empty()
+    pattern.starts_with('^')
+        && pattern.ends_with('$')
+        && open_repeats(pattern, Dialect::Search, Flags::default(), &Budget::default()).is_empty()
 }

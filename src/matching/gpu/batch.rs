@@ -1,11 +1,10 @@
 //! Many outputs side by side on the caller's device.
 
 use std::fmt;
-use std::sync::Arc;
 
-use maskwright_backend_wgsl as backend;
+use maskwright_backend_wgsl::device as backend;
 
-use super::tables::tables_for;
+use super::tables::{tables_for, tokens_of};
 use super::wgpu::{Buffer, CommandEncoder, Device, Queue};
 use super::{BatchOptions, GpuError, Logits, RowOptions, Words};
 use crate::{Grammar, Vocabulary};
@@ -14,6 +13,8 @@ use crate::{Grammar, Vocabulary};
 ///
 /// It records on the caller's encoder, and never submits or waits for the device. A kernel is compiled when it is first
 /// recorded. Setting a row takes effect at the start of the next submission, before all of that submission's commands.
+///
+/// It keeps the last eight buffers that it was given bound, and so alive. A call on those allocates nothing on the device.
 pub struct GpuBatch(backend::Batch, Vocabulary);
 
 /// Room for a copy of a batch's rows: see [`GpuBatch::encode_snapshot`].
@@ -33,7 +34,17 @@ impl GpuBatch {
         rows: usize,
         options: BatchOptions,
     ) -> Result<Self, GpuError> {
-        backend::Batch::new(device, Arc::clone(vocabulary.inner()), rows, options.0)
+        Self::sharing(device, &backend::Compiled::default(), vocabulary, rows, options)
+    }
+
+    pub(super) fn sharing(
+        device: &Device,
+        compiled: &backend::Compiled,
+        vocabulary: &Vocabulary,
+        rows: usize,
+        options: BatchOptions,
+    ) -> Result<Self, GpuError> {
+        backend::Batch::new(device, compiled, tokens_of(vocabulary), rows, options.0)
             .map(|batch| Self(batch, vocabulary.clone()))
             .map_err(GpuError::new)
     }

@@ -1,6 +1,7 @@
 //! Where the rows of a batch lie in the caller's buffers.
 
-use maskwright_backend_wgsl::Strided;
+use maskwright_backend_wgsl::Rows;
+use maskwright_backend_wgsl::device::Strided;
 use maskwright_backend_wgsl::layout::format;
 
 use super::wgpu::Buffer;
@@ -20,22 +21,24 @@ impl<'a> Logits<'a> {
 
     /// IEEE half-precision logits.
     pub fn f16(buffer: &'a Buffer) -> Self {
-        Self(Strided { format: format::F16, ..Strided::dense(buffer) })
+        Self(Strided { buffer, rows: Rows { format: format::F16, ..Rows::default() } })
     }
 
     /// bfloat16 logits.
     pub fn bf16(buffer: &'a Buffer) -> Self {
-        Self(Strided { format: format::BF16, ..Strided::dense(buffer) })
+        Self(Strided { buffer, rows: Rows { format: format::BF16, ..Rows::default() } })
     }
 
     /// How many logits lie before the first row.
-    pub fn offset(self, logits: u64) -> Self {
-        Self(Strided { offset: logits, ..self.0 })
+    pub fn offset(mut self, logits: u64) -> Self {
+        self.0.rows.offset = logits;
+        self
     }
 
     /// How many logits lie between the starts of two rows.
-    pub fn stride(self, logits: u64) -> Self {
-        Self(Strided { stride: Some(logits), ..self.0 })
+    pub fn stride(mut self, logits: u64) -> Self {
+        self.0.rows.stride = Some(logits);
+        self
     }
 }
 
@@ -59,13 +62,15 @@ impl<'a> Words<'a> {
     }
 
     /// How many words lie before the first row.
-    pub fn offset(self, words: u64) -> Self {
-        Self(Strided { offset: words, ..self.0 })
+    pub fn offset(mut self, words: u64) -> Self {
+        self.0.rows.offset = words;
+        self
     }
 
     /// How many words lie between the starts of two rows.
-    pub fn stride(self, words: u64) -> Self {
-        Self(Strided { stride: Some(words), ..self.0 })
+    pub fn stride(mut self, words: u64) -> Self {
+        self.0.rows.stride = Some(words);
+        self
     }
 }
 

@@ -3,6 +3,7 @@
 //! An engine that holds its logits in a wgpu buffer uses a [`GpuBatch`], which records on the engine's own encoder.
 //!
 //! ```no_run
+//! # #[cfg(feature = "gpu")] mod example {
 //! use maskwright::gpu::{GpuBatch, GpuError, wgpu};
 //! use maskwright::{Grammar, Vocabulary};
 //!
@@ -22,10 +23,14 @@
 //!     queue.submit([encoder.finish()]);
 //!     Ok(())
 //! }
+//! # }
 //! ```
 
+#[cfg(feature = "gpu")]
 mod batch;
+#[cfg(feature = "gpu")]
 mod buffers;
+#[cfg(feature = "gpu")]
 mod device;
 mod error;
 mod export;
@@ -35,15 +40,20 @@ mod tables;
 
 use maskwright_backend_wgsl as backend;
 /// The version of wgpu whose types this module takes.
+#[cfg(feature = "gpu")]
 pub use maskwright_backend_wgsl::wgpu;
 
-pub use self::batch::{GpuBatch, Snapshot};
-pub use self::buffers::{Logits, Words};
-pub use self::device::GpuDevice;
 pub use self::error::GpuError;
-pub use self::export::{BufferImage, Export, shader_hlsl, shader_msl, shader_source, shader_spirv};
+pub use self::export::{BufferImage, BufferKind, BufferWrite, Export, shader_source};
 pub use self::options::{BatchOptions, RowOptions};
 pub use self::status::RowStatus;
+#[cfg(feature = "gpu")]
+pub use self::{
+    batch::{GpuBatch, Snapshot},
+    buffers::{Logits, Words},
+    device::GpuDevice,
+    export::{shader_hlsl, shader_msl, shader_spirv},
+};
 
 /// In a buffer of tokens: advancing leaves this row alone. Picking writes it for a row that allows no token.
 pub const NO_TOKEN: u32 = backend::layout::NO_TOKEN;

@@ -19,20 +19,20 @@ impl BatchOptions {
         Self(Sizes { capacity: Capacity::default(), program_bytes: 32 << 20 })
     }
 
-    /// How many readings of the output a row follows at once. The default is 48.
+    /// How many readings of the output a row follows at once. The default is 96.
     pub fn threads(mut self, threads: u32) -> Self {
         self.0.capacity.threads = threads.max(1);
         self
     }
 
-    /// The words that a row keeps between tokens: 10 for each open rule, and 5 for each distinct item. The default is
+    /// The words that a row keeps between tokens: 12 for each open rule, and 5 for each distinct item. The default is
     /// 9,840.
     pub fn arena_words(mut self, words: u32) -> Self {
         self.0.capacity.arena = words;
         self
     }
 
-    /// The words that one token can add to them. The default is 1,440.
+    /// The words that one token can add to them. The default is 2,340.
     pub fn step_words(mut self, words: u32) -> Self {
         self.0.capacity.step = words;
         self
@@ -46,7 +46,8 @@ impl BatchOptions {
 
     /// Raises whatever is too small for a row to be set to `grammar`. That row may still be narrowed.
     pub fn fitting(self, grammar: &Grammar, vocabulary: &Vocabulary) -> Result<Self, GpuError> {
-        let program = Program::new(vocabulary.tables_for(grammar), vocabulary.inner()).map_err(GpuError::unfit)?;
+        let program =
+            Program::new(vocabulary.tables_for(grammar), vocabulary.aliased(true)).map_err(GpuError::unfit)?;
         Ok(Self(Sizes {
             capacity: self.0.capacity.max(program.capacity_for_limits()),
             program_bytes: self.0.program_bytes.max(size_of_val(program.words()) as u64),

@@ -5,6 +5,7 @@ use std::fmt;
 use maskwright_backend_wgsl::twin::layout::status;
 
 use super::GpuError;
+use crate::Steering;
 
 /// How a row stands. A row that is neither complete nor finished is running.
 ///
@@ -49,6 +50,15 @@ impl RowStatus {
     pub fn was_steered(self) -> bool {
         self.0 & status::STEERED != 0
     }
+
+    /// Whether that only shortened the output, or decided a choice.
+    pub fn steering(self) -> Steering {
+        match (self.was_steered(), self.0 & status::DECIDED != 0) {
+            (_, true) => Steering::Decided,
+            (true, false) => Steering::Shortened,
+            (false, false) => Steering::None,
+        }
+    }
 }
 
 impl fmt::Debug for RowStatus {
@@ -59,7 +69,7 @@ impl fmt::Debug for RowStatus {
             .field("is_finished", &self.is_finished())
             .field("was_rejected", &self.was_rejected())
             .field("was_narrowed", &self.was_narrowed())
-            .field("was_steered", &self.was_steered())
+            .field("steering", &self.steering())
             .finish()
     }
 }

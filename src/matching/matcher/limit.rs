@@ -45,7 +45,7 @@ impl MatcherOptions {
     /// Every state of a quote is priced, which takes some hundred units for each byte of its document. So a document that
     /// the compile admitted brings work of its own.
     pub(super) fn budget(&self, grammar: &Grammar) -> Budget {
-        let mut limits = self.limits.compile;
+        let mut limits = self.limits.of_one_compile();
         let per_byte = limits.work / QUOTED_BYTES_PER_LIMIT;
         limits.work = limits.work.saturating_add(per_byte.saturating_mul(grammar.constraint().quoted_bytes() as u64));
         let interrupt = self.cancellation.clone().map(|switch| Arc::new(move || switch.is_cancelled()) as Interrupt);

@@ -15,7 +15,8 @@ use crate::{Grammar, Vocabulary};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum MatcherError {
-    /// The grammar can come to need a character or a special token that the vocabulary lacks. The message names it.
+    /// The grammar can come to need a character or a special token that the vocabulary lacks, or it negates the id of a
+    /// token that is ordinary there. The message names it.
     #[error("{0}")]
     Unspellable(String),
     /// No valid output fits in the tokens that were allowed.
@@ -142,7 +143,7 @@ impl Matcher {
         vocabulary: &Vocabulary,
         options: &MatcherOptions,
     ) -> Result<Self, MatcherError> {
-        let index = vocabulary.index_for(grammar);
+        let index = vocabulary.index_for(grammar)?;
         let respells = index.size() > vocabulary.size() || !vocabulary.irregular_starts().is_empty();
         let inner = backend::Matcher::new(vocabulary.tables_for(grammar).clone(), index.clone());
         let mut inner = inner.map_err(MatcherError::unspellable)?;

@@ -6,11 +6,10 @@
 use std::iter::successors;
 
 use serde_json::Value;
-use tokenizers::Decoder as _;
-use tokenizers::normalizers::Replace;
 
 use super::list::{VocabularyError, malformed};
 use super::pieces;
+use super::tokenizer::Replacer;
 
 pub(super) struct Decoder {
     steps: Vec<Step>,
@@ -21,7 +20,7 @@ enum Step {
     ByteLevel,
     ByteFallback,
     Replace(String, String),
-    ReplaceByRegex(Replace),
+    ReplaceByRegex(Replacer),
     /// Makes the character a space, or in an output's first token nothing.
     Metaspace(String),
     /// Takes up to so many of the character off each end of a token.
@@ -114,9 +113,7 @@ impl Step {
                 let pattern = &step["pattern"];
                 match pattern["String"].as_str().or(pattern["Regex"].as_str().filter(is_plain)) {
                     Some(plain) if plain.chars().count() == 1 => Some(Self::Replace(plain.into(), text("content")?)),
-                    _ if is_apart => {
-                        Some(Self::ReplaceByRegex(serde_json::from_value(step.clone()).map_err(malformed)?))
-                    }
+                    _ if is_apart => Some(Self::ReplaceByRegex(Replacer::new(step)?)),
                     _ => None,
                 }
             }
@@ -134,7 +131,7 @@ impl Step {
             Self::ByteLevel => pieces::byte_level(&text).unwrap_or(text.into()),
             Self::ByteFallback => pieces::fallback_byte(text.as_bytes()).map_or(text.into(), |byte| vec![byte]),
             Self::Replace(from, to) => text.replace(from, to).into(),
-            Self::ReplaceByRegex(replace) => replace.decode(vec![text]).map_err(malformed)?.into(),
+            Self::ReplaceByRegex(replace) => replace.apply(text)?.into(),
             Self::Metaspace(mark) => text.replace(mark, if is_first { "" } else { " " }).into(),
             Self::Strip { content, start, stop } => {
                 let rests = successors(Some(&*text), |rest| rest.strip_prefix(content)).zip(0..=*start);

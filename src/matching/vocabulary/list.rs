@@ -26,6 +26,20 @@ pub(crate) struct TokenList {
     pub(crate) tokenizer_json: Option<Box<str>>,
 }
 
+/// The tokens of a `tokenizer.json` as it spells them, by id.
+#[cfg(feature = "tokenizer-json")]
+pub(super) struct Entries {
+    pub(super) names: std::collections::BTreeMap<u32, String>,
+    pub(super) added: std::collections::BTreeMap<u32, AddedToken>,
+}
+
+#[cfg(feature = "tokenizer-json")]
+pub(super) struct AddedToken {
+    pub(super) content: String,
+    pub(super) is_special: bool,
+    pub(super) is_normalized: bool,
+}
+
 pub(super) fn position(texts: &[(u32, Vec<u8>)], token: u32) -> Option<usize> {
     texts.binary_search_by_key(&token, |text| text.0).ok()
 }

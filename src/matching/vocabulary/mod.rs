@@ -1,6 +1,6 @@
 //! A model's tokens.
 
-#[cfg(feature = "tokenizers")]
+#[cfg(feature = "tokenizer-json")]
 mod decoder;
 mod gguf;
 mod list;
@@ -9,8 +9,11 @@ mod options;
 mod pieces;
 mod readings;
 mod tiktoken;
-#[cfg(feature = "tokenizers")]
+#[cfg(feature = "tokenizer-json")]
+#[cfg_attr(not(feature = "tokenizers"), path = "tokenizer_stand_in.rs")]
 mod tokenizer;
+#[cfg(feature = "tokenizer-json")]
+mod tokenizer_json;
 
 use std::fmt;
 use std::path::Path;
@@ -21,7 +24,7 @@ use maskwright_backend_cpu as backend;
 pub use self::list::VocabularyError;
 pub(crate) use self::list::{TokenList, TokenTexts};
 pub use self::options::VocabularyOptions;
-#[cfg(feature = "tokenizers")]
+#[cfg(feature = "tokenizer-json")]
 use self::tokenizer::Tokenizer;
 use crate::{Limits, files};
 
@@ -51,9 +54,10 @@ struct Parts {
     list: TokenList,
     limits: Limits,
     indexed: Arc<backend::Vocabulary>,
-    /// The index with an alias for each of [`TokenList::names`]. The first grammar that reads a special token makes it.
-    aliased: OnceLock<Arc<backend::Vocabulary>>,
-    #[cfg(feature = "tokenizers")]
+    /// The index with an alias for each of [`TokenList::names`], without and with their texts. The first grammar that
+    /// needs one makes it.
+    aliased: [OnceLock<Arc<backend::Vocabulary>>; 2],
+    #[cfg(feature = "tokenizer-json")]
     tokenizer: Option<Arc<Tokenizer>>,
 }
 
@@ -70,8 +74,8 @@ impl Parts {
                 backend::Vocabulary::new(tokens, eos, special, tokens.len(), options.limits.memo_bytes)
                     .with_step_work(options.limits.step_work),
             ),
-            aliased: OnceLock::new(),
-            #[cfg(feature = "tokenizers")]
+            aliased: Default::default(),
+            #[cfg(feature = "tokenizer-json")]
             tokenizer: None,
             limits: options.limits,
             list,
@@ -105,15 +109,15 @@ impl Vocabulary {
     ///
     /// Each token has the bytes that the file's decoder gives it, at the start of an output too. A decoder that cannot
     /// be followed token by token is refused.
-    #[cfg(feature = "tokenizers")]
+    #[cfg(feature = "tokenizer-json")]
     pub fn from_tokenizer_file(path: impl AsRef<Path>, options: VocabularyOptions) -> Result<Self, VocabularyError> {
         Self::from_tokenizer_json(&files::read_text(path)?, options)
     }
 
     /// Like [`from_tokenizer_file`](Self::from_tokenizer_file), from the file's text.
-    #[cfg(feature = "tokenizers")]
+    #[cfg(feature = "tokenizer-json")]
     pub fn from_tokenizer_json(json: &str, options: VocabularyOptions) -> Result<Self, VocabularyError> {
-        let (tokenizer, list) = Tokenizer::read(json.trim_start_matches('\u{FEFF}'))?;
+        let (tokenizer, list) = tokenizer_json::read(json.trim_start_matches('\u{FEFF}'))?;
         Ok(Parts { tokenizer: Some(Arc::new(tokenizer)), ..Parts::new(list, &options)? }.share())
     }
 
@@ -125,7 +129,7 @@ impl Vocabulary {
 
     pub(crate) fn from_list(list: TokenList, options: &VocabularyOptions) -> Result<Self, VocabularyError> {
         let parts = Parts::new(list, options)?;
-        #[cfg(feature = "tokenizers")]
+        #[cfg(feature = "tokenizer-json")]
         let parts = Parts {
             tokenizer: parts.list.tokenizer_json.as_deref().map(Tokenizer::parse).transpose()?.map(Arc::new),
             ..parts
@@ -146,7 +150,7 @@ impl Vocabulary {
     pub fn with_eos(&self, tokens: impl IntoIterator<Item = u32>) -> Result<Self, VocabularyError> {
         let options = VocabularyOptions::new().eos(tokens).limits(self.parts.limits);
         let parts = Parts::new(self.parts.list.clone(), &options)?;
-        #[cfg(feature = "tokenizers")]
+        #[cfg(feature = "tokenizer-json")]
         let parts = Parts { tokenizer: self.parts.tokenizer.clone(), ..parts };
         Ok(Self { parts: Arc::new(parts), ..*self })
     }
@@ -184,7 +188,8 @@ impl Vocabulary {
 
     /// How many bytes of masks it remembers now. [`Limits::memo_bytes`](crate::Limits::memo_bytes) bounds them.
     pub fn memo_bytes(&self) -> usize {
-        self.parts.indexed.memo_bytes() + self.parts.aliased.get().map_or(0, |aliased| aliased.memo_bytes())
+        let aliased = self.parts.aliased.iter().filter_map(OnceLock::get);
+        aliased.chain([&self.parts.indexed]).map(|index| index.memo_bytes()).sum()
     }
 
     /// Splits `text` as the tokenizer would in the middle of an output, into tokens that spell exactly `text`. None of
@@ -215,7 +220,7 @@ impl Vocabulary {
     }
 
     fn encode_characters(&self, text: &str) -> Option<Vec<u32>> {
-        #[cfg(feature = "tokenizers")]
+        #[cfg(feature = "tokenizer-json")]
         if let Some(tokens) = self.parts.tokenizer.as_ref().and_then(|tokenizer| tokenizer.encode(text)) {
             // The tokenizer drops what it does not know, and reads a literal `▁` as a space.
             if !tokens.iter().any(|&token| self.is_special(token)) && self.spell(&tokens) == text.as_bytes() {

@@ -6,7 +6,7 @@ use maskwright_backend_cpu::{self as backend, Tables};
 
 use super::Vocabulary;
 use super::list::position;
-use crate::Grammar;
+use crate::{Grammar, MatcherError};
 
 impl Vocabulary {
     /// The tables of what these tokens may spell under `grammar`.
@@ -15,12 +15,38 @@ impl Vocabulary {
     }
 
     /// The index for `grammar`. Where that may name an added token, it has aliases past [`size`](Self::size).
-    pub(crate) fn index_for(&self, grammar: &Grammar) -> &Arc<backend::Vocabulary> {
-        let names = &self.list().names;
-        if names.is_empty() || !grammar.tables().bodies().any(|body| body.reads_special()) {
+    pub(crate) fn index_for(&self, grammar: &Grammar) -> Result<&Arc<backend::Vocabulary>, MatcherError> {
+        let is_named = || !self.list().names.is_empty() && grammar.tables().bodies().any(|body| body.reads_special());
+        Ok(match self.negates_added_token(grammar)? {
+            true => self.aliased(false),
+            false if is_named() => self.aliased(true),
+            false => self.inner(),
+        })
+    }
+
+    /// The index in which the added tokens have aliases, and are text too or not.
+    pub(crate) fn aliased(&self, are_text: bool) -> &Arc<backend::Vocabulary> {
+        let (names, memo_bytes) = (&self.list().names, self.parts.limits.memo_bytes);
+        if names.is_empty() {
             return self.inner();
         }
-        self.parts.aliased.get_or_init(|| Arc::new(self.inner().with_aliases(names, self.parts.limits.memo_bytes)))
+        let index = &self.parts.aliased[usize::from(are_text)];
+        index.get_or_init(|| Arc::new(self.inner().with_aliases(names, are_text, memo_bytes)))
+    }
+
+    /// Whether `grammar` keeps out an added token by its id. Tables see no id in text, so that token must not be read as
+    /// text, and an ordinary one cannot be kept out at all.
+    pub(crate) fn negates_added_token(&self, grammar: &Grammar) -> Result<bool, MatcherError> {
+        let ids = grammar.negated_ids().iter().flat_map(|&(first, end)| first..end.min(self.size() as u32));
+        let texts = ids.filter(|&id| !self.is_special(id)).filter_map(|id| Some((id, self.token(id)?)));
+        texts.filter(|(_, text)| !text.is_empty()).try_fold(false, |_, (id, text)| match self.alias_of(id) {
+            Some(_) => Ok(true),
+            None => Err(MatcherError::Unspellable(format!(
+                "`!<[{id}]>` can keep out only a special or an added token, and in this vocabulary that id is the text \
+                 {:?}; name a marker by its text, as in `!</think>`, or leave characters out with `[^...]`",
+                String::from_utf8_lossy(text)
+            ))),
+        })
     }
 
     pub(crate) fn alias_of(&self, token: u32) -> Option<u32> {

@@ -1,146 +1,64 @@
-//! Hugging Face's `tokenizer.json`: the bytes of each token, and how the tokenizer splits text.
+//! What the `tokenizers` crate does for a `tokenizer.json`.
 
-use std::collections::BTreeMap;
+use serde_json::Value;
+use tokenizers::normalizers::{NormalizerWrapper, Precompiled, Replace, Sequence};
+use tokenizers::{Decoder as _, NormalizedString, Normalizer as _};
 
-use serde_json::value::{RawValue, to_raw_value};
-use serde_json::{Value, json};
-use tokenizers::normalizers::{NormalizerWrapper, Precompiled, Sequence};
-use tokenizers::{NormalizedString, Normalizer};
-
-use super::decoder::Decoder;
-use super::list::{MAX_SIZE, TokenList, VocabularyError, malformed};
+use super::list::{AddedToken, Entries, VocabularyError, malformed};
 
 /// A tokenizer that splits text from the middle of an output: it adds nothing to the text and changes nothing in it.
 pub(super) struct Tokenizer(tokenizers::Tokenizer);
 
-/// The members of a JSON object, of which the large ones are never parsed.
-type Sections<'a> = BTreeMap<String, &'a RawValue>;
-
 impl Tokenizer {
-    pub(super) fn read(json: &str) -> Result<(Self, TokenList), VocabularyError> {
-        let sections: Sections<'_> = serde_json::from_str(json).map_err(malformed)?;
-        let model =
-            sections.get("model").ok_or_else(|| malformed("it has no \"model\", so it is not a tokenizer.json"))?;
-        let steps = |name: &str| steps_of(sections.get(name).copied());
-        let (normalizers, mut splitters) = (steps("normalizer")?, steps("pre_tokenizer")?);
-        let has_decoder = sections.get("decoder").is_some_and(|decoder| decoder.get() != "null");
-        let decoder = if has_decoder { Decoder::new(&steps("decoder")?)? } else { Decoder::absent() };
-
-        // Of the normalizers, only the one that writes a space as `▁` belongs to the spelling of tokens.
-        let mut respellers =
-            Vec::from_iter(normalizers.iter().filter(|step| step["pattern"]["String"] == " ").cloned());
-        match sections.get("version").map_or(r#""1.0""#, |version| version.get()) {
-            r#""1.0""# => {}
-            // It took the two ways of spelling out of the pre-tokenizer.
-            r#""2.0""# => {
-                for step in steps("piece_normalizer")?.iter().filter(|step| step["type"] == "Metaspace") {
-                    respellers
-                        .push(json!({"type": "Replace", "pattern": {"String": " "}, "content": step["replacement"]}));
-                }
-                let fields: Sections<'_> = serde_json::from_str(model.get()).map_err(malformed)?;
-                if fields.get("byte_level").is_some_and(|flag| flag.get() == "true") {
-                    splitters.push(json!({"type": "ByteLevel", "trim_offsets": false, "use_regex": false}));
-                }
-            }
-            later => return Err(malformed(format!("its version is {later:.20}, and only 1.0 and 2.0 are known"))),
-        }
-        splitters.retain(|step| step["type"] != "WhitespaceSplit");
-        for step in splitters.iter_mut().filter_map(Value::as_object_mut) {
-            step.insert("add_prefix_space".into(), false.into());
-            step.insert("prepend_scheme".into(), "never".into());
-            // Version 2.0 may leave these out.
-            step.entry("behavior").or_insert("Isolated".into());
-            step.entry("invert").or_insert(false.into());
-        }
-
-        let raw = |steps| to_raw_value(&steps).map_err(malformed);
-        let normalizer = raw(json!({"type": "Sequence", "normalizers": respellers}))?;
-        let pre_tokenizer = raw(json!({"type": "Sequence", "pretokenizers": splitters}))?;
-        let mut kept =
-            BTreeMap::from([("model", *model), ("normalizer", &normalizer), ("pre_tokenizer", &pre_tokenizer)]);
-        kept.extend(sections.get("added_tokens").map(|added| ("added_tokens", *added)));
-        let json = serde_json::to_string(&kept).map_err(malformed)?;
-
-        let tokenizer = Self::parse(&json)?;
-        let list = TokenList { tokenizer_json: Some(json.into()), ..tokenizer.tokens(&decoder, &normalizers)? };
-        Ok((tokenizer, list))
-    }
-
-    /// Parses what [`read`](Self::read) left in [`TokenList::tokenizer_json`].
+    /// Parses a [`TokenList::tokenizer_json`](super::TokenList::tokenizer_json).
     pub(super) fn parse(json: &str) -> Result<Self, VocabularyError> {
         let mut tokenizer: tokenizers::Tokenizer = json.parse().map_err(malformed)?;
         tokenizer.set_encode_special_tokens(true);
         Ok(Self(tokenizer))
     }
 
+    pub(super) fn with_entries(json: &str) -> Result<(Self, Entries), VocabularyError> {
+        let tokenizer = Self::parse(json)?;
+        let names = tokenizer.0.get_vocab(false).into_iter().map(|(name, id)| (id, name)).collect();
+        let added = tokenizer.0.get_added_tokens_decoder().into_iter().map(|(id, token)| {
+            (id, AddedToken { content: token.content, is_special: token.special, is_normalized: token.normalized })
+        });
+        Ok((tokenizer, Entries { names, added: added.collect() }))
+    }
+
     pub(super) fn encode(&self, text: &str) -> Option<Vec<u32>> {
         Some(self.0.encode_fast(text, false).ok()?.get_ids().to_vec())
     }
+}
 
-    fn tokens(&self, decoder: &Decoder, normalizers: &[Value]) -> Result<TokenList, VocabularyError> {
-        let mut names: BTreeMap<u32, String> =
-            self.0.get_vocab(false).into_iter().map(|(name, id)| (id, name)).collect();
-        let added = self.0.get_added_tokens_decoder();
-        let size = names.keys().chain(added.keys()).max().map_or(0, |&id| id as usize + 1);
-        if size > MAX_SIZE {
-            return Err(VocabularyError::TooLarge { size, most: MAX_SIZE });
-        }
-        let drops_leading_space = decoder.drops_leading_space;
-        let mut list = TokenList { tokens: vec![Vec::new(); size], drops_leading_space, ..TokenList::default() };
+pub(super) struct Normalizer(Sequence);
 
-        let needs_normalizer = added.values().any(|token| token.normalized && !token.special);
-        let normalizer = normalizer_of(if needs_normalizer { normalizers } else { &[] })?;
-        for (id, token) in added {
-            if token.special {
-                names.remove(&id);
-                list.tokens[id as usize] = token.content.into_bytes();
-                list.special.push(id);
-                continue;
-            }
-            // The decoder is given the normalized text: under Llama 2's normalizer `<tool>` becomes `▁<tool>`.
-            let mut name = NormalizedString::from(&*token.content);
-            if token.normalized {
-                normalizer.normalize(&mut name).map_err(malformed)?;
-            }
-            names.insert(id, name.get().into());
-            list.names.push((id, token.content.into_bytes()));
-        }
+impl Normalizer {
+    pub(super) fn new(steps: &[Value]) -> Result<Self, VocabularyError> {
+        let read = |step: &Value| match step["type"].as_str() {
+            // The wrapper panics on a damaged table.
+            Some("Precompiled") => serde_json::from_str::<Precompiled>(&step.to_string()).map(NormalizerWrapper::from),
+            _ => serde_json::from_str(&step.to_string()),
+        };
+        Ok(Self(Sequence::new(steps.iter().map(read).collect::<Result<_, _>>().map_err(malformed)?)))
+    }
 
-        for (id, name) in names {
-            let bytes = decoder.bytes_of(&name, false)?;
-            if drops_leading_space {
-                let start = decoder.bytes_of(&name, true)?;
-                list.irregular_starts
-                    .extend((start != bytes.strip_prefix(b" ").unwrap_or(&bytes)).then_some((id, start)));
-            }
-            list.tokens[id as usize] = bytes;
-        }
-        Ok(list)
+    pub(super) fn apply(&self, text: &str) -> Result<String, VocabularyError> {
+        let mut text = NormalizedString::from(text);
+        self.0.normalize(&mut text).map_err(malformed)?;
+        Ok(text.get().into())
     }
 }
 
-fn normalizer_of(steps: &[Value]) -> Result<Sequence, VocabularyError> {
-    let read = |step: &Value| match step["type"].as_str() {
-        // The wrapper panics on a damaged table.
-        Some("Precompiled") => serde_json::from_str::<Precompiled>(&step.to_string()).map(NormalizerWrapper::from),
-        _ => serde_json::from_str(&step.to_string()),
-    };
-    steps.iter().map(read).collect::<Result<_, _>>().map(Sequence::new).map_err(malformed)
-}
+/// A decoder's step `Replace`, whatever its pattern.
+pub(super) struct Replacer(Replace);
 
-/// The steps of a normalizer, a pre-tokenizer or a decoder, with sequences flattened and regexes as version 1.0 has them.
-fn steps_of(section: Option<&RawValue>) -> Result<Vec<Value>, VocabularyError> {
-    let mut pending: Vec<Value> = vec![serde_json::from_str(section.map_or("null", RawValue::get)).map_err(malformed)?];
-    let mut steps = Vec::new();
-    while let Some(mut step) = pending.pop() {
-        if let Some(regex) = step.pointer_mut("/pattern/Regex").filter(|regex| regex.is_object()) {
-            *regex = regex["pattern"].take();
-        }
-        match ["normalizers", "pretokenizers", "decoders"].iter().find_map(|key| step[key].as_array()) {
-            Some(inner) => pending.extend(inner.iter().rev().cloned()),
-            None if step.is_null() => {}
-            None => steps.push(step),
-        }
+impl Replacer {
+    pub(super) fn new(step: &Value) -> Result<Self, VocabularyError> {
+        serde_json::from_value(step.clone()).map(Self).map_err(malformed)
     }
-    Ok(steps)
+
+    pub(super) fn apply(&self, text: String) -> Result<String, VocabularyError> {
+        self.0.decode(vec![text]).map_err(malformed)
+    }
 }

@@ -1,9 +1,9 @@
 //! Logits in each format, wherever their rows lie.
 
-use maskwright::gpu::{GpuBatch, Logits, wgpu};
+use maskwright::gpu::{Logits, wgpu};
 use maskwright::{Grammar, Matcher};
 
-use super::{Plumbing, device, upload};
+use super::{device, new_batch};
 use crate::support::{allowed, byte_vocabulary};
 
 type Format = for<'a> fn(&'a wgpu::Buffer) -> Logits<'a>;
@@ -13,7 +13,7 @@ fn masking_changes_only_the_refused_logits_and_picking_reads_the_same_ones() {
     let Some(gpu) = device() else { return };
     let (vocabulary, mut random) = (byte_vocabulary(), fastrand::Rng::with_seed(1));
     let grammars = ["[b-y]", r"[\x00-\x05]?", "[^a]"].map(|pattern| Grammar::regex(pattern).unwrap());
-    let mut batch = GpuBatch::new(gpu.device(), &vocabulary, 4).unwrap();
+    let mut batch = new_batch(gpu, &vocabulary, 4);
     grammars.iter().enumerate().for_each(|(row, grammar)| batch.set_row(gpu.queue(), row, grammar).unwrap());
     let mut masks = Vec::from(grammars.map(|grammar| allowed(&mut Matcher::new(&grammar, &vocabulary).unwrap())));
     masks.push((0..vocabulary.size() as u32).collect());
@@ -39,7 +39,8 @@ fn masking_changes_only_the_refused_logits_and_picking_reads_the_same_ones() {
                     .for_each(|token| row[token as usize] = negative_infinity);
             }
 
-            let (buffer, tokens, mut encoder) = (upload(gpu, &bytes(&before)), gpu.buffer(4), gpu.encoder());
+            let (buffer, tokens, mut encoder) =
+                (gpu.upload(&bytes(&before)).unwrap(), gpu.buffer(4).unwrap(), gpu.encoder());
             let logits = format(&buffer).offset(offset as u64).stride(stride as u64);
             batch.encode_pick(&mut encoder, logits, &tokens).unwrap();
             batch.encode_mask(&mut encoder, logits).unwrap();

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use maskwright::gpu::{BatchOptions, GpuBatch, GpuError, Logits, RowOptions, RowStatus, wgpu};
 use maskwright::{Grammar, MatcherError};
 
-use super::{Plumbing, device, open_device};
+use super::{device, open_device};
 use crate::support::byte_vocabulary;
 
 #[track_caller]
@@ -49,7 +49,7 @@ fn a_row_that_cannot_be_set() {
 fn a_buffer_that_does_not_hold_the_rows() {
     let Some(gpu) = device() else { return };
     let batch = GpuBatch::new(gpu.device(), &byte_vocabulary(), 2).unwrap();
-    let (buffer, mut encoder) = (gpu.buffer(2 * 257), gpu.encoder());
+    let (buffer, mut encoder) = (gpu.buffer(2 * 257).unwrap(), gpu.encoder());
     let mut mask = |logits: Logits<'_>| batch.encode_mask(&mut encoder, logits);
     assert_refused(mask(Logits::f32(&buffer).offset(1)), "has 2056 bytes, but its 2 rows end at byte 2060");
     assert_refused(mask(Logits::f16(&buffer).offset(u64::MAX).stride(u64::MAX)), "has 2056 bytes");
@@ -58,7 +58,7 @@ fn a_buffer_that_does_not_hold_the_rows() {
     let unusable =
         gpu.device().create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
     assert_refused(mask(Logits::f32(&unusable)), "STORAGE");
-    assert_refused(batch.encode_advance(&mut encoder, &gpu.buffer(1)), "the buffer of tokens");
+    assert_refused(batch.encode_advance(&mut encoder, &gpu.buffer(1).unwrap()), "the buffer of tokens");
     assert_refused(gpu.submit_and_read(encoder, [&unusable]), "COPY_SRC");
     assert_eq!(RowStatus::decode(&[0, 1]), Err(GpuError::CutLoops));
 }
@@ -69,7 +69,7 @@ fn a_lost_device() {
     for is_polled in [false, true] {
         let Some(gpu) = open_device() else { return };
         let mut batch = GpuBatch::new(gpu.device(), &byte_vocabulary(), 1).unwrap();
-        let (buffer, mut encoder, mut old) = (gpu.buffer(257), gpu.encoder(), batch.new_snapshot());
+        let (buffer, mut encoder, mut old) = (gpu.buffer(257).unwrap(), gpu.encoder(), batch.new_snapshot());
         batch.encode_snapshot(&mut encoder, &mut old).unwrap();
         gpu.device().destroy();
         if is_polled {

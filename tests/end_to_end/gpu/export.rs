@@ -3,8 +3,14 @@
 use maskwright::gpu::{BatchOptions, Export, RowOptions, shader_source, wgpu};
 use maskwright::{Grammar, Matcher};
 
-use super::{Plumbing, device};
+use super::device;
 use crate::support::byte_vocabulary;
+
+#[test]
+fn each_of_256_rows_picks_in_a_workgroup_of_its_own() {
+    let export = Export::without_grammars(&byte_vocabulary(), 256, BatchOptions::new(), 128 << 20).unwrap();
+    assert!(export.dispatches().any(|dispatch| dispatch == ("pick", [256, 1])));
+}
 
 #[test]
 fn exported_buffers_give_the_masks_of_the_cpu() {
@@ -22,10 +28,10 @@ fn exported_buffers_give_the_masks_of_the_cpu() {
         buffer
     };
     let width = vocabulary.bitmask_words();
-    let bitmask = gpu.buffer(rows.len() * width);
+    let bitmask = gpu.buffer(rows.len() * width).unwrap();
     let groups = [
         export.buffers().iter().map(|image| upload(image.size, &image.words)).collect(),
-        vec![upload(12, &[0; 3]), gpu.buffer(1)],
+        vec![upload(12, &[0; 3]), gpu.buffer(1).unwrap()],
         vec![upload(12, &[0, width as u32, 0]), bitmask.clone()],
     ];
     let layouts = [0, 1, 2].map(|group| {

@@ -1,5 +1,6 @@
 //! The GPU back end through its public API, on a real adapter.
 
+mod allocations;
 mod buffers;
 mod errors;
 mod export;
@@ -8,11 +9,13 @@ mod generator;
 mod masks;
 mod picking;
 mod rows;
+mod splits;
 
 use std::io::Write;
 use std::sync::LazyLock;
 
-use maskwright::gpu::{GpuBatch, GpuDevice, GpuError, RowStatus, wgpu};
+use maskwright::Vocabulary;
+use maskwright::gpu::{BatchOptions, GpuBatch, GpuDevice, RowStatus};
 
 use crate::support::tokens_of;
 
@@ -33,53 +36,14 @@ fn device() -> Option<&'static GpuDevice> {
     DEVICE.as_ref()
 }
 
-/// What an engine would do through wgpu.
-trait Plumbing {
-    /// A storage buffer of `words` zeros, which can be written and read back.
-    fn buffer(&self, words: usize) -> wgpu::Buffer;
-    fn encoder(&self) -> wgpu::CommandEncoder;
-    fn submit_and_read<const COUNT: usize>(
-        &self,
-        encoder: wgpu::CommandEncoder,
-        buffers: [&wgpu::Buffer; COUNT],
-    ) -> Result<[Vec<u32>; COUNT], GpuError>;
-}
-
-impl Plumbing for GpuDevice {
-    fn buffer(&self, words: usize) -> wgpu::Buffer {
-        let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
-        let descriptor =
-            wgpu::BufferDescriptor { label: None, size: 4 * words as u64, usage, mapped_at_creation: false };
-        self.device().create_buffer(&descriptor)
-    }
-
-    fn encoder(&self) -> wgpu::CommandEncoder {
-        self.device().create_command_encoder(&Default::default())
-    }
-
-    fn submit_and_read<const COUNT: usize>(
-        &self,
-        encoder: wgpu::CommandEncoder,
-        buffers: [&wgpu::Buffer; COUNT],
-    ) -> Result<[Vec<u32>; COUNT], GpuError> {
-        self.queue().submit([encoder.finish()]);
-        let mut words = [const { Vec::new() }; COUNT];
-        for (words, buffer) in words.iter_mut().zip(buffers) {
-            *words = self.read(buffer)?;
-        }
-        Ok(words)
-    }
-}
-
-fn upload(gpu: &GpuDevice, bytes: &[impl bytemuck::Pod]) -> wgpu::Buffer {
-    let buffer = gpu.buffer(size_of_val(bytes) / 4);
-    gpu.queue().write_buffer(&buffer, 0, bytemuck::cast_slice(bytes));
-    buffer
+fn new_batch(gpu: &GpuDevice, vocabulary: &Vocabulary, rows: usize) -> GpuBatch {
+    gpu.batch(vocabulary, rows, BatchOptions::new()).unwrap()
 }
 
 /// The tokens that each row allows.
 fn allowed_tokens(gpu: &GpuDevice, batch: &GpuBatch, bitmask_words: usize) -> Vec<Vec<u32>> {
-    let (bitmask, mut encoder) = (upload(gpu, &vec![0xAAAA_AAAAu32; batch.rows() * bitmask_words]), gpu.encoder());
+    let (bitmask, mut encoder) =
+        (gpu.upload(&vec![0xAAAA_AAAAu32; batch.rows() * bitmask_words]).unwrap(), gpu.encoder());
     batch.encode_bitmask(&mut encoder, &bitmask).unwrap();
     let [bitmask] = gpu.submit_and_read(encoder, [&bitmask]).unwrap();
     bitmask.chunks(bitmask_words).map(tokens_of).collect()
@@ -87,14 +51,14 @@ fn allowed_tokens(gpu: &GpuDevice, batch: &GpuBatch, bitmask_words: usize) -> Ve
 
 fn advance(gpu: &GpuDevice, batch: &GpuBatch, tokens: &[u32]) -> Vec<RowStatus> {
     let mut encoder = gpu.encoder();
-    batch.encode_advance(&mut encoder, &upload(gpu, tokens)).unwrap();
+    batch.encode_advance(&mut encoder, &gpu.upload(tokens).unwrap()).unwrap();
     let [statuses] = gpu.submit_and_read(encoder, [batch.status_buffer()]).unwrap();
     RowStatus::decode(&statuses).unwrap()
 }
 
 fn pick(gpu: &GpuDevice, batch: &GpuBatch, logits: &[f32]) -> Vec<u32> {
-    let (tokens, mut encoder) = (gpu.buffer(batch.rows()), gpu.encoder());
-    batch.encode_pick(&mut encoder, &upload(gpu, logits), &tokens).unwrap();
+    let (tokens, mut encoder) = (gpu.buffer(batch.rows()).unwrap(), gpu.encoder());
+    batch.encode_pick(&mut encoder, &gpu.upload(logits).unwrap(), &tokens).unwrap();
     let [tokens] = gpu.submit_and_read(encoder, [&tokens]).unwrap();
     tokens
 }

@@ -1,10 +1,10 @@
 //! Picking on the device: the argmax, samples at a temperature, and whole outputs in one submission.
 
-use maskwright::gpu::{BatchOptions, GpuBatch, Logits, RowOptions, RowStatus, Words};
+use maskwright::gpu::{BatchOptions, Logits, RowOptions, RowStatus, Words};
 use maskwright::{Grammar, Matcher, Vocabulary, VocabularyOptions};
 use serde_json::{Value, json};
 
-use super::{Plumbing, advance, device, pick, upload};
+use super::{advance, device, new_batch, pick};
 use crate::support::{END, allowed, byte_vocabulary, vocabulary_with};
 
 /// Gives the logit of a token, knowing whether it is allowed.
@@ -23,7 +23,7 @@ fn the_highest_allowed_logit_wins_and_of_equals_the_first() {
     let vocabulary = large_vocabulary();
     let patterns = [".*", "[a-z]*", "[a-k0-9]+", "[0-9]{2}", "abc|x", "([a-zA-Z0-9]{2}-)*", ""];
     let grammars = patterns.map(|pattern| Grammar::regex(pattern).unwrap());
-    let mut batch = GpuBatch::new(gpu.device(), &vocabulary, grammars.len()).unwrap();
+    let mut batch = new_batch(gpu, &vocabulary, grammars.len());
     let mut random = fastrand::Rng::with_seed(2);
     let specials = [f32::NAN, -f32::NAN, f32::NEG_INFINITY, 0.0, -0.0];
     let draws: [Draw<'_>; 6] = [
@@ -72,13 +72,13 @@ fn samples_follow_the_masked_softmax() {
     let mut row: Vec<f32> = (0..vocabulary.size()).map(|_| 2.0 * random.f32()).collect();
     row[usize::from(b'.')] = f32::NEG_INFINITY;
 
-    let mut batch = GpuBatch::new(gpu.device(), &vocabulary, ROWS + 1).unwrap();
+    let mut batch = new_batch(gpu, &vocabulary, ROWS + 1);
     for row in 0..=ROWS {
         let options = RowOptions::new().temperature(TEMPERATURE).seed(((row % ROWS / 8) << 32 | (row % 8)) as u64);
         batch.set_row_with(gpu.queue(), row, Some(&grammar), options).unwrap();
     }
     let (logits, tokens, mut encoder) =
-        (upload(gpu, &row.repeat(ROWS + 1)), gpu.buffer((ROWS + 1) * STEPS), gpu.encoder());
+        (gpu.upload(&row.repeat(ROWS + 1)).unwrap(), gpu.buffer((ROWS + 1) * STEPS).unwrap(), gpu.encoder());
     for step in 0..STEPS as u64 {
         let column = Words::new(&tokens).offset(step).stride(STEPS as u64);
         batch.encode_pick(&mut encoder, &logits, column).unwrap();
@@ -137,8 +137,7 @@ fn mixed_rows_decode_in_one_submission_and_are_valid() {
     let pieces = ["{\"", "\":", "\",\"", "\":\"", "name", "level", "below", "[[[", "[{", "10"];
     let vocabulary = vocabulary_with(pieces, VocabularyOptions::new());
     // The nested rows fill so small an arena.
-    let mut batch =
-        GpuBatch::with_options(gpu.device(), &vocabulary, ROWS, BatchOptions::new().arena_words(220)).unwrap();
+    let mut batch = gpu.batch(&vocabulary, ROWS, BatchOptions::new().arena_words(220)).unwrap();
     for row in 0..ROWS {
         // Half of them have few tokens to spare.
         let max_tokens = if row < ROWS / 2 { STEPS - 1 } else { 24 };
@@ -147,8 +146,9 @@ fn mixed_rows_decode_in_one_submission_and_are_valid() {
     }
     let likes_nesting =
         |token| if vocabulary.token(token).is_some_and(|text| text.starts_with(b"[")) { 3.0 } else { 0.0f32 };
-    let logits = upload(gpu, &(0..vocabulary.size() as u32).map(likes_nesting).collect::<Vec<_>>().repeat(ROWS));
-    let (tokens, mut encoder) = (gpu.buffer(ROWS * STEPS), gpu.encoder());
+    let logits =
+        gpu.upload(&(0..vocabulary.size() as u32).map(likes_nesting).collect::<Vec<_>>().repeat(ROWS)).unwrap();
+    let (tokens, mut encoder) = (gpu.buffer(ROWS * STEPS).unwrap(), gpu.encoder());
     for step in 0..STEPS as u64 {
         let column = Words::new(&tokens).offset(step).stride(STEPS as u64);
         batch.encode_pick(&mut encoder, Logits::f32(&logits), column).unwrap();

@@ -1,9 +1,9 @@
 //! Rows as requests come and go, and snapshots of them.
 
 use maskwright::Grammar;
-use maskwright::gpu::{BatchOptions, GpuBatch, GpuError, NO_TOKEN, RowOptions};
+use maskwright::gpu::{BatchOptions, GpuError, NO_TOKEN, RowOptions};
 
-use super::{Plumbing, advance, allowed_tokens, device};
+use super::{advance, allowed_tokens, device, new_batch};
 use crate::support::{END, byte_vocabulary};
 
 const A: u32 = b'a' as u32;
@@ -11,7 +11,7 @@ const A: u32 = b'a' as u32;
 #[test]
 fn a_row_without_a_grammar_allows_all_until_it_ends() {
     let Some(gpu) = device() else { return };
-    let mut batch = GpuBatch::new(gpu.device(), &byte_vocabulary(), 3).unwrap();
+    let mut batch = new_batch(gpu, &byte_vocabulary(), 3);
     let statuses = advance(gpu, &batch, &[0xFF, END, END + 1]);
     let found: Vec<_> = statuses.iter().map(|row| [row.is_complete(), row.is_finished(), row.was_rejected()]).collect();
     assert_eq!(found, [[true, false, false], [true, true, false], [true, false, true]]);
@@ -28,7 +28,7 @@ fn a_row_without_a_grammar_allows_all_until_it_ends() {
 fn grammars_that_no_row_uses_give_up_their_room() {
     let Some(gpu) = device() else { return };
     let options = BatchOptions::new().grammar_bytes(6000);
-    let mut batch = GpuBatch::with_options(gpu.device(), &byte_vocabulary(), 2, options).unwrap();
+    let mut batch = gpu.batch(&byte_vocabulary(), 2, options).unwrap();
     batch.set_row(gpu.queue(), 0, &Grammar::regex("a").unwrap()).unwrap();
     let letters: Vec<_> = ('b'..='z').map(|letter| (letter, Grammar::choice([letter.to_string()]).unwrap())).collect();
     for (letter, grammar) in letters.iter().chain(&letters[..2]) {
@@ -43,7 +43,7 @@ fn grammars_that_no_row_uses_give_up_their_room() {
 #[test]
 fn restoring_undoes_a_draft_in_the_rows_that_were_not_set_since() {
     let Some(gpu) = device() else { return };
-    let mut batch = GpuBatch::new(gpu.device(), &byte_vocabulary(), 3).unwrap();
+    let mut batch = new_batch(gpu, &byte_vocabulary(), 3);
     let grammar = Grammar::lark(r#"start: "a" start "c" | "b""#).unwrap();
     (0..3).for_each(|row| batch.set_row(gpu.queue(), row, &grammar).unwrap());
     advance(gpu, &batch, &[A; 3]);
@@ -62,6 +62,6 @@ fn restoring_undoes_a_draft_in_the_rows_that_were_not_set_since() {
     assert!(statuses.iter().all(|row| !row.is_finished() && !row.was_rejected()));
     assert_eq!(allowed_tokens(gpu, &batch, 9), [[A + 2], [END], [A + 2]]);
 
-    let other = GpuBatch::new(gpu.device(), &byte_vocabulary(), 3).unwrap();
+    let other = new_batch(gpu, &byte_vocabulary(), 3);
     assert!(other.encode_restore(&mut gpu.encoder(), &snapshot).is_err());
 }

@@ -44,6 +44,23 @@ fn the_grammar_is_that_of_a_fresh_compile() {
 }
 
 #[test]
+fn a_list_may_be_optional() {
+    let (plain, with_null) = (json!(["key", "rope"]), json!(["lamp", null, "key"]));
+    for part in [json!({"anyOf": [{"enum": "LIST"}, {"type": "null"}]}), json!({"enum": "LIST", "nullable": true})] {
+        let grammar = changed(part, plain.clone(), json!(["lamp", "key"]));
+        judge(&grammar, &["{'x':'lamp'}", "{'x':null}"], &["{'x':'r…"]);
+    }
+    let listed = |before: &Value, now: &Value| changed(json!({"enum": "LIST"}), before.clone(), now.clone());
+    judge(&listed(&json!(["a", "b", null]), &with_null), &["{'x':'lamp'}", "{'x':null}"], &["{'x':'a…"]);
+    judge(&listed(&plain, &with_null), &["{'x':null}"], &[]);
+    judge(&listed(&with_null, &plain), &["{'x':'rope'}"], &["{'x':n…"]);
+    let typed = changed(json!({"type": "string", "enum": "LIST"}), json!(["a", "b", null]), with_null);
+    judge(&typed, &["{'x':'lamp'}"], &["{'x':n…"]);
+    let not_optional = json!({"not": {"anyOf": [{"enum": "LIST"}, {"type": "null"}]}});
+    judge(&changed(not_optional, plain, json!(["lamp", "key"])), &["{'x':'rope'}"], &["{'x':'lamp'}", "{'x':n…"]);
+}
+
+#[test]
 fn a_list_that_decides_something_is_not_just_replaced() {
     let with = |part| changed(part, json!(["key", "rope"]), json!(["key", "sword"]));
     let beside_plain = |other| with(json!({"prefixItems": [{"enum": "LIST"}, other]}));
@@ -73,9 +90,11 @@ fn the_rest_of_the_schema_is_not_compiled_again() {
     let looks = Arc::new(AtomicUsize::new(0));
     let counter = looks.clone();
     let compiler = compiler().cancel_when(move || counter.fetch_add(1, Ordering::Relaxed) == usize::MAX);
-    let [first, second] = [json!(["key", "rope"]), json!(["lamp", "key"])].map(|list| {
-        compiler.compile(&schema(&json!({"enum": "LIST"}), &list, 1_000)).unwrap();
-        looks.swap(0, Ordering::Relaxed)
-    });
-    assert!(first >= 10 * second.max(1), "{first} and {second}");
+    for part in [json!({"enum": "LIST"}), json!({"anyOf": [{"type": "null"}, {"enum": "LIST"}]})] {
+        let [first, second] = [json!(["key", "rope"]), json!(["lamp", "key"])].map(|list| {
+            compiler.compile(&schema(&part, &list, 1_000)).unwrap();
+            looks.swap(0, Ordering::Relaxed)
+        });
+        assert!(first >= 10 * second.max(1), "{first} and {second} for {part}");
+    }
 }

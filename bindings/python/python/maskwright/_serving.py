@@ -67,46 +67,71 @@ class Constraints:
             raise ValueError("no text satisfies the constraint")
         return grammar
 
-    def start(self, grammar: Grammar, max_tokens: int | None = None, stop: Iterable[int] = ()) -> "Output":
+    def start(
+        self, grammar: Grammar, max_tokens: int | None = None, stop: Iterable[int] = (), thought_end: Sequence[int] = ()
+    ) -> "Output":
         """A new output. The `stop` tokens end it too, so they are allowed only once it is complete."""
         further = frozenset(token for token in stop if 0 <= token < self._vocabulary.size) - set(self._vocabulary.eos)
-        return Output(grammar, self._with_eos(further) if further else self._vocabulary, max_tokens)
+        return Output(grammar, self._with_eos(further) if further else self._vocabulary, max_tokens, thought_end)
 
 
 class Output:
-    """The constrained part of one request's output."""
+    """One request's output: perhaps a free thought, which the tokens `thought_end` close, then the constrained answer.
 
-    def __init__(self, grammar: Grammar, vocabulary: Vocabulary, max_tokens: int | None) -> None:
-        self.matcher = Matcher(grammar, vocabulary, max_tokens=max_tokens)
+    The plug-in follows the thought, and sets `spent` to the number of tokens so far before each mask and each token.
+    """
+
+    def __init__(
+        self, grammar: Grammar, vocabulary: Vocabulary, max_tokens: int | None, thought_end: Sequence[int] = ()
+    ) -> None:
+        self._matcher = Matcher(grammar, vocabulary, max_tokens=max_tokens)
         self._max_tokens = max_tokens
-        self._spent = 0
-        self._accepted = 0
+        self.spent = self._counted = self._accepted = 0
+        self._forced: dict[int, int] = {}
+        if thought_end and max_tokens is not None:
+            longest = _longest_thought(grammar, vocabulary, max(max_tokens - len(thought_end) + 1, 0))
+            self._forced = dict(enumerate(thought_end, longest))
 
-    def start_after(self, spent: int) -> None:
-        """Counts the `spent` tokens of reasoning against the limit, unless the constrained part has begun."""
-        if self._accepted or spent == self._spent or self._max_tokens is None:
-            return
-        self._spent = spent
-        grammar, vocabulary = self.matcher.grammar, self.matcher.vocabulary
-        try:
-            self.matcher = Matcher(grammar, vocabulary, max_tokens=max(self._max_tokens - spent, 0))
-        except ValueError:
-            # Nothing valid fits any more. The server cuts the output off, and says `length`.
-            self.matcher = Matcher(grammar, vocabulary)
+    @property
+    def matcher(self) -> Matcher:
+        """The matcher of the answer, whose limit is what the thought has left."""
+        if self.spent != self._counted and not self._accepted and self._max_tokens is not None:
+            self._counted = self.spent
+            grammar, vocabulary = self._matcher.grammar, self._matcher.vocabulary
+            try:
+                self._matcher = Matcher(grammar, vocabulary, max_tokens=max(self._max_tokens - self.spent, 0))
+            except ValueError:
+                # The server knew no tokens that end a thought. It cuts the output off, and says `length`.
+                self._matcher = Matcher(grammar, vocabulary)
+        return self._matcher
+
+    def end_thought(self, spent: int) -> int | None:
+        """The token that must follow `spent` tokens of an open thought, if only the answer's reserve is left."""
+        return self._forced.get(spent)
 
     def accept(self, tokens: Sequence[int]) -> bool:
         """Takes all of `tokens`, or none."""
+        matcher = self.matcher
         for count, token in enumerate(tokens):
-            if not self.matcher.accept_token(token):
-                self.matcher.rollback(count)
+            if not matcher.accept_token(token):
+                matcher.rollback(count)
                 return False
         self._accepted += len(tokens)
         return True
 
     def rollback(self, count: int) -> None:
-        self.matcher.rollback(count)
+        self._matcher.rollback(count)
         self._accepted -= count
 
+    def is_finished(self) -> bool:
+        return self._matcher.is_finished()
+
     def was_shortened(self) -> bool:
-        """Whether it has ended, and the limit had a part in that. The client is then told `length`."""
-        return self.matcher.is_finished() and self.matcher.was_steered()
+        """Whether the limit had a part in this output. The client is then told `length`."""
+        return any(place < self._counted for place in self._forced) or self._matcher.was_steered()
+
+
+def _longest_thought(grammar: Grammar, vocabulary: Vocabulary, max_tokens: int) -> int:
+    """How many tokens a limit gives to open text before `grammar`. Here the thought is all `a`, and `b` ends it."""
+    matcher = Matcher(Grammar.sequence([Grammar.until("b"), grammar]), vocabulary, max_tokens=max_tokens)
+    return matcher.validate_tokens(vocabulary.encode("a") * max_tokens)

@@ -1,6 +1,6 @@
 """maskwright behind SGLang's classes for grammars."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -11,13 +11,13 @@ from sglang.srt.constrained.base_grammar_backend import (
     GrammarStats,
     InvalidGrammarObject,
 )
-from sglang.srt.constrained.reasoner_grammar_backend import ReasonerGrammarBackend, ReasonerGrammarObject
+from sglang.srt.constrained.reasoner_grammar_backend import ReasonerGrammarBackend
 from sglang.srt.constrained.torch_ops.token_filter_torch_ops import set_token_filter_torch
 from sglang.srt.parser.reasoning_parser import ReasoningParser
 from sglang.srt.runtime_context import get_serving
 
 from maskwright import Grammar, apply_bitmask, fill_bitmasks
-from maskwright._serving import Constraints, Kind, Output
+from maskwright._serving import Constraints, Kind
 
 
 def create_backend(tokenizer: Any, vocab_size: int, eos: Iterable[int] | None) -> BaseGrammarBackend:
@@ -76,22 +76,12 @@ class RequestGrammar(_Masks, BaseGrammarObject):
         self.grammar_stats = stats
         self.current_token: int | None = None
         self._constraints, self._grammar = constraints, grammar
-        self._output = constraints.start(grammar)
-        self._reasoner: ReasonerGrammarObject | None = None
+        self.output = constraints.start(grammar)
 
-    def bind(self, sampling: Any, reasoner: ReasonerGrammarObject | None) -> None:
+    def bind(self, sampling: Any, thought_end: Sequence[int]) -> None:
         # Before it takes several samples, SGLang reads their prompt with a request for no tokens.
         max_tokens = sampling.max_new_tokens or None
-        self._output = self._constraints.start(self._grammar, max_tokens, sampling.stop_token_ids or ())
-        self._reasoner = reasoner
-
-    @property
-    def output(self) -> Output:
-        if (reasoner := self._reasoner) and not reasoner.reasoning_in_grammar:
-            # The thought, and the markers around it.
-            thought = reasoner.tokens_in_think
-            self._output.start_after(0 if thought < 0 else thought + len(reasoner.think_end_ids) + 1)
-        return self._output
+        self.output = self._constraints.start(self._grammar, max_tokens, sampling.stop_token_ids or (), thought_end)
 
     def accept_token(self, token: int) -> None:
         if self.is_terminated():
@@ -104,10 +94,10 @@ class RequestGrammar(_Masks, BaseGrammarObject):
         return not self.is_terminated() and self.output.accept(tokens)
 
     def rollback(self, k: int) -> None:
-        self._output.rollback(k)
+        self.output.rollback(k)
 
     def is_terminated(self) -> bool:
-        return self._output.matcher.is_finished()
+        return self.output.is_finished()
 
     def fill_vocab_mask(self, vocab_mask: torch.Tensor, idx: int) -> None:
         self.output.matcher.fill_bitmask(vocab_mask, idx)
@@ -149,7 +139,8 @@ class Backend(_Masks, BaseGrammarBackend):
         return self._start("grammar", key_string)
 
     def dispatch_structural_tag(self, key_string: str) -> BaseGrammarObject:
-        return self._start("structural_tag", key_string)
+        # SGLang writes this for a structure without a schema, and means any value.
+        return self._start("structural_tag", key_string.replace('"schema": null, "end"', '"schema": {}, "end"'))
 
     def _start(self, kind: Kind, source: str) -> BaseGrammarObject:
         try:

@@ -1,6 +1,7 @@
 """Hooks in SGLang's scheduler, which tells a back end nothing of a request but its constraint.
 
-One gives each matcher its request's limit and stop tokens. The other reports an output that the limit closed.
+They give each matcher its request's limit and stop tokens, end a thought in time for the answer, and report an output
+that the limit closed.
 """
 
 from concurrent.futures import Future
@@ -23,13 +24,15 @@ def _bind(grammar: Any, sampling: Any) -> Any:
     """SGLang answers an exception from here with a 400, and does not cache it."""
     grammar = grammar.result() if isinstance(grammar, Future) else grammar
     if inner := _ours(grammar):
-        inner.bind(sampling, None if inner is grammar else grammar)
+        may_think = inner is not grammar and not grammar._is_generation()
+        inner.bind(sampling, grammar.think_end_ids if may_think else ())
     return grammar
 
 
 @cache
 def install() -> None:
     process, update_finish_state = GrammarManager.process_req_with_grammar, Req.update_finish_state
+    fill, accept = ReasonerGrammarObject.fill_vocab_mask, ReasonerGrammarObject.accept_token
 
     @wraps(process)
     def process_request(self: Any, req: Any) -> bool:
@@ -42,14 +45,33 @@ def install() -> None:
         req.grammar = self.grammar_backend.executor.submit(_bind, req.grammar, req.sampling_params)
         return True
 
+    @wraps(fill)
+    def fill_mask(self: Any, vocab_mask: Any, idx: int) -> None:
+        if not (grammar := _ours(self)) or self.reasoning_in_grammar:
+            fill(self, vocab_mask, idx)
+            return
+        grammar.output.spent = self._num_accepted
+        fill(self, vocab_mask, idx)
+        if self._is_thinking() and (token := grammar.output.end_thought(self._num_accepted)) is not None:
+            self._do_token_filter(vocab_mask, [token], idx)
+
+    @wraps(accept)
+    def accept_token(self: Any, token: int) -> None:
+        # The last mask may have been for a place far down a draft.
+        if (grammar := _ours(self)) and not self.reasoning_in_grammar:
+            grammar.output.spent = self._num_accepted
+        accept(self, token)
+
     @wraps(update_finish_state)
     def finish(self: Any, new_accepted_len: int = 1) -> None:
         update_finish_state(self, new_accepted_len)
         is_ended = isinstance(self.finished_reason, FINISH_MATCHED_TOKEN) and self.finished_len
-        if is_ended and (grammar := _ours(self.grammar)) and grammar.output.matcher.was_steered():
+        if is_ended and (grammar := _ours(self.grammar)) and grammar.output.was_shortened():
             # Under `length`, SGLang would show the end token as text.
             self.finished_len -= 1
             self.finished_reason = FINISH_LENGTH(length=self.finished_len)
 
     GrammarManager.process_req_with_grammar = process_request
+    ReasonerGrammarObject.fill_vocab_mask = fill_mask
+    ReasonerGrammarObject.accept_token = accept_token
     Req.update_finish_state = finish

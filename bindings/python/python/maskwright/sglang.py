@@ -9,10 +9,14 @@ from typing import Any
 
 NAME = "maskwright"
 
-_BACKEND_HOOKS: dict[str, list[str]] = {
-    "sglang.srt.constrained.reasoner_grammar_backend:ReasonerGrammarObject.set_reasoning_in_grammar": ["self"],
-}
+_REASONER = "sglang.srt.constrained.reasoner_grammar_backend:ReasonerGrammarObject"
+_BACKEND_HOOKS: dict[str, list[str]] = {f"{_REASONER}.set_reasoning_in_grammar": ["self"]}
 _SCHEDULER_HOOKS: dict[str, list[str]] = {
+    f"{_REASONER}.fill_vocab_mask": ["self", "vocab_mask", "idx"],
+    f"{_REASONER}.accept_token": ["self", "token"],
+    f"{_REASONER}._do_token_filter": ["self", "vocab_mask", "token_ids", "idx", "is_allowed", "reset_vocab_mask"],
+    f"{_REASONER}._is_thinking": ["self"],
+    f"{_REASONER}._is_generation": ["self"],
     "sglang.srt.constrained.grammar_manager:GrammarManager.process_req_with_grammar": ["self", "req"],
     "sglang.srt.constrained.grammar_manager:move": [],
     "sglang.srt.managers.req:Req.update_finish_state": ["self", "new_accepted_len"],

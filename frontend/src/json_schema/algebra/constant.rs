@@ -28,7 +28,7 @@ impl<'a> Algebra<'a> {
     pub(super) fn constants(&mut self, values: impl IntoIterator<Item = Value<'a>>) -> Result<Union<'a>, Diagnostic> {
         let (mut union, mut numbers) = (Union::of(Types::NONE), Vec::new());
         for value in values {
-            self.budget.spend(16 + 40 * value.count())?;
+            self.budget.spend(16 + 200 * value.count())?;
             match value.view() {
                 View::Null => union.words = union.words | Types::NULL,
                 View::Bool(truth) => union.words = union.words | if truth { Types::TRUE } else { Types::FALSE },

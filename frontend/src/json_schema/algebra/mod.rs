@@ -350,7 +350,7 @@ impl<'a> Algebra<'a> {
             Term::Constant(node) => Ok(Rc::new(self.constants([self.documents.value(node)])?)),
             Term::All(operands) => self.conjoin(&operands, task),
             Term::ExactlyOne(_) | Term::Not(_) => self.conjoin(&[term], task),
-            Term::Any(operands) => self.unite(&operands, side),
+            Term::Any(operands) => self.any_of(term, &operands, side),
             Term::Between { lower, upper, note } => {
                 let mut bound = self.normalize(if side == Side::Lower { lower } else { upper }, side)?;
                 Rc::make_mut(&mut bound).note(note);
@@ -409,6 +409,20 @@ impl<'a> Algebra<'a> {
             self.subtract(Rc::make_mut(&mut union), &rivals, task)?;
         }
         Ok(union)
+    }
+
+    /// The union of `operands`, which is `term`. A list beside nothing but words, as in an optional enum, stays a list.
+    fn any_of(&mut self, term: TermId, operands: &[TermId], side: Side) -> Result<Rc<Union<'a>>, Stop> {
+        if self.lists.is_empty() {
+            return self.unite(operands, side);
+        }
+        let unions = operands.iter().map(|&operand| self.union_of(operand, side)).collect::<Result<Vec<_>, _>>()?;
+        let mut others = operands.iter().zip(&unions).filter(|(_, it)| it.types() != it.words || !it.notes.is_empty());
+        match (others.next(), others.next()) {
+            (Some((only, _)), None) => self.entries[term.index()].list = self.entries[only.index()].list,
+            _ => operands.iter().for_each(|&operand| self.depend_on(operand)),
+        }
+        Ok(Rc::new(Union::unite(unions.iter().map(Rc::as_ref), self.budget)?))
     }
 
     fn unite(&mut self, operands: &[TermId], side: Side) -> Result<Rc<Union<'a>>, Stop> {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Algebra, Note, Progress, Types, Union};
-use crate::json::{NodeId, Value};
+use crate::json::{NodeId, Value, View};
 use crate::json_schema::resolve::Scope;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,7 +49,7 @@ pub(super) struct Entry<'a> {
     pub negations: usize,
     /// What a [`Term::Schema`] says, once it is read.
     pub expansion: Option<TermId>,
-    /// Which of the [`Lists`](crate::Lists) it is, if it is just one of them.
+    /// Which of the [`Lists`](crate::Lists) it is, if it is just one of them, perhaps with `null`, `true` or `false`.
     pub list: Option<usize>,
     /// Indexed by [`Side`](super::Side).
     pub progress: [Progress<'a>; 2],
@@ -116,9 +116,14 @@ impl<'a> Algebra<'a> {
         self.push(Term::Between { lower: term, upper: TermId::ANY, note }, Some(place))
     }
 
-    /// Says that `term` is the `enum` at `values`, in a schema that says no more. Returns whether that is kept apart.
-    pub fn keep_apart(&mut self, term: TermId, values: Value<'_>) -> bool {
-        let is_flat = self.lists.is_empty() || values.items().all(|value| value.as_str().is_some());
+    /// Says that `term` is the `enum` at `values`, in a schema that says no more than its `types`. Returns whether that is
+    /// kept apart, which it is only if the types take all its values.
+    pub fn keep_apart(&mut self, term: TermId, values: Value<'_>, types: Types) -> bool {
+        let is_taken = |value: Value<'_>| match value.view() {
+            View::Null => types.meets(Types::NULL),
+            _ => value.as_str().is_some() && types.meets(Types::STRING),
+        };
+        let is_flat = !self.lists.is_empty() && values.items().all(is_taken);
         self.entries[term.index()].list = is_flat.then(|| self.lists.vouch_for(values)).flatten();
         self.entries[term.index()].list.is_some()
     }

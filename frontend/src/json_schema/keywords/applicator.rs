@@ -1,4 +1,5 @@
 //! The keywords that apply other schemas to the same value: references, logic, conditions and dependencies.
+//! Extensions are read here too, whichever type they bind.
 
 use super::{Keyword, Keywords, Reader};
 use crate::json::Value;
@@ -7,7 +8,7 @@ use crate::json_schema::resolve::{Scope, tag};
 use crate::{Diagnostic, Kind};
 
 impl<'a> Reader<'_, 'a> {
-    /// Adds what `keyword` says to `operands`, if it is of this family.
+    /// Adds what `keyword` says to `operands`, unless [`formula`](Self::formula) reads it in another way.
     pub(super) fn apply(
         &mut self,
         keyword: Keyword,
@@ -52,8 +53,9 @@ impl<'a> Reader<'_, 'a> {
         Ok(())
     }
 
-    /// What a keyword of this family says where the schema's draft no longer has it.
-    pub(super) fn retired(
+    /// [`apply`](Self::apply), for an extension or a keyword that the schema's draft has retired. A validator may ignore
+    /// those, so no value counts as failing them.
+    pub(super) fn nonstandard(
         &mut self,
         keyword: Keyword,
         value: Value<'a>,

@@ -30,11 +30,10 @@ impl<'a> Reader<'_, 'a> {
                 array.contains.push(Contains { from: 0, item: self.subschema(keywords, Keyword::Contains)?, count });
             }
         }
-        if let Some(unique) = keywords.get(Keyword::UniqueItems) {
-            self.documents.expect(unique, unique.as_bool().is_some(), "`true` or `false`")?;
-            if unique.as_bool() == Some(true) {
-                array.uniqueness = Uniqueness::Unique(unique.id());
-            }
+        if let Some(unique) = keywords.get(Keyword::UniqueItems)
+            && self.documents.expect_flag(unique)?
+        {
+            array.uniqueness = Uniqueness::Unique(unique.id());
         }
         Ok((array.count.min <= array.count.max).then_some(array))
     }

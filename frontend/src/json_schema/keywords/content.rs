@@ -12,7 +12,10 @@ impl<'a> Reader<'_, 'a> {
     ///
     /// The algebra cannot look into a grammar. So a content is only a lower bound, and a negation excludes any string.
     pub(super) fn with_content(&mut self, schema: Value<'a>, term: TermId) -> TermId {
-        let Some(content) = self.algebra.contents.at(schema.id()) else { return term };
+        let content = schema.id();
+        if !self.algebra.contents.has(content) {
+            return term;
+        }
         let narrowing = *self.memory.contents.entry(content).or_insert_with(|| {
             let strings = Strings { contents: vec![(content, Language::any())], ..Strings::default() };
             let lower = self.algebra.known(Union { strings, ..Union::of(Types::ALL - Types::STRING) }, None);

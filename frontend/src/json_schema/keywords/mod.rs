@@ -155,7 +155,7 @@ impl<'a> Reader<'_, 'a> {
                 Keyword::Const => operands.push(self.algebra.constant(value)),
                 Keyword::Format => operands.extend(self.format(value, types)?),
                 _ if keywords.is_standard(keyword) => self.apply(keyword, value, &keywords, &mut operands)?,
-                _ => operands.extend(self.retired(keyword, value, &keywords)?),
+                _ => operands.extend(self.nonstandard(keyword, value, &keywords)?),
             }
         }
         if let Some(own) = self.own_assertions(&keywords, types)? {
@@ -170,9 +170,8 @@ impl<'a> Reader<'_, 'a> {
         operands.extend(self.unevaluated(&keywords)?);
         // A list of strings beside at most a `type` that takes them.
         if let Some((listed, values)) = listed
-            && types.meets(Types::STRING)
             && (operands == [listed] || operands == [self.algebra.of_types(types), listed])
-            && self.algebra.keep_apart(listed, values)
+            && self.algebra.keep_apart(listed, values, types)
         {
             operands = vec![listed];
         }

@@ -15,8 +15,7 @@ impl<'a> Reader<'_, 'a> {
         };
         let mut language = Language::any();
         if let Some(pattern) = keywords.get(Keyword::Pattern) {
-            self.documents.expect(pattern, pattern.as_str().is_some(), "a string")?;
-            language = self.pattern(pattern.as_str().unwrap_or_default(), pattern)?;
+            language = self.pattern(self.documents.expect_text(pattern, "a string")?, pattern)?;
         }
         Ok(Strings::of(language.with_length(length), self.budget)?)
     }
@@ -30,8 +29,7 @@ impl<'a> Reader<'_, 'a> {
 
     /// What `format` asserts about values of `types`, if anything.
     pub(super) fn format(&mut self, format: Value<'a>, types: Types) -> Result<Option<TermId>, Diagnostic> {
-        self.documents.expect(format, format.as_str().is_some(), "a string")?;
-        let name = format.as_str().unwrap_or_default();
+        let name = self.documents.expect_text(format, "a string")?;
         let dialect = self.documents.dialect_of(format.id());
         if self.algebra.options.formats == Formats::Annotate && !dialect.asserts_formats {
             return Ok(None);

@@ -39,7 +39,7 @@ impl<'a> Lowerer<'_, 'a, '_> {
             if let Some(undeclared) = &layout.undeclared {
                 let later;
                 (first, later) = self.undeclared_member((members, undeclared), met, &since, writer)?;
-                later_comma = self.comma_before_later(undeclared, later, writer).filter(|_| has_stages);
+                later_comma = self.comma_before_later(undeclared, &later, writer).filter(|_| has_stages);
             }
             let close = (met == members.all_met).then_some(close);
             let (mut entries, mut commas) = self.next_member(layout, met, &before, first, writer)?;
@@ -83,11 +83,11 @@ impl<'a> Lowerer<'_, 'a, '_> {
             }
             let flags = ranks(layout, is_of_kind);
             let guard = |ranks, closes| self.guard(&flags, ranks, closes);
-            let root = layout.trie.guarded(&after_keys, others.after_trie, writer, guard);
+            let after_trie = writer.state_with(&others.after_trie);
+            let root = layout.trie.guarded(&after_keys, after_trie, writer, guard);
             self.check_size(writer)?;
 
-            let unseen =
-                (others.after_trie.is_none() && root.is_some()).then(|| self.guard(&flags, 0..u32::MAX, false));
+            let unseen = (after_trie.is_none() && root.is_some()).then(|| self.guard(&flags, 0..u32::MAX, false));
             let has_others = !others.edges.is_empty();
             let quote =
                 root.map(|root| edge(Label { effect: unseen.filter(|_| has_others), ..Label::byte(b'"') }, root));

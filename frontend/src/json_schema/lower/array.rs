@@ -50,6 +50,7 @@ impl<'a> Lowerer<'_, 'a, '_> {
             writer.bounds = array.count;
         }
 
+        self.context.budget.spend(300 * array.prefix.len())?;
         let (mut known, mut states) = (Interner::<Progress>::default(), vec![StateId::START]);
         known.intern((0, vec![0; array.contains.len()]));
         let mut index = 0;

@@ -32,7 +32,7 @@ use self::spacing::{Escaping, Spacing};
 pub use self::styled::Writing;
 use self::writer::Writer;
 use super::KeyOrder;
-use super::algebra::{Algebra, Array, Object, Term, TermId, Union};
+use super::algebra::{Algebra, Array, Object, Term, TermId, Types, Union};
 use crate::json::NodeId;
 use crate::text::Language;
 use crate::{Context, Diagnostic, Kind};
@@ -168,7 +168,7 @@ impl<'a> Lowerer<'_, 'a, '_> {
         let automaton = built.rule.automaton();
         self.states += automaton.state_count();
         self.context.budget.check_states(self.states)?;
-        self.context.budget.spend(50 + 2 * automaton.all_edges().len())?;
+        self.context.budget.spend(50 + 20 * automaton.all_edges().len())?;
         self.built.push(built);
         Ok(())
     }
@@ -176,7 +176,10 @@ impl<'a> Lowerer<'_, 'a, '_> {
     /// Checks the size of a rule while it grows.
     fn check_size(&self, writer: &Writer) -> Result<(), Diagnostic> {
         self.context.budget.spend(16)?;
-        Ok(self.context.budget.check_states(self.states + writer.automaton.state_count())?)
+        Ok(self
+            .context
+            .budget
+            .check_automaton(self.states + writer.automaton.state_count(), writer.automaton.edge_count())?)
     }
 
     /// The schema of the shape that is being built.
@@ -191,9 +194,12 @@ impl<'a> Lowerer<'_, 'a, '_> {
     /// The rule for a value inside the current container, unless it is known that there is no such value.
     fn value(&mut self, term: TermId) -> Result<Option<RuleId>, Diagnostic> {
         if let Some((list, union)) = self.algebra.as_list(term)? {
-            let strings = || scalar::literals(&union, self.context.budget).map(AutomatonBuilder::finish);
+            let strings = || {
+                let strings = Union { words: Types::NONE, ..Union::clone(&union) };
+                scalar::literals(&strings, self.context.budget).map(AutomatonBuilder::finish)
+            };
             if let Some(socket) = self.algebra.lists.socket(list, &mut self.context.module, strings)? {
-                return Ok(Some(socket));
+                return self.literals_or(&Union::of(union.words), vec![socket]);
             }
         }
         let union = self.algebra.values(term)?;
@@ -233,14 +239,18 @@ impl<'a> Lowerer<'_, 'a, '_> {
                 callees.push(self.container(container, term, depth));
             }
         }
+        let is_exact = union.notes.iter().all(|note| note.message.is_empty());
+        let rule = self.literals_or(union, callees)?;
+        if rule.is_none() && depth.is_some() && is_exact && matches!(self.algebra.term(term), Term::Schema(..)) {
+            self.algebra.warn(Kind::Unsatisfiable, place, "no value satisfies this schema");
+        }
+        Ok(rule)
+    }
+
+    /// The rule for the words and listed strings of `union`, and the texts of `callees`.
+    fn literals_or(&mut self, union: &Union<'a>, callees: Vec<RuleId>) -> Result<Option<RuleId>, Diagnostic> {
         let mut automaton = match (scalar::has_literals(union), &callees[..]) {
-            (false, []) => {
-                let is_exact = union.notes.iter().all(|note| note.message.is_empty());
-                if depth.is_some() && is_exact && matches!(self.algebra.term(term), Term::Schema(..)) {
-                    self.algebra.warn(Kind::Unsatisfiable, place, "no value satisfies this schema");
-                }
-                return Ok(None);
-            }
+            (false, []) => return Ok(None),
             (false, &[only]) => return Ok(Some(only)),
             (false, _) => AutomatonBuilder::default(),
             (true, _) => scalar::literals(union, self.context.budget)?,

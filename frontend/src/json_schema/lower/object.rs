@@ -86,7 +86,9 @@ impl<'a> Lowerer<'_, 'a, '_> {
         let is_open = undeclared.as_ref().is_some_and(|undeclared| undeclared.leaves_trie);
         let mut names: Vec<&str> = members.keys.iter().map(|key| key.name).collect();
         names.extend(members.forbidden.iter().filter(|_| is_open));
-        budget.check_states(names.iter().map(|name| name.len()).sum())?;
+        let bytes: usize = names.iter().map(|name| name.len()).sum();
+        // A node of the trie takes as much memory as an edge, and in an open object it is written once more.
+        budget.check_automaton(bytes, if is_open { 4 * bytes } else { 2 * bytes })?;
         let mut trie = KeyTrie::new(names.into_iter());
         if is_open {
             trie.add_exits(&mut self.exits, &mut self.context.module);
@@ -99,24 +101,24 @@ impl<'a> Lowerer<'_, 'a, '_> {
     fn keys_in_order(&mut self, layout: &Layout<'a>, writer: &mut Writer) -> Result<(), Diagnostic> {
         let members @ Members { keys, all_met, .. } = &layout.members;
         let sets = all_met + 1;
-        // `after[(position - 1) * sets + met]` follows the member before `position`.
+        // `after[position * sets + met]` follows the member before `position`. It is written before it is needed.
         let last = keys.len();
-        let after = writer.states(last * sets);
-        let after = |position: usize| &after[position.saturating_sub(1) * sets..];
+        let mut after = vec![writer.end; (last + 1) * sets];
+        let states = 2 * layout.trie.node_count() + 10 * last;
+        writer.automaton.reserve(states, 2 * states);
+        writer.is_compact = sets == 1 && (layout.undeclared.is_none() || writer.bounds == Bounds::ANY);
         let mut entries = Vec::new();
         let entrances = match &layout.undeclared {
             None => (0..sets).map(|_| Entrances::default()).collect(),
-            Some(undeclared) if sets == 1 && writer.bounds == Bounds::ANY => {
-                vec![self.call_closing_members((members, undeclared), writer)?]
-            }
+            Some(undeclared) if writer.is_compact => vec![self.call_closing_members((members, undeclared), writer)?],
             Some(undeclared) => self.closing_members((members, undeclared), writer)?,
         };
-        for (met, mut others) in entrances.into_iter().enumerate() {
-            let mut version = layout.trie.version(others.after_trie, writer);
+        for (met, mut others) in entrances.into_iter().enumerate().rev() {
+            let mut version = layout.trie.version(writer.state_with(&others.after_trie), writer);
             let mut may_close = met == *all_met;
             for position in (usize::from(met != 0)..=last).rev() {
                 if let Some(key) = keys.get(position) {
-                    let next = after(position + 1)[met | key.meets];
+                    let next = after[(position + 1) * sets + (met | key.meets)];
                     let mut value = writer.counting_call(key.value, next);
                     if key.is_required {
                         (value.label.ticks, may_close) = (false, false);
@@ -137,7 +139,7 @@ impl<'a> Lowerer<'_, 'a, '_> {
                     let comma = (!entries.is_empty()).then(|| writer.separator(b',', &entries));
                     entries.clear();
                     entries.extend(comma.into_iter().chain(may_close.then(|| writer.close(b'}'))));
-                    writer.next_token(after(position)[met], &entries);
+                    after[position * sets + met] = writer.before_token(&entries);
                 }
             }
         }

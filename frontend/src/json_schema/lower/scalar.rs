@@ -87,7 +87,7 @@ impl Lowerer<'_, '_, '_> {
         let documents = self.algebra.documents;
         let mut rules = self.content_rules(union)?;
         let languages =
-            union.strings.languages.iter().map(|language| self.capped(language)).collect::<Result<_, _>>()?;
+            union.strings.languages.iter().map(|language| self.capped_strings(language)).collect::<Result<_, _>>()?;
         for language in merged(languages, self.context.budget)? {
             if !self.escaping.writable.is_any() && language.is_empty(self.context.budget)? {
                 continue;
@@ -130,8 +130,9 @@ impl Lowerer<'_, '_, '_> {
         })
     }
 
-    /// The strings of `language` that can be escaped, under the caller's cap on length, unless it has a bound of its own or nothing would be left.
-    pub(super) fn capped(&self, language: &Language) -> Result<Language, Exceeded> {
+    /// The strings of `language` that need no escape which is ruled out, under the caller's cap on length. The cap
+    /// gives way where `language` has a maximum of its own, or nothing would be left.
+    pub(super) fn capped_strings(&self, language: &Language) -> Result<Language, Exceeded> {
         let language = &language.intersect(&self.escaping.writable, self.context.budget)?;
         let length = language.length();
         let Some(cap) = self.algebra.options.max_string_length.filter(|_| length.max == Bounds::UNLIMITED) else {

@@ -1,4 +1,5 @@
-//! The whitespace between tokens and the escapes in strings: from the options, or from llguidance's `x-guidance` at the root of the schema.
+//! The whitespace between tokens and the escapes in strings: from the options, or from llguidance's `x-guidance` at the
+//! root of the schema.
 
 use maskwright_ir::RuleId;
 
@@ -62,10 +63,8 @@ impl Spacing {
         let (mut has_pattern, mut limits_escapes, mut takes_any_escape) = (false, false, None);
         let mut writable = Language::any();
         for (name, value) in guidance.into_iter().flat_map(Value::members).filter(|it| it.1.type_name() != "null") {
-            let flag = || documents.expect(value, value.as_bool().is_some(), "`true` or `false`");
             let mut rule = |allowed: String| {
-                documents.expect(value, value.as_str().is_some(), "a pattern")?;
-                spelling(value.as_str().unwrap_or_default(), &allowed, context)
+                spelling(documents.expect_text(value, "a pattern")?, &allowed, context)
                     .map_err(|error| documents.place(error, value.id()))
             };
             let mut separator = |mark: char| {
@@ -79,12 +78,11 @@ impl Spacing {
                 "item_separator" => spacing.comma = separator(',')?,
                 "key_separator" => spacing.colon = separator(':')?,
                 "whitespace_pattern" => (spacing.gap, has_pattern) = (rule(format!("{BLANK}+"))?, true),
-                "whitespace_flexible" => is_flexible = flag().map(|()| value.as_bool() == Some(true))?,
-                "json_allow_general_unicode_escapes" => takes_any_escape = flag().map(|()| value.as_bool())?,
+                "whitespace_flexible" => is_flexible = documents.expect_flag(value)?,
+                "json_allow_general_unicode_escapes" => takes_any_escape = Some(documents.expect_flag(value)?),
                 "json_allowed_escapes" => {
-                    documents.expect(value, value.as_str().is_some(), "a string of letters")?;
-                    let missing =
-                        ESCAPES.iter().filter(|escape| !value.as_str().unwrap_or_default().contains(escape.0));
+                    let letters = documents.expect_text(value, "a string of letters")?;
+                    let missing = ESCAPES.iter().filter(|escape| !letters.contains(escape.0));
                     let class: String = missing.map(|escape| escape.1).collect();
                     limits_escapes = true;
                     if !class.is_empty() {
@@ -92,7 +90,7 @@ impl Spacing {
                     }
                 }
                 // The first is read with `oneOf`. The second lets keywords be dropped, which is never needed here.
-                "coerce_one_of" | "lenient" => flag()?,
+                "coerce_one_of" | "lenient" => _ = documents.expect_flag(value)?,
                 "style" if value.as_str() == Some("json") => {}
                 _ => {
                     let refusal = Diagnostic::new(Kind::Unsupported, format!("`x-guidance` cannot set `{name}` so"));

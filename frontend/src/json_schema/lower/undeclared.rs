@@ -40,8 +40,8 @@ pub struct Undeclared {
 pub struct Entrances {
     /// Edges that read a whole key, from its opening quote.
     pub edges: Vec<Edge>,
-    /// The state after a key that left the trie.
-    pub after_trie: Option<StateId>,
+    /// Edges that follow a key which left the trie.
+    pub after_trie: Vec<Edge>,
 }
 
 impl Undeclared {
@@ -87,14 +87,14 @@ impl Lowerer<'_, '_, '_> {
     }
 
     /// Writes an undeclared member that comes when `met` are met, and leads to the state of `after` for what is met
-    /// then. Returns the ways into the first such member of the object, and the way into a later one.
+    /// then. Returns the ways into the first such member of the object, and those into a later one.
     pub(super) fn undeclared_member(
         &mut self,
         (members, undeclared): (&Members<'_>, &Undeclared),
         met: Met,
         after: &[StateId],
         writer: &mut Writer,
-    ) -> Result<(Entrances, Edge), Diagnostic> {
+    ) -> Result<(Entrances, Vec<Edge>), Diagnostic> {
         // The claims count on every class, so the rule is built again if one turns out to have no value.
         writer.depends_on(Quorum::all([]));
         let mut after_keys = Vec::new();
@@ -104,18 +104,15 @@ impl Lowerer<'_, '_, '_> {
             followers.extend(writer.gap_before(&followers));
             after_keys.push(followers);
         }
-        let (from, module) = (writer.state(), &mut self.context.module);
-        undeclared.keys.splice_except(&undeclared.declared, &mut writer.automaton, from, |at| &after_keys[at], module);
-        let later = edge(Label::EMPTY, from);
+        let module = &mut self.context.module;
+        let later =
+            undeclared.keys.write_except(&undeclared.declared, &mut writer.automaton, |at| &after_keys[at], module);
         let mut first = Entrances::default();
         if undeclared.leaves_trie {
-            let (state, effect) = (writer.state(), Some(module.effect(vec![Op::ClaimQuoted])));
-            after_keys[0]
-                .iter()
-                .for_each(|next| writer.automaton.edge(state, Label { effect, ..next.label }, next.target));
-            first.after_trie = Some(state);
+            let effect = Some(module.effect(vec![Op::ClaimQuoted]));
+            first.after_trie.extend(after_keys[0].iter().map(|next| edge(Label { effect, ..next.label }, next.target)));
         } else {
-            first.edges.push(later);
+            first.edges.clone_from(&later);
         }
         self.check_size(writer)?;
         Ok((first, later))
@@ -127,7 +124,7 @@ impl Lowerer<'_, '_, '_> {
     pub(super) fn comma_before_later(
         &mut self,
         undeclared: &Undeclared,
-        later: Edge,
+        later: &[Edge],
         writer: &mut Writer,
     ) -> Option<Edge> {
         let effect = match undeclared.count() {
@@ -135,7 +132,7 @@ impl Lowerer<'_, '_, '_> {
             u32::MAX => None,
             count => Some(self.context.module.effect(vec![Op::BeginItem, Op::Claim(count - 1)])),
         };
-        let comma = writer.separator(b',', &[later]);
+        let comma = writer.separator(b',', later);
         Some(edge(Label { effect, ..comma.label }, comma.target))
     }
 
@@ -149,7 +146,7 @@ impl Lowerer<'_, '_, '_> {
         let mut entrances = Vec::new();
         for (met, &after_member) in after.iter().enumerate() {
             let (first, later) = self.undeclared_member((members, undeclared), met, &after, writer)?;
-            let comma = self.comma_before_later(undeclared, later, writer);
+            let comma = self.comma_before_later(undeclared, &later, writer);
             let followers: Vec<Edge> =
                 comma.into_iter().chain((met == members.all_met).then(|| writer.close(b'}'))).collect();
             writer.next_token(after_member, &followers);
@@ -166,19 +163,17 @@ impl Lowerer<'_, '_, '_> {
         writer: &mut Writer,
     ) -> Result<Entrances, Diagnostic> {
         let mut own = Writer::new(self.spacing);
-        let Entrances { mut edges, after_trie } = self.closing_members(object, &mut own)?.remove(0);
-        edges.extend(after_trie.map(|state| edge(Label::EMPTY, state)));
-        own.add(StateId::START, &edges);
+        let Entrances { edges, after_trie } = self.closing_members(object, &mut own)?.remove(0);
+        let leaves_trie = object.1.leaves_trie;
+        own.add(StateId::START, if leaves_trie { &after_trie } else { &edges });
+        // The automaton of any key is minimal, but not that of some patterns together.
+        own.is_compact = leaves_trie;
         let (id, (rule, quorums)) = (self.context.module.declare(), own.finish("undeclared"));
         self.keep(Built { id, rule, job: self.current, quorums })?;
 
-        let call = edge(Label::call(id), writer.end);
-        if after_trie.is_none() {
-            return Ok(Entrances { edges: vec![call], after_trie: None });
-        }
-        let after_key = writer.state();
-        writer.add(after_key, &[call]);
-        Ok(Entrances { edges: Vec::new(), after_trie: Some(after_key) })
+        let (mut entrances, call) = (Entrances::default(), edge(Label::call(id), writer.end));
+        if leaves_trie { &mut entrances.after_trie } else { &mut entrances.edges }.push(call);
+        Ok(entrances)
     }
 }
 

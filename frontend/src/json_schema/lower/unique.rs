@@ -206,7 +206,7 @@ impl<'a> Lowerer<'_, 'a, '_> {
         let mut rules = vec![Rule::own("listed", scalar::literals(union, budget)?.finish())];
         rules.extend(self.content_leaves(union)?);
         for language in &union.strings.languages {
-            rules.push(json_text::shortest_string(&self.capped(language)?, budget)?);
+            rules.push(json_text::shortest_string(&self.capped_strings(language)?, budget)?);
         }
         if let Some(numbers) = &union.numbers {
             let (leaf, narrowed) = number::leaf(numbers, Spelling::Unique, budget)?;

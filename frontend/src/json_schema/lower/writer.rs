@@ -13,6 +13,9 @@ pub struct Writer {
     pub bounds: Bounds,
     /// `Some` once the rule has effects.
     pub quorums: Option<Vec<Quorum>>,
+    /// Whether it is [compact](Rule::is_compact). Such a rule is written from its end.
+    pub is_compact: bool,
+    sorted: Vec<Edge>,
 }
 
 pub fn edge(label: Label, target: StateId) -> Edge {
@@ -22,9 +25,10 @@ pub fn edge(label: Label, target: StateId) -> Edge {
 impl Writer {
     pub fn new(spacing: Spacing) -> Self {
         let mut automaton = AutomatonBuilder::default();
+        automaton.reserve(32, 96);
         let end = automaton.state();
         automaton.set_accept(end, Accept::Yes);
-        Self { automaton, spacing, end, bounds: Bounds::ANY, quorums: None }
+        Self { automaton, spacing, end, bounds: Bounds::ANY, quorums: None, is_compact: false, sorted: Vec::new() }
     }
 
     pub fn state(&mut self) -> StateId {
@@ -36,7 +40,21 @@ impl Writer {
     }
 
     pub fn add(&mut self, from: StateId, edges: &[Edge]) {
-        edges.iter().for_each(|next| self.automaton.edge(from, next.label, next.target));
+        self.add_in_order(from, edges, None);
+    }
+
+    /// A state whose edges are in order needs no determinizing.
+    fn add_in_order(&mut self, from: StateId, edges: &[Edge], gap: Option<Edge>) {
+        self.sorted.clear();
+        self.sorted.extend_from_slice(edges);
+        self.sorted.extend(gap);
+        self.sorted.sort_unstable();
+        self.sorted.iter().for_each(|next| self.automaton.edge(from, next.label, next.target));
+    }
+
+    /// A new state with these edges, if there are any.
+    pub fn state_with(&mut self, edges: &[Edge]) -> Option<StateId> {
+        (!edges.is_empty()).then(|| self.state()).inspect(|&state| self.add(state, edges))
     }
 
     /// The edge that reads a gap before one of `edges`, if there may be a gap.
@@ -49,15 +67,14 @@ impl Writer {
 
     /// Lets `from` go on with one of `edges`, each the start of a token.
     pub fn next_token(&mut self, from: StateId, edges: &[Edge]) {
-        self.add(from, edges);
         let gap = self.gap_before(edges);
-        self.add(from, gap.as_slice());
+        self.add_in_order(from, edges, gap);
     }
 
     /// A new state that goes on with one of `edges`.
     pub fn before_token(&mut self, edges: &[Edge]) -> StateId {
-        let state = self.state();
-        self.next_token(state, edges);
+        let (gap, state) = (self.gap_before(edges), self.state());
+        self.add_in_order(state, edges, gap);
         state
     }
 
@@ -102,7 +119,11 @@ impl Writer {
         self.quorums.get_or_insert_default().push(quorum);
     }
 
-    pub fn finish(self, name: &'static str) -> (Rule, Option<Vec<Quorum>>) {
-        (Rule::own(name, self.automaton.finish()).counted(self.bounds), self.quorums)
+    pub fn finish(mut self, name: &'static str) -> (Rule, Option<Vec<Quorum>>) {
+        if self.is_compact {
+            self.automaton.reverse_order();
+        }
+        let rule = Rule::own(name, self.automaton.finish()).counted(self.bounds);
+        (Rule { is_compact: self.is_compact, ..rule }, self.quorums)
     }
 }

@@ -1,14 +1,12 @@
 //! What a reference names: by pointer, by anchor, or in the dynamic scope.
 
-use std::borrow::Cow;
-
 use foldhash::HashMap;
 use maskwright_ir::{Budget, Interner};
 
 use super::Documents;
 use super::shelf::{join, percent_decode};
 use crate::Diagnostic;
-use crate::json::{NodeId, Value};
+use crate::json::{NodeId, Value, pointer};
 use crate::json_schema::table::Keyword;
 
 /// Objects with more members than this are indexed, so that following n references into `$defs` is not quadratic.
@@ -41,7 +39,7 @@ impl<'a> Resolver<'a> {
     /// `scope`, after entering `resource`.
     pub fn enter(&mut self, scope: Scope, resource: usize) -> Result<Scope, Diagnostic> {
         let declared = &self.documents.resources[resource].dynamic_anchors;
-        if !self.documents.has_dynamic_anchors || declared.is_empty() {
+        if declared.is_empty() {
             return Ok(scope);
         }
         let mut anchors = self.anchors(scope).to_vec();
@@ -98,8 +96,7 @@ impl<'a> Resolver<'a> {
         if parent.is_array() {
             return parent.items().nth(step.parse().ok()?);
         }
-        let key: Cow<'_, str> =
-            if step.contains('~') { step.replace("~1", "/").replace("~0", "~").into() } else { step.into() };
+        let key = pointer::key_of(step);
         if parent.count() <= FEW_MEMBERS {
             return parent.get(&key);
         }

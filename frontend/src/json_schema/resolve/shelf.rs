@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
-use url::Url;
+use url::{ParseError, Url};
 
 use super::metaschema;
 use crate::Library;
@@ -38,7 +38,12 @@ impl<'a> Shelf<'a> {
 
 /// The document that `reference` names from `base`.
 pub fn join(base: &Url, reference: &str) -> Option<Url> {
-    let mut uri = base.join(reference).ok()?;
+    let mut uri = match base.join(reference) {
+        // The npm package has no tables for hosts beyond ASCII. Under an unknown scheme, a host is just a name.
+        Err(ParseError::IdnaError) => Url::parse(&format!("maskwright-host:{}", &reference[reference.find('/')?..])),
+        joined => joined,
+    }
+    .ok()?;
     uri.set_fragment(None);
     Some(uri)
 }

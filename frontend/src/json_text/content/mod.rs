@@ -86,7 +86,7 @@ impl Import<'_, '_> {
             };
             self.context
                 .module
-                .define(self.ids[id.index()], Rule { name: rule.name.clone(), body, bounds: rule.bounds });
+                .define(self.ids[id.index()], Rule { name: rule.name.clone(), body, is_compact: false, ..*rule });
         }
         Ok(self.ids[self.content.start.index()])
     }

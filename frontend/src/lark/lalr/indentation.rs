@@ -200,6 +200,19 @@ impl Rewrite<'_, '_> {
         Input::Terminal(terminal, None)
     }
 
+    /// A state for each width of indentation, with the steps between them. All deeper blocks share these.
+    fn widths(&mut self) -> Result<Vec<State>, Exceeded> {
+        let widths: Vec<State> = (0..=self.max_columns).map(|_| self.fresh()).collect::<Result<_, _>>()?;
+        for (blank, columns) in [(' ', 1), ('\t', self.roles.tab as usize)] {
+            let terminal = self.scanner.terminal(Texts::Blank(blank), self.roles.newline);
+            self.scanner.terminals[terminal].width = Width { min: 1, max: 1 };
+            for (&from, &to) in widths.iter().zip(widths.iter().skip(columns)) {
+                self.network.graph.step(from, Input::Terminal(terminal, None), to);
+            }
+        }
+        Ok(widths)
+    }
+
     /// Gives `from` the steps of `state`. Says whether they keep brackets and blocks in balance.
     fn copy(&mut self, from: State, state: State, layouts: &[Layout]) -> Result<bool, Exceeded> {
         let (roles, plain) = (self.roles, self.plain);
@@ -217,12 +230,12 @@ impl Rewrite<'_, '_> {
                 (Input::Rule(rule), _) => (Input::Rule(self.rule(rule, layout)?), layouts.to_vec()),
                 (Input::Terminal(terminal, _), Layout::Bracketed) if roles.is_layout(terminal) => continue,
                 (Input::Terminal(terminal, mode), Layout::Column(columns)) if Some(terminal) == roles.indent => {
-                    let opened = self.fresh()?;
-                    self.network.graph.step(from, Input::Terminal(terminal, mode.map(|mode| 2 * mode)), opened);
+                    let widths = self.widths()?;
+                    self.network.graph.step(from, Input::Terminal(terminal, mode.map(|mode| 2 * mode)), widths[0]);
                     for deeper in (columns..self.max_columns).map(|less| less + 1) {
                         let inside = self.state(target, [layouts, &[Layout::Column(deeper)]].concat())?;
-                        let indentation = self.indentation(deeper);
-                        self.network.graph.step(opened, indentation, inside);
+                        let nothing_more = self.indentation(0);
+                        self.network.graph.step(widths[deeper as usize], nothing_more, inside);
                     }
                     continue;
                 }

@@ -63,9 +63,10 @@ pub(super) fn prepare<'a, 'b: 'a>(
         Ok(mode)
     };
     unfold(&productions, table.as_ref(), mode, &mut network, symbols)?;
+    network.merge(budget)?;
     if let Some(roles) = &roles {
-        network.merge(budget)?;
         network = roles.apply(&network, lexicon.gap, options.max_indent, &mut scanner, symbols)?;
+        network.merge(budget)?;
     }
     network.simplify(INLINING, budget)?;
     let is_layout = |terminal| roles.as_ref().is_some_and(|roles| roles.is_layout(terminal));

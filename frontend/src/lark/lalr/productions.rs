@@ -148,7 +148,7 @@ impl<'a> Builder<'a, '_> {
         let Productions { rules, items, .. } = &mut self.productions;
         let mut children = HashMap::default();
         for production in self.expansions[shape].iter() {
-            self.symbols.budget.spend(10 + 20 * production.len())?;
+            self.symbols.budget.spend(10 + 60 * production.len())?;
             let last = production.iter().fold(rules[rule].first, |item, &symbol| {
                 *children.entry((item, symbol)).or_insert_with(|| {
                     let child = items.len();
@@ -167,7 +167,7 @@ impl<'a> Builder<'a, '_> {
         if let Some(&known) = self.shapes.get(&shape) {
             return Ok(known);
         }
-        let weight = |productions: &[Vec<Symbol>]| productions.iter().map(|it| 20 + 2 * it.len()).sum::<usize>();
+        let weight = |productions: &[Vec<Symbol>]| productions.iter().map(|it| 24 + 6 * it.len()).sum::<usize>();
         let mut productions = Vec::new();
         match &shape {
             Shape::Symbol(symbol) => productions.push(vec![*symbol]),

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fixedbitset::FixedBitSet;
 use foldhash::{HashMap, HashSet};
-use maskwright_ir::{Budget, Exceeded, Interner, walk};
+use maskwright_ir::{Budget, Exceeded, Interner};
 
 use super::productions::Productions;
 use crate::Diagnostic;
+use crate::lark::flow::{can_end, spread};
 use crate::lark::network::END;
 use crate::lark::read::symbols::{Symbol, Symbols};
 use crate::lark::terminals;
@@ -118,12 +119,16 @@ impl Table {
         let states = 0..self.transitions.len();
         let calls: Vec<(usize, usize)> =
             states.flat_map(|state| self.called(state).map(move |it| (state, it))).collect();
-        let number = |call: (usize, usize)| calls.partition_point(|&other| other < call) as u32;
+        let firsts: Vec<usize> =
+            (0..=self.transitions.len()).map(|it| calls.partition_point(|call| call.0 < it)).collect();
+        let number = |(state, rule): (usize, usize)| {
+            (firsts[state] + calls[firsts[state]..firsts[state + 1]].partition_point(|call| call.1 < rule)) as u32
+        };
         budget.spend(calls.len() * (50 + end / 16))?;
 
         let mut follow = vec![FixedBitSet::with_capacity(end + 1); calls.len()];
         follow[number((0, productions.start)) as usize].insert(end);
-        let (mut reads, mut includes, mut reductions) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut reads, mut includes, mut reductions, mut pending) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (call, &(state, rule)) in (0..).zip(&calls) {
             let after = self.after(state, Symbol::Rule(rule));
             budget.spend(self.transitions[after].len())?;
@@ -133,8 +138,7 @@ impl Table {
 
             // Lark also follows the items of this rule that are under way, which gives more lookaheads than the textbook.
             let is_own = |&&item: &&usize| productions.items.get(item).is_some_and(|item| item.rule == rule);
-            let mut pending: Vec<_> =
-                self.kernels.values()[state].iter().filter(is_own).map(|&it| (state, it, false)).collect();
+            pending.extend(self.kernels.values()[state].iter().filter(is_own).map(|&it| (state, it, false)));
             pending.push((state, productions.rules[rule].first, true));
             while let Some((state, item, is_whole)) = pending.pop() {
                 budget.spend(20)?;
@@ -159,39 +163,15 @@ impl Table {
     }
 }
 
-/// Adds to each set all those that it reaches by `edges`.
-fn spread(sets: &mut [FixedBitSet], edges: Vec<(u32, u32)>) {
-    let mut successors: Vec<Vec<u32>> = (0..sets.len() as u32).map(|node| vec![node]).collect();
-    edges.iter().for_each(|&(from, to)| successors[from as usize].push(to));
-    // A component comes after those that it reaches.
-    for component in walk::components(sets.len(), edges.into_iter()) {
-        let mut union = FixedBitSet::new();
-        let reached = component.iter().flat_map(|&node| &successors[node as usize]);
-        reached.for_each(|&node| union.union_with(&sets[node as usize]));
-        component.iter().for_each(|&node| sets[node as usize].clone_from(&union));
-    }
-}
-
 /// Whether each item can become complete without reading.
 fn items_that_can_end(productions: &Productions, budget: &Budget) -> Result<Vec<bool>, Exceeded> {
     let Productions { rules, items, .. } = productions;
     budget.spend(10 * items.len())?;
-    // A call is passed once both its rule's first item and the item after it can end.
-    let mut waiting = vec![Vec::new(); items.len()];
-    for (after, item) in items.iter().enumerate() {
-        if let Some((before, Symbol::Rule(rule))) = item.previous {
-            waiting[after].push((before, rules[rule].first));
-            waiting[rules[rule].first].push((before, after));
-        }
-    }
-    let mut can_end = vec![false; items.len()];
-    let mut pending: Vec<usize> = (0..items.len()).filter(|&item| items[item].is_complete).collect();
-    while let Some(item) = pending.pop() {
-        if !std::mem::replace(&mut can_end[item], true) {
-            pending.extend(waiting[item].iter().filter(|(_, other)| can_end[*other]).map(|(before, _)| before));
-        }
-    }
-    Ok(can_end)
+    let calls = items.iter().enumerate().filter_map(|(after, item)| match item.previous? {
+        (before, Symbol::Rule(rule)) => Some([before, rules[rule].first, after]),
+        _ => None,
+    });
+    Ok(can_end(items.len(), (0..items.len()).filter(|&item| items[item].is_complete).collect(), calls))
 }
 
 fn collision(items: [usize; 2], terminal: usize, productions: &Productions, symbols: &Symbols<'_>) -> Diagnostic {

@@ -6,7 +6,7 @@ use super::formula::Formula;
 use super::matching::{Front, Past, Path};
 use super::scan::{self, ScanState};
 use super::scanner::Scanner;
-use crate::regex::NodeId;
+use crate::regex::{Node, NodeId};
 
 /// The paths of `re.match` on the whole text. For `dynamic_complete`, also those on the terminal's own text.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -24,6 +24,9 @@ impl Scanner<'_> {
         ends_early: bool,
         past: Past,
     ) -> Result<Vec<ScanState>, Exceeded> {
+        if let Some(states) = self.string(root, past)? {
+            return Ok(states);
+        }
         let whole = vec![(self.matching.whole(root), Formula::TRUE)];
         let alone = (if ends_early { whole.clone() } else { Vec::new() }, Past::START);
         scan::explore(Attempt { in_context: (whole, past), alone }, self.budget, |attempt, number| {
@@ -43,10 +46,21 @@ impl Scanner<'_> {
                 .flat_map(|thread| classes(thread.set).iter().map(|&class| (class, thread.path)))
                 .collect();
             reads.sort_by_key(|read| read.0);
-            let mut moves = Vec::new();
+            // Where nothing but the paths counts, a run of classes with the same readers has one target.
+            let is_plain = lone_front.threads.is_empty()
+                && !self.hindsight.crosses_boundaries()
+                && !self.tree.has_assertions(root);
+            let (mut moves, mut latest) = (Vec::<(u32, usize)>::new(), &reads[..0]);
             for group in reads.chunk_by(|a, b| a.0 == b.0) {
                 let class = group[0].0;
-                let in_context = self.read(group.iter().map(|read| read.1).collect(), in_context.1, class)?;
+                let is_alike =
+                    group.iter().map(|it| it.1).eq(std::mem::replace(&mut latest, group).iter().map(|it| it.1));
+                if is_plain && is_alike && group.iter().all(|(_, path)| path.1 == Formula::TRUE) {
+                    moves.push((class, moves[moves.len() - 1].1));
+                    continue;
+                }
+                let (paths, after) = self.read(group.iter().map(|read| read.1).collect(), in_context.1, class)?;
+                let in_context = (paths, if is_plain { Past::START } else { after });
                 if !in_context.0.is_empty() {
                     self.budget.spend(25 + lone_front.threads.len())?;
                     let mut alone = self.read(self.matching.readers(&lone_front.threads, class), alone.1, class)?;
@@ -58,6 +72,32 @@ impl Scanner<'_> {
             }
             Ok(ScanState { moves, end, restarts: Vec::new() })
         })
+    }
+
+    /// The scan of `root` if it is a plain string, which leaves `re` no choice.
+    fn string(&mut self, root: NodeId, mut past: Past) -> Result<Option<Vec<ScanState>>, Exceeded> {
+        let parts = if let Node::Concat(parts) = self.tree.node(root) { &parts[..] } else { &[root] };
+        let mut states = Vec::new();
+        for &part in parts {
+            let &Node::Class(set) = self.tree.node(part) else { return Ok(None) };
+            let moves: Vec<_> = self.matching.classes(set.index()).iter().map(|&it| (it, states.len() + 1)).collect();
+            self.budget.spend(90 + 10 * moves.len())?;
+            let Some(&(first, _)) = moves.first().filter(|_| !self.matching.is_doubt(set.index())) else {
+                return Ok(None);
+            };
+            if self.hindsight.crosses_boundaries() {
+                let after = self.matching.past_after(past, first)?;
+                for &(class, _) in &moves[1..] {
+                    if self.matching.past_after(past, class)? != after {
+                        return Ok(None);
+                    }
+                }
+                past = after;
+            }
+            states.push(ScanState { moves, ..ScanState::default() });
+        }
+        states.push(ScanState { end: self.end(past, Formula::TRUE), ..ScanState::default() });
+        Ok(Some(states))
     }
 
     fn read(&mut self, mut paths: Vec<Path>, past: Past, class: u32) -> Result<(Vec<Path>, Past), Exceeded> {

@@ -23,7 +23,9 @@ impl Scanner<'_> {
             return Ok(left.iter().zip(&right).any(|(a, b)| *a && *b));
         }
         match (self.scan(one, Boundary::START)?, self.scan(other, Boundary::START)?) {
-            (Some(left), Some(right)) => scan::overlap(self.get(left).states(), self.get(right).states(), self.budget),
+            (Some(left), Some(right)) => {
+                scan::meet(self.get(left).states(), self.get(right).states(), |one, other| one || other, self.budget)
+            }
             _ => Ok(false),
         }
     }

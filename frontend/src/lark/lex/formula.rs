@@ -42,7 +42,7 @@ impl<'a> Formulas<'a> {
         self.test(left).is_some() && !self.atoms(left).is_disjoint(&self.atoms(right))
     }
 
-    fn atoms(&self, formula: Formula) -> HashSet<u32> {
+    pub fn atoms(&self, formula: Formula) -> HashSet<u32> {
         let (mut tests, mut pending) = (HashSet::default(), vec![formula]);
         while let Some(formula) = pending.pop() {
             let fresh = self.test(formula).filter(|&test| tests.insert(test));

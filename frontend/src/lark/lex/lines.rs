@@ -8,32 +8,44 @@ use maskwright_ir::Exceeded;
 
 use super::formula::Formula;
 use super::matching::Past;
-use super::scan::{self, Scan, ScanId, ScanState};
+use super::scan::{self, Boundary, Scan, ScanId, ScanState};
 use super::scanner::{Scanner, Surroundings};
 
 impl Scanner<'_> {
     /// The beginnings of the texts of `whole` that end in `\n`, and after which only spaces and tabs need come.
     pub(super) fn line_break(&mut self, whole: ScanId) -> Result<Vec<ScanState>, Exceeded> {
-        let [newline, space, tab] = ['\n', ' ', '\t'].map(|character| self.alphabet().class_of(character));
+        let newline = self.alphabet().class_of('\n');
         let states = self.get(whole).states().to_vec();
         scan::explore((0, false), self.budget, |(index, follows_newline), number| {
-            let mut pending = None;
-            if follows_newline {
-                let rest = scan::explore(index, self.budget, |index, number| {
-                    let blanks = states[index].moves.iter().filter(|step| [space, tab].contains(&step.0));
-                    let moves = blanks.map(|&(class, target)| (class, number(target))).collect();
-                    Ok(ScanState { moves, end: states[index].end, restarts: Vec::new() })
-                })?;
-                pending = self.add(Scan::Text(rest));
-            }
             let ScanState { moves, restarts, .. } = &states[index];
             Ok(ScanState {
                 moves: moves.iter().map(|&(class, target)| (class, number((target, class == newline)))).collect(),
-                end: pending
-                    .map(|_| self.boundary(Surroundings { past: Past::START, condition: Formula::TRUE, pending })),
+                end: if follows_newline { self.pending(&states, index)? } else { None },
                 restarts: restarts.iter().map(|&target| number((target, false))).collect(),
             })
         })
+    }
+
+    /// The boundary at which the spaces and tabs that `states` read from `index` on are pending, if they can end there.
+    fn pending(&mut self, states: &[ScanState], index: usize) -> Result<Option<Boundary>, Exceeded> {
+        let blanks = [' ', '\t'].map(|character| self.alphabet().class_of(character));
+        let rest = scan::explore(index, self.budget, |index, number| {
+            let moves = states[index].moves.iter().filter(|step| blanks.contains(&step.0));
+            let moves = moves.map(|&(class, target)| (class, number(target))).collect();
+            Ok(ScanState { moves, end: states[index].end, restarts: Vec::new() })
+        })?;
+        let pending = self.add(Scan::Text(rest));
+        Ok(pending.map(|_| self.boundary(Surroundings { past: Past::START, condition: Formula::TRUE, pending })))
+    }
+
+    /// The text `blank`, if `rest` begins with it.
+    pub(super) fn blank(&mut self, rest: ScanId, blank: char) -> Result<Vec<ScanState>, Exceeded> {
+        let (states, class) = (self.get(rest).states().to_vec(), self.alphabet().class_of(blank));
+        let end = states[0].target(class).map_or(Ok(None), |target| self.pending(&states, target))?;
+        Ok(vec![
+            ScanState { moves: vec![(class, 1)], ..ScanState::default() },
+            ScanState { end, ..ScanState::default() },
+        ])
     }
 
     /// The texts of `rest` that are `columns` wide, where a tab counts as `tab`.

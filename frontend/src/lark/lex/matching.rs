@@ -100,6 +100,8 @@ pub(super) struct Matching<'a> {
     frames: Interner<(Frame, Continuation)>,
     /// For each continuation, whether it matches the empty text whatever surrounds it.
     can_stop: Vec<bool>,
+    /// For each continuation, whether it has an anchor or a lookaround to come.
+    asserts: Vec<bool>,
     /// The threads of each atom. Their order is dropped, since an atom asks only whether any of them matches.
     atoms: Interner<Vec<(SetId, Continuation)>>,
     /// The bodies of the lookbehinds, sorted.
@@ -107,6 +109,8 @@ pub(super) struct Matching<'a> {
     histories: Interner<History>,
     next_past: HashMap<(Past, u32), Past>,
     derivatives: HashMap<(Formula, u32, Past), Formula>,
+    /// The condition that one of some paths will match. Most classes leave the same few of an atom.
+    advanced: HashMap<(Vec<Path>, Past), Formula>,
     open_ended: HashMap<Formula, bool>,
 }
 
@@ -127,11 +131,13 @@ impl<'a> Matching<'a> {
             formulas: Formulas::new(budget),
             frames: Interner::default(),
             can_stop: vec![true],
+            asserts: vec![false],
             atoms: Interner::default(),
             lookbehinds,
             histories: Interner::default(),
             next_past: HashMap::default(),
             derivatives: HashMap::default(),
+            advanced: HashMap::default(),
             open_ended: HashMap::default(),
         };
         matching.frames.intern((Frame::Done, DONE));
@@ -201,11 +207,18 @@ impl<'a> Matching<'a> {
         if let Some(&known) = self.derivatives.get(&(condition, class, past)) {
             return Ok(known);
         }
-        let threads = self.atoms.values()[test.atom as usize].iter();
-        let threads: Vec<Thread> = threads.map(|&(set, next)| Thread { set, path: (next, Formula::TRUE) }).collect();
-        self.budget.spend(40 + threads.len())?;
-        let front = self.advance(&self.readers(&threads, class), past)?;
-        let atom = self.matches_ever(&front)?;
+        let threads = &self.atoms.values()[test.atom as usize];
+        self.budget.spend(30 + 2 * threads.len())?;
+        let readers = threads.iter().filter(|thread| self.classes(thread.0).binary_search(&class).is_ok());
+        let key = (readers.map(|thread| (thread.1, Formula::TRUE)).collect::<Vec<_>>(), past);
+        let atom = match self.advanced.get(&key) {
+            Some(&known) => known,
+            None => {
+                let front = self.advance(&key.0, past)?;
+                let atom = self.matches_ever(&front)?;
+                *self.advanced.entry(key).or_insert(atom)
+            }
+        };
         let (then, otherwise) = (self.derive(test.then, class, past)?, self.derive(test.otherwise, class, past)?);
         let derivative = self.formulas.choose(atom, then, otherwise)?;
         self.derivatives.insert((condition, class, past), derivative);
@@ -224,6 +237,12 @@ impl<'a> Matching<'a> {
             is_open_ended |= self.formulas.share_an_atom(rest, condition);
         }
         Ok(*self.open_ended.entry(condition).or_insert(is_open_ended))
+    }
+
+    /// Whether a thread of `condition` may yet look at the past.
+    pub fn needs_past(&self, condition: Formula) -> bool {
+        let threads = |atom: u32| &self.atoms.values()[atom as usize];
+        self.formulas.atoms(condition).into_iter().flat_map(threads).any(|thread| self.asserts[thread.1.0 as usize])
     }
 
     /// Whether `condition` holds of the empty text. There every thread fails, since it waits for a character.
@@ -381,6 +400,13 @@ impl<'a> Matching<'a> {
     fn push(&mut self, frame: Frame, below: Continuation) -> Continuation {
         let number = self.frames.intern((frame, below));
         if number as usize == self.can_stop.len() {
+            let asserts = match frame {
+                Frame::Done => false,
+                Frame::Node(node) | Frame::Rest(node, _) | Frame::Turn { repeat: node, .. } => {
+                    self.tree.has_assertions(node)
+                }
+            };
+            self.asserts.push(asserts || self.asserts[below.0 as usize]);
             let is_optional = |node: &NodeId| self.tree.width(*node).min == 0 && !self.tree.has_assertions(*node);
             self.can_stop.push(
                 self.can_stop[below.0 as usize]

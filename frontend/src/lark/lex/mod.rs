@@ -6,6 +6,7 @@
 mod attempt;
 mod contest;
 mod formula;
+mod hindsight;
 mod lines;
 mod matching;
 pub(super) mod scan;

@@ -77,10 +77,16 @@ pub(in crate::lark) fn explore<K: Clone + Eq + Hash>(
 ) -> Result<Vec<ScanState>, Exceeded> {
     // The start is kept apart from the other keys, so that no move leads to it.
     let (mut keys, mut states) = (Interner::default(), Vec::new());
-    let mut next = Some(start);
+    let (mut next, mut latest) = (Some(start), 0);
     while let Some(key) = next {
-        let state = visit(key, &mut |target| 1 + keys.intern(target) as usize)?;
-        budget.spend(30 + 5 * state.moves.len())?;
+        let state = visit(key, &mut |target| {
+            // Neighbouring classes mostly lead to one key, which is quicker to compare than to hash.
+            if keys.values().get(latest) != Some(&target) {
+                latest = keys.intern(target) as usize;
+            }
+            1 + latest
+        })?;
+        budget.spend(80 + 9 * state.moves.len())?;
         budget.check_states(states.len())?;
         next = keys.values().get(states.len()).cloned();
         states.push(state);
@@ -90,8 +96,11 @@ pub(in crate::lark) fn explore<K: Clone + Eq + Hash>(
 
 /// Drops the states that cannot end, and merges those with the same future. Equal scans then mostly look equal.
 pub(in crate::lark) fn reduce(states: Vec<ScanState>, budget: &Budget) -> Result<Vec<ScanState>, Exceeded> {
-    let is_chain = |(index, state): (usize, &ScanState)| state.targets().all(|target| target == index + 1);
-    let is_literal = states.iter().enumerate().all(is_chain) && states.last().is_some_and(|last| last.end.is_some());
+    let is_link = |(index, state): (usize, &ScanState)| match state.targets().next() {
+        Some(_) => state.targets().all(|target| target == index + 1),
+        None => index + 1 == states.len() && state.end.is_some(),
+    };
+    let is_literal = states.iter().enumerate().all(is_link);
     if is_literal {
         return Ok(states);
     }
@@ -126,16 +135,21 @@ pub(in crate::lark) fn reduce(states: Vec<ScanState>, budget: &Budget) -> Result
     Ok(automaton.states().filter(|state| state.index() != further).map(read_back).collect())
 }
 
-/// Whether a text of one deterministic scan begins a text of the other.
-pub(in crate::lark) fn overlap(left: &[ScanState], right: &[ScanState], budget: &Budget) -> Result<bool, Exceeded> {
+/// Whether two deterministic scans both read some text, after which `wanted` holds of whether each can end.
+pub(in crate::lark) fn meet(
+    left: &[ScanState],
+    right: &[ScanState],
+    wanted: fn(bool, bool) -> bool,
+    budget: &Budget,
+) -> Result<bool, Exceeded> {
     let (mut pending, mut seen) = (vec![(0, 0)], HashSet::default());
     while let Some((a, b)) = pending.pop() {
         let (a, b) = (&left[a], &right[b]);
-        if a.end.is_some() || b.end.is_some() {
+        if wanted(a.end.is_some(), b.end.is_some()) {
             return Ok(true);
         }
         let (few, is_left) = if a.moves.len() < b.moves.len() { (a, true) } else { (b, false) };
-        budget.spend(5 + 3 * few.moves.len())?;
+        budget.spend(15 + 3 * few.moves.len())?;
         let pairs = few.moves.iter().filter_map(|&(class, target)| match is_left {
             true => Some((target, b.target(class)?)),
             false => Some((a.target(class)?, target)),

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 use maskwright_ir::{Budget, Exceeded, Interner, Rule};
 
 use super::formula::Formula;
+use super::hindsight::Hindsight;
 use super::matching::{Matching, Past};
 use super::scan::{self, Boundary, Scan, ScanId, ScanState};
 use super::terminal::{Terminal, Texts};
@@ -36,19 +37,23 @@ pub(in crate::lark) struct Scanner<'a> {
     pub terminals: Vec<Terminal>,
     terminal_of_texts: HashMap<Texts, usize>,
     pub(super) matching: Matching<'a>,
+    pub(super) hindsight: Hindsight,
     /// Whether the lexer is `dynamic_complete`.
     ends_early: bool,
     /// Whether a terminal may leave an earlier one's condition as open as it found it. See [`Self::restrict`].
-    lets_linger: bool,
+    pub lets_linger: bool,
     boundaries: Interner<Surroundings>,
     scans: Interner<Scan>,
     ends: Vec<Vec<Boundary>>,
-    known: HashMap<(usize, Role, Boundary), Option<ScanId>>,
+    /// The scans that are made, without and with lingering.
+    known: [HashMap<(usize, Role, Boundary), Option<ScanId>>; 2],
+    /// Each scan without the first moves that a boundary rules out, by whether each stays.
+    filtered: HashMap<(ScanId, Vec<bool>), Option<ScanId>>,
     /// The terminals in which a match has ruled out a path that `re` prefers less.
     pub(super) cut_short: HashSet<usize>,
     /// The terminals that lost some of the early endings of `dynamic_complete`.
     pub lost_early_ends: BTreeSet<usize>,
-    /// The boundaries whose condition lingered, and so lost texts.
+    /// The boundaries whose condition lingers, and so loses texts unless it is let.
     pub lingering: BTreeSet<Boundary>,
     /// Leaves that have the texts of some scans, and count where those have a state for each character.
     pub counted: HashMap<ScanId, Rule>,
@@ -67,6 +72,7 @@ impl<'a> Scanner<'a> {
         let mut scanner = Self {
             tree,
             budget,
+            hindsight: Hindsight::of(tree, &terminals),
             terminals,
             terminal_of_texts: HashMap::default(),
             matching: Matching::new(tree, has_doubts, budget)?,
@@ -75,7 +81,8 @@ impl<'a> Scanner<'a> {
             boundaries: Interner::default(),
             scans: Interner::default(),
             ends: Vec::new(),
-            known: HashMap::default(),
+            known: Default::default(),
+            filtered: HashMap::default(),
             cut_short: HashSet::default(),
             lost_early_ends: BTreeSet::new(),
             lingering: BTreeSet::new(),
@@ -98,17 +105,15 @@ impl<'a> Scanner<'a> {
         })
     }
 
-    /// Says whether conditions may linger from now on.
-    pub fn let_linger(&mut self, lets_linger: bool) {
-        self.lets_linger = lets_linger;
-        self.lingering.clear();
-        let boundaries = self.boundaries.values();
-        self.known.retain(|(_, _, boundary), _| boundaries[boundary.0 as usize].condition == Formula::TRUE);
-    }
-
     /// The texts of `terminal` after `boundary`, unless there are none.
     pub fn scan(&mut self, terminal: usize, boundary: Boundary) -> Result<Option<ScanId>, Exceeded> {
         self.scan_as(terminal, Role::Symbol, boundary)
+    }
+
+    /// The terminals that were asked for and had no texts, each with the boundary, sorted.
+    pub fn failures(&self) -> BTreeSet<(usize, Boundary)> {
+        let failed = self.known.iter().flatten().filter(|(key, scan)| key.1 == Role::Symbol && scan.is_none());
+        failed.map(|(&(terminal, _, boundary), _)| (terminal, boundary)).collect()
     }
 
     pub fn get(&self, scan: ScanId) -> &Scan {
@@ -138,11 +143,13 @@ impl<'a> Scanner<'a> {
 
     /// The number of `scan`, unless it has no text.
     pub fn add(&mut self, scan: Scan) -> Option<ScanId> {
-        let mut ends: BTreeSet<Boundary> = scan.states().iter().filter_map(|state| state.end).collect();
+        let mut ends: Vec<Boundary> = scan.states().iter().filter_map(|state| state.end).collect();
         ends.extend(matches!(scan, Scan::Opaque(_)).then_some(Boundary::START));
         let id = (!ends.is_empty()).then(|| self.scans.intern(scan) as usize);
         if id == Some(self.ends.len()) {
-            self.ends.push(ends.into_iter().collect());
+            ends.sort_unstable();
+            ends.dedup();
+            self.ends.push(ends);
         }
         id
     }
@@ -157,6 +164,8 @@ impl<'a> Scanner<'a> {
 
     /// The boundary for ending on `condition`, unless that is false.
     pub(super) fn end(&mut self, past: Past, condition: Formula) -> Option<Boundary> {
+        let is_seen = |this: &Self| this.hindsight.crosses_boundaries() || this.matching.needs_past(condition);
+        let past = if past == Past::START || is_seen(self) { past } else { Past::START };
         (condition != Formula::FALSE).then(|| self.boundary(Surroundings { past, condition, pending: None }))
     }
 
@@ -167,14 +176,20 @@ impl<'a> Scanner<'a> {
         boundary: Boundary,
     ) -> Result<Option<ScanId>, Exceeded> {
         self.budget.spend(5)?;
-        if let Some(&known) = self.known.get(&(terminal, role, boundary)) {
+        // Only a condition that a symbol inherits can linger.
+        let may_linger = self.lets_linger
+            && role == Role::Symbol
+            && boundary != Boundary::START
+            && !matches!(self.terminals[terminal].texts, Texts::Gap(_));
+        if let Some(&known) = self.known[usize::from(may_linger)].get(&(terminal, role, boundary)) {
             return Ok(known);
         }
+        self.budget.spend(40)?;
         let scan = self.make(terminal, role, boundary)?;
         for &end in scan.iter().flat_map(|&scan| &self.ends[scan]) {
             self.left_by.entry(end).or_insert(terminal);
         }
-        self.known.insert((terminal, role, boundary), scan);
+        self.known[usize::from(may_linger)].insert((terminal, role, boundary), scan);
         Ok(scan)
     }
 
@@ -185,7 +200,9 @@ impl<'a> Scanner<'a> {
                 Scan::Text(vec![ScanState { end: Some(boundary), ..Default::default() }])
             }
             (Texts::Indentation { columns, tab }, Some(rest)) => Scan::Text(self.indentation(rest, columns, tab)?),
-            (Texts::Indent | Texts::Indentation { .. } | Texts::Declared | Texts::Nothing, _) | (_, Some(_)) => {
+            (Texts::Blank(blank), Some(rest)) => Scan::Text(self.blank(rest, blank)?),
+            (Texts::Indent | Texts::Indentation { .. } | Texts::Blank(_) | Texts::Declared | Texts::Nothing, _)
+            | (_, Some(_)) => {
                 return Ok(None);
             }
             (Texts::Dedent | Texts::Opaque(_), _) if !self.may_end_text(boundary) => return Ok(None),
@@ -203,6 +220,9 @@ impl<'a> Scanner<'a> {
                 let free = self.boundary(Surroundings { past, condition: Formula::TRUE, pending });
                 let Some(scan) = self.scan_as(terminal, role, free)? else { return Ok(None) };
                 return self.restrict(scan, role, boundary);
+            }
+            (Texts::Regex { root, .. }, _) if past != Past::START && self.hindsight.is_lost_on(root, self.tree) => {
+                return self.scan_as(terminal, role, Boundary::START);
             }
             (Texts::Regex { root, is_narrowed, .. }, _) => match (role, self.ends_early && !is_narrowed) {
                 (Role::Symbol, false) => return self.scan_as(terminal, Role::Part, boundary),
@@ -227,11 +247,17 @@ impl<'a> Scanner<'a> {
             Ok((condition, if condition == Formula::TRUE { Past::START } else { past }))
         };
         // The first character mostly settles it.
-        let start = self.get(scan).states()[0].clone();
+        let start = &self.get(scan).states()[0];
         self.budget.spend(10 + 5 * start.moves.len())?;
-        let firsts: Result<Vec<_>, _> = start.moves.iter().map(|step| read(self, inherited, past, step.0)).collect();
-        if start.restarts.is_empty() && firsts?.iter().all(|first| first.0 == Formula::TRUE) {
-            return Ok(Some(scan));
+        let (mut stays, mut is_settled) = (Vec::with_capacity(start.moves.len()), start.restarts.is_empty());
+        for index in 0..start.moves.len() {
+            let class = self.get(scan).states()[0].moves[index].0;
+            let (rest, _) = read(self, inherited, past, class)?;
+            is_settled &= rest == Formula::TRUE || rest == Formula::FALSE;
+            stays.push(rest != Formula::FALSE);
+        }
+        if is_settled {
+            return self.filter(scan, stays);
         }
 
         let states = scan::explore((0, inherited, past), self.budget, |(index, condition, past), number| {
@@ -250,7 +276,9 @@ impl<'a> Scanner<'a> {
                 end = None;
             }
             let both = end.map(|own| self.matching.formulas.and(own.condition, condition)).transpose()?;
-            let end = end.zip(both).and_then(|(own, both)| self.end(own.past, both));
+            // The terminal may have kept no past, where the inherited condition still needs one.
+            let keeps_own = condition == Formula::TRUE || self.hindsight.crosses_boundaries();
+            let end = end.zip(both).and_then(|(own, both)| self.end(if keeps_own { own.past } else { past }, both));
             if let (Some(end), Some(&cause)) = (end, self.left_by.get(&boundary)) {
                 self.left_by.entry(end).or_insert(cause);
             }
@@ -261,6 +289,21 @@ impl<'a> Scanner<'a> {
             })
         })?;
         Ok(self.add(Scan::Text(states)))
+    }
+
+    /// `scan`, whose start has only moves, with each of those that `stays`.
+    fn filter(&mut self, scan: ScanId, stays: Vec<bool>) -> Result<Option<ScanId>, Exceeded> {
+        if !stays.contains(&false) || !stays.contains(&true) {
+            return Ok(Some(scan).filter(|_| !stays.contains(&false)));
+        }
+        let key = (scan, stays);
+        if let Some(&known) = self.filtered.get(&key) {
+            return Ok(known);
+        }
+        let (mut states, mut stays) = (self.get(scan).states().to_vec(), key.1.iter());
+        states[0].moves.retain(|_| stays.next() == Some(&true));
+        let filtered = self.add(Scan::Text(scan::reduce(states, self.budget)?));
+        Ok(*self.filtered.entry(key).or_insert(filtered))
     }
 
     /// Whether `rest`, which a terminal has left of the condition `inherited`, may stay open for many more.

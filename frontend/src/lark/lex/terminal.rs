@@ -41,6 +41,8 @@ pub(in crate::lark) enum Texts {
     LineBreak(usize),
     /// The pending rest of a line break, where it is this many columns wide.
     Indentation { columns: u32, tab: u32 },
+    /// This one character of the pending rest, after which what is left of that is pending.
+    Blank(char),
     /// The empty text, where indentation is pending.
     Indent,
     /// The empty text, where indentation is pending or the text ends.

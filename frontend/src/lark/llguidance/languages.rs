@@ -3,7 +3,7 @@
 //! The dialect has no lookaround, so those nodes are free for its two operators: a negative lookahead is `~body`, and a
 //! positive one is the `&` of its body's alternatives. Only `terms.rs` reads them.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use maskwright_ir::Budget;
 use regex_syntax::hir::{Class, Hir, HirKind};
 use serde_json::{Map, Value};
@@ -31,21 +31,11 @@ impl<'a> Languages<'a> {
 
     pub fn of(&mut self, root: Id, tree: &mut Tree) -> Result<NodeId, Diagnostic> {
         let syntax = &self.definitions.syntax;
-        let (mut pending, mut open) = (vec![(root, false)], HashSet::default());
-        while let Some((id, has_parts)) = pending.pop() {
-            self.budget.spend(30)?;
-            if has_parts {
-                let parts = self.parts(id)?.iter().map(|part| self.known[part]).collect();
-                let node = self.join(id, parts, tree).map_err(|error| syntax.place(error, syntax.span(id)))?;
-                self.known.insert(id, node);
-            } else if !self.known.contains_key(&id) {
-                if !open.insert(id) {
-                    let error = syntax.invalid("this terminal contains itself", syntax.span(id));
-                    return Err(error.with_help("only rules can be recursive: write its name in lower case"));
-                }
-                pending.push((id, true));
-                pending.extend(self.parts(id)?.into_iter().map(|part| (part, false)));
-            }
+        for id in syntax.inside_out(root, &self.known, |id| self.parts(id).unwrap_or_default())? {
+            self.budget.spend(60)?;
+            let parts = self.parts(id)?.iter().map(|part| self.known[part]).collect();
+            let node = self.join(id, parts, tree).map_err(|error| syntax.place(error, syntax.span(id)))?;
+            self.known.insert(id, node);
         }
         Ok(self.known[&root])
     }

@@ -13,16 +13,19 @@ use crate::lark::lex::scanner::Scanner;
 use crate::lark::lex::terminal::Texts;
 
 /// The texts of a terminal, whatever surrounds them.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Language {
     pub states: Vec<ScanState>,
     pub is_lazy: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Lexemes {
-    languages: Vec<Language>,
+    pub languages: Vec<Language>,
     /// For each terminal, those that can be under way where it ends, or end where it is under way.
     rivals: Vec<Vec<usize>>,
+    /// For each terminal, those of its rivals that the lexer can give together with it, for one text.
+    pub twins: Vec<Vec<usize>>,
     /// The terminal of ignored text. It wins where another matches the same text.
     pub skip: Option<usize>,
     known: HashMap<(usize, Vec<usize>), usize>,
@@ -30,8 +33,7 @@ pub(super) struct Lexemes {
 
 impl Lexemes {
     pub fn new(terminals: usize, skip: Option<usize>) -> Self {
-        let languages = vec![Language { states: vec![ScanState::default()], is_lazy: false }; terminals];
-        Self { languages, rivals: vec![Vec::new(); terminals], skip, known: HashMap::default() }
+        Self { languages: vec![Language::default(); terminals], skip, ..Self::default() }
     }
 
     /// Gives `terminal` the texts that it has without rivals, and returns their scan.
@@ -41,27 +43,37 @@ impl Lexemes {
         language: Language,
         scanner: &mut Scanner<'_>,
     ) -> Result<Option<ScanId>, Exceeded> {
+        self.languages.resize(scanner.terminals.len(), Language::default());
         self.languages[terminal] = language;
         let scan = self.scan(terminal, &[], scanner)?;
         scanner.terminals[terminal].texts = scan.map_or(Texts::Nothing, Texts::Fixed);
         Ok(scan)
     }
 
-    /// Only terminals that can begin with the same character are compared.
-    pub fn find_rivals(&mut self, budget: &Budget) -> Result<(), Exceeded> {
+    /// Finds the rivals and twins among `terminals`. Only those that can begin with the same character are compared.
+    pub fn compare(&mut self, terminals: &[usize], budget: &Budget) -> Result<(), Exceeded> {
+        (self.rivals, self.twins) = (vec![Vec::new(); self.languages.len()], vec![Vec::new(); self.languages.len()]);
         let mut by_first_class: HashMap<u32, Vec<usize>> = HashMap::default();
-        for (terminal, language) in self.languages.iter().enumerate() {
-            let mut earlier = BTreeSet::<usize>::new();
-            for &(class, _) in &language.states[0].moves {
+        for &terminal in terminals.iter().chain(&self.skip) {
+            let (language, mut earlier) = (&self.languages[terminal], BTreeSet::<usize>::new());
+            for &(class, _) in language.states.iter().take(1).flat_map(|start| &start.moves) {
                 let others = by_first_class.entry(class).or_default();
-                budget.spend(1 + others.len())?;
+                budget.spend(1 + 4 * others.len())?;
                 earlier.extend(others.iter());
                 others.push(terminal);
             }
             for other in earlier {
-                if scan::overlap(&language.states, &self.languages[other].states, budget)? {
-                    self.rivals[terminal].push(other);
-                    self.rivals[other].push(terminal);
+                let Language { states, is_lazy } = &self.languages[other];
+                let relate = |lists: &mut [Vec<usize>]| {
+                    lists[terminal].push(other);
+                    lists[other].push(terminal);
+                };
+                if scan::meet(&language.states, states, |one, other| one || other, budget)? {
+                    relate(&mut self.rivals);
+                    let can_tie = *is_lazy == language.is_lazy && Some(terminal) != self.skip;
+                    if can_tie && scan::meet(&language.states, states, |one, other| one && other, budget)? {
+                        relate(&mut self.twins);
+                    }
                 }
             }
         }

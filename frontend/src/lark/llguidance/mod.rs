@@ -1,19 +1,23 @@
 //! llguidance's dialect: a terminal is a set of texts, and a lexer reads as far as any expected terminal can.
 
+mod abreast;
+mod kinds;
 mod languages;
 mod lexemes;
 mod modes;
+mod readings;
 mod terms;
 
-use maskwright_ir::{Bounds, RuleId};
+use maskwright_ir::{Bounds, Exceeded, RuleId};
 use maskwright_options::LarkOptions;
 use serde_json::{Map, Value};
 
 use self::languages::Languages;
 use self::lexemes::{Language, Lexemes};
+use self::modes::Lexed;
 use self::terms::Terms;
 use super::lex::scanner::Scanner;
-use super::lex::terminal::{Texts, is_long};
+use super::lex::terminal::{Terminal, Texts, is_long};
 use super::network::{self, Input, Network, Step};
 use super::read::definitions::Definitions;
 use super::read::symbols::Symbols;
@@ -22,8 +26,10 @@ use super::terminals;
 use crate::regex::{self, Node, Tree, Width};
 use crate::{Context, Diagnostic, Kind, text};
 
-/// The steps that inlining one rule may add. Readings that lie in one rule share their lexer, as all do in llguidance.
+/// The steps that inlining one rule may add. Readings that lie in one rule know what each other expects.
 const INLINING: usize = 200;
+/// The work that may go into joining readings, before the grammar is narrowed instead.
+const JOINING_WORK: u64 = 20_000_000;
 
 /// Lowers the grammar inside a `%lark`.
 pub(super) type Nested<'a> = dyn Fn(&str, &mut Context<'_>) -> Result<RuleId, Diagnostic> + 'a;
@@ -97,16 +103,43 @@ pub(super) fn prepare<'a, 'b: 'a>(
         steps.extend(bypasses);
     }
 
-    lexemes.find_rivals(budget)?;
-    network.simplify(INLINING, budget)?;
-    let mut network =
-        modes::assign(&network, &mut lexemes, settings.allow_initial_skip, !settings.ignore_once, &mut scanner)?;
+    let Lexed { mut network, narrowed } = with_modes(network, &mut lexemes, &settings, &mut scanner)?;
+    if let Some(Terminal { name, origin, .. }) = narrowed.map(|terminal| &scanner.terminals[terminal]) {
+        let message = format!(
+            "where a text has several readings, `{name}` is left out wherever one of the others could change how it is read"
+        );
+        let help = "let the next terminal tell which recursive rule goes on, as a keyword that no name matches does";
+        let warning = Diagnostic::new(Kind::Narrowed, message).with_help(help);
+        context.warnings.push(definitions.syntax.place(warning, definitions.syntax.span(*origin)));
+    }
     network.merge(budget)?;
     network.place_terminals(|terminal| symbols.terminals.get(terminal).map(|written| written.id));
     if let Some(skip) = skip {
         network.allow_gaps(skip, budget)?;
     }
     Ok((network, scanner))
+}
+
+/// `network` with the modes of the lexer. Where that would narrow it, its readings are first joined as far as they can be.
+fn with_modes(
+    mut network: Network,
+    lexemes: &mut Lexemes,
+    settings: &Settings,
+    scanner: &mut Scanner<'_>,
+) -> Result<Lexed, Exceeded> {
+    let budget = scanner.budget;
+    network.merge(budget)?;
+    network.inline(INLINING, budget)?;
+    lexemes.compare(&network.terminals(), budget)?;
+    let apart = modes::assign(&network, None, lexemes, settings, scanner)?;
+    if apart.narrowed.is_none() {
+        return Ok(apart);
+    }
+    let join = || {
+        let (joined, beside) = kinds::join_readings(network, lexemes, scanner)?;
+        modes::assign(&joined, beside.as_deref(), lexemes, settings, scanner)
+    };
+    Ok(budget.attempt(JOINING_WORK, join)?.unwrap_or(apart))
 }
 
 /// The texts of a terminal that no lexer reads, if `id` is one.

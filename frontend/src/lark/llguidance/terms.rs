@@ -95,7 +95,7 @@ impl<'a> Terms<'a> {
             Term::All(parts) => ((parts.iter().all(|part| of(part).0), deepest(parts)), parts.len()),
             Term::Not(body) => ((!of(body).0, 1 + of(body).1), 0),
         };
-        self.budget.spend(15 + 3 * size)?;
+        self.budget.spend(35 + 4 * size)?;
         self.budget.check_nesting(4 * facts.1)?;
         let id = self.terms.intern(term);
         self.facts.resize(self.terms.values().len(), facts);
@@ -167,7 +167,7 @@ impl<'a> Terms<'a> {
                 }
             }
         }
-        self.budget.spend(10 * found.len())?;
+        self.budget.spend(16 * found.len())?;
         found.sort_unstable();
         let mut moves = Vec::new();
         for group in found.chunk_by(|a, b| a.0 == b.0) {

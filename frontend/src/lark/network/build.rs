@@ -120,7 +120,7 @@ impl Builder<'_, '_> {
     }
 
     fn lay(&mut self, Task { id, from, to, copies }: Task) -> Result<(), Diagnostic> {
-        self.symbols.budget.spend(30)?;
+        self.symbols.budget.spend(60)?;
         let syntax = &self.symbols.definitions.syntax;
         let Some(id) = self.symbols.unguarded(syntax.bare(id), &self.scope)? else { return Ok(()) };
         let is_group =

@@ -1,7 +1,7 @@
 //! A grammar as automata over terminals and calls: what every parser is turned into before characters come in.
 
 pub(super) mod build;
-mod refine;
+mod merge;
 mod simplify;
 
 use foldhash::HashMap;
@@ -52,7 +52,7 @@ pub(super) struct Graph {
 
 impl Graph {
     pub fn state(&mut self, budget: &Budget) -> Result<State, Exceeded> {
-        budget.spend(50)?;
+        budget.spend(130)?;
         budget.check_states(self.steps.len() + 1)?;
         self.steps.push(Vec::new());
         self.accepts.push(false);
@@ -72,13 +72,16 @@ pub(super) struct Rule {
 }
 
 #[derive(Clone)]
-pub(super) struct Bans(Interner<Vec<usize>>);
+pub(super) struct Bans {
+    sets: Interner<Vec<usize>>,
+    unions: HashMap<(Ban, Ban), Ban>,
+}
 
 impl Default for Bans {
     fn default() -> Self {
         let mut sets = Interner::default();
         sets.intern(Vec::new());
-        Self(sets)
+        Self { sets, unions: HashMap::default() }
     }
 }
 
@@ -86,18 +89,22 @@ impl Bans {
     pub fn of(&mut self, mut terminals: Vec<usize>) -> Ban {
         terminals.sort_unstable();
         terminals.dedup();
-        self.0.intern(terminals)
+        self.sets.intern(terminals)
     }
 
     pub fn both(&mut self, one: Ban, other: Ban) -> Ban {
         if one == NO_BAN || other == NO_BAN || one == other {
             return one.max(other);
         }
-        self.of([one, other].map(|ban| &self.0.values()[ban as usize][..]).concat())
+        if let Some(&known) = self.unions.get(&(one, other)) {
+            return known;
+        }
+        let union = self.of([one, other].map(|ban| &self.sets.values()[ban as usize][..]).concat());
+        *self.unions.entry((one, other)).or_insert(union)
     }
 
     pub fn holds(&self, ban: Ban, terminal: usize) -> bool {
-        self.0.values()[ban as usize].binary_search(&terminal).is_ok()
+        ban != NO_BAN && self.sets.values()[ban as usize].binary_search(&terminal).is_ok()
     }
 }
 

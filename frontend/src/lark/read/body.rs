@@ -57,7 +57,7 @@ impl Reader<'_> {
         let (mut group, mut outer) = (Group { start: whole.start, ..Group::default() }, Vec::new());
         let mut previous = Rule::or;
         for item in pair.into_inner() {
-            self.budget.spend(20)?;
+            self.budget.spend(60)?;
             let (rule, text, span) = (item.as_rule(), item.as_str(), self.span(&item));
             self.check_dialect(&item)?;
             if !group.takes(rule, text, previous) {

@@ -184,21 +184,25 @@ impl Loader<'_> {
     fn used_names(&self, names: &Names, order: &[String], asked: &[String]) -> Vec<u32> {
         let syntax = &self.definitions.syntax;
         let index_of: HashMap<&String, u32> = order.iter().zip(0..).collect();
+        let inner = |id: u32| {
+            let inner: Vec<Id> = match syntax[id as Id] {
+                Expression::Template { name, .. } => {
+                    (name..id as Id).filter(|&part| matches!(syntax[part], Expression::Name(_))).collect()
+                }
+                Expression::Lexeme { body, suffix, .. } => suffix.into_iter().chain([body]).collect(),
+                _ => syntax.parts(id as Id).to_vec(),
+            };
+            inner.into_iter().map(|part| part as u32)
+        };
         let uses = |index: u32| {
             let name = order.get(index as usize);
-            let mut used: Vec<&String> = asked.iter().filter(|_| name.is_none()).collect();
-            let mut pending = Vec::from_iter(name.filter(|name| !is_terminal(name)).map(|name| names[name].body()));
-            while let Some(id) = pending.pop() {
-                match &syntax[id] {
-                    Expression::Name(name) | Expression::Applied(name, _) => used.push(name),
-                    &Expression::Template { name, .. } => {
-                        pending.extend((name..id).filter(|&part| matches!(syntax[part], Expression::Name(_))));
-                    }
-                    &Expression::Lexeme { body, suffix, .. } => pending.extend(suffix.into_iter().chain([body])),
-                    _ => pending.extend(syntax.parts(id)),
-                }
-            }
-            used.into_iter().filter_map(|name| index_of.get(name).copied())
+            let body = name.filter(|name| !is_terminal(name)).map(|name| names[name].body() as u32);
+            let parts = body.into_iter().flat_map(|body| walk::sparse_post_order(body, inner));
+            let used = parts.filter_map(|id| match &syntax[id as Id] {
+                Expression::Name(name) | Expression::Applied(name, _) => Some(name),
+                _ => None,
+            });
+            used.chain(asked.iter().filter(move |_| name.is_none())).filter_map(|name| index_of.get(name).copied())
         };
         let mut reached = walk::breadth_first(order.len() + 1, order.len() as u32, uses).split_off(1);
         reached.sort_unstable();

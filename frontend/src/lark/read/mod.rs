@@ -5,6 +5,7 @@ pub(super) mod definitions;
 pub(super) mod dialect;
 pub(super) mod irregular;
 pub(super) mod literal;
+pub(super) mod outline;
 mod parameter;
 pub(super) mod pattern;
 mod reader;

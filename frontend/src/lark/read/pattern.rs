@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use maskwright_ir::Budget;
 
 use super::definitions::Definitions;
@@ -32,21 +32,10 @@ impl<'a> Patterns<'a> {
 
     /// The pattern of an expression inside a terminal.
     pub fn of(&mut self, root: Id) -> Result<Rc<Pattern>, Diagnostic> {
-        let syntax = &self.definitions.syntax;
-        let (mut pending, mut open) = (vec![(root, false)], HashSet::default());
-        while let Some((id, has_parts)) = pending.pop() {
-            if has_parts {
-                let pattern = self.join(id)?;
-                self.budget.check_source(pattern.value.len()).and(self.budget.spend(20 + 10 * pattern.value.len()))?;
-                self.known.insert(id, pattern);
-            } else if !self.known.contains_key(&id) {
-                if !open.insert(id) {
-                    let error = syntax.invalid("this terminal contains itself", syntax.span(id));
-                    return Err(error.with_help("only rules can be recursive: write its name in lower case"));
-                }
-                pending.push((id, true));
-                pending.extend(self.parts(id).iter().map(|&part| (part, false)));
-            }
+        for id in self.definitions.syntax.inside_out(root, &self.known, |id| self.parts(id))? {
+            let pattern = self.join(id)?;
+            self.budget.check_source(pattern.value.len()).and(self.budget.spend(100 + 15 * pattern.value.len()))?;
+            self.known.insert(id, pattern);
         }
         Ok(self.known[&root].clone())
     }

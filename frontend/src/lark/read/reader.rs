@@ -1,6 +1,6 @@
 //! The text of one file, read into statements. `body.rs` reads the right side of a definition.
 
-use maskwright_ir::Budget;
+use maskwright_ir::{Budget, Exceeded};
 use pest::Parser;
 use pest::error::{ErrorVariant, InputLocation};
 use pest::iterators::Pair;
@@ -12,10 +12,9 @@ use crate::Diagnostic;
 mod generated {
     #[derive(pest_derive::Parser)]
     #[grammar = "lark/read/lark.pest"]
-    pub(super) struct LarkParser;
+    pub(in crate::lark::read) struct LarkParser;
 }
-use generated::LarkParser;
-pub(super) use generated::Rule;
+pub(super) use generated::{LarkParser, Rule};
 
 /// Adds the expressions of one file to `syntax`. The names in its definitions pass through `rename`.
 pub(super) fn read(
@@ -25,7 +24,7 @@ pub(super) fn read(
     rename: &dyn Fn(&str) -> String,
     budget: &Budget,
 ) -> Result<Vec<Statement>, Diagnostic> {
-    budget.spend(20 * text.len())?;
+    charge(text, budget)?;
     syntax.files.push(path.map(str::to_owned));
     let mut reader = Reader { file: syntax.files.len() - 1, syntax, rename, budget, statements: Vec::new() };
     let pairs = LarkParser::parse(Rule::file, text).map_err(|error| reader.explain(&error, text))?;
@@ -33,6 +32,11 @@ pub(super) fn read(
         reader.statement(pair)?;
     }
     Ok(reader.statements)
+}
+
+/// Pays for parsing `text`, which cannot be stopped. Nearly every mark or blank may begin a pair that pest keeps.
+pub(super) fn charge(text: &str, budget: &Budget) -> Result<(), Exceeded> {
+    budget.spend(10 * text.len() + 100 * text.bytes().filter(|byte| !byte.is_ascii_alphanumeric()).count())
 }
 
 pub(super) struct Reader<'a> {

@@ -2,7 +2,8 @@
 
 use std::ops::{Index, Range};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+use maskwright_ir::walk;
 
 use super::literal::Pattern;
 use super::parameter::{Guard, Update};
@@ -160,6 +161,32 @@ impl Syntax {
             }
             _ => &[],
         }
+    }
+
+    /// The expressions of the terminal `root` that are not `known`, each after its `parts`.
+    pub fn inside_out<T, P: AsRef<[Id]>>(
+        &self,
+        root: Id,
+        known: &HashMap<Id, T>,
+        parts: impl Fn(Id) -> P,
+    ) -> Result<Vec<Id>, Diagnostic> {
+        let unknown = |id: u32| {
+            let parts = parts(id as Id);
+            Vec::from_iter(parts.as_ref().iter().filter(|part| !known.contains_key(part)).map(|&it| it as u32))
+                .into_iter()
+        };
+        if known.contains_key(&root) {
+            return Ok(Vec::new());
+        }
+        let (order, mut done) = (walk::sparse_post_order(root as u32, unknown), HashSet::default());
+        for &id in &order {
+            if let Some(again) = unknown(id).find(|part| !done.contains(part)) {
+                let error = self.invalid("this terminal contains itself", self.span(again as Id));
+                return Err(error.with_help("only rules can be recursive: write its name in lower case"));
+            }
+            done.insert(id);
+        }
+        Ok(order.into_iter().map(|id| id as Id).collect())
     }
 
     /// `diagnostic`, pointing at `span`.

@@ -26,6 +26,29 @@ fn the_lexer_reads_as_far_as_any_expected_terminal_can() {
 }
 
 #[test]
+fn all_readings_of_a_text_share_one_lexer() {
+    check("start: \"a\" \",\" \"b\" | /[ab]/ \",b!\"", &["a,b!", "b,b!"], &["a,b"]);
+    check("start: /[ab]/ \",\" \"b\" | \"a\" \",b!\"", &["b,b", "a,b!"], &["a,b"]);
+    check("start: \"a\" | /[ab]/ \",\"\n%ignore \" \"", &["a ", "b ,"], &["b "]);
+}
+
+#[test]
+fn readings_in_different_recursive_rules_go_abreast() {
+    let source = "start: a | b\na: \"x\" \".\"+ | \"(\" a \")\"\nb: \"x\" \"..!\" | \"[\" b \"]\"";
+    check(source, &["x.", "(x..)", "x..!", "[x..!]"], &["x.."]);
+    let source = "start: a | b\na: \"(\" a \")\" | \"x\"\nb: \"(\" b \")\" | \"[\" b \"))\" | \"x\" | \"y\"";
+    check(source, &["(((x)))", "([(y))))", "((y))"], &["((x)", "[x)"]);
+}
+
+#[test]
+fn readings_that_leave_their_rules_at_different_times_narrow_each_other() {
+    let source = "start: a \",\" \"b\" | \"(\"* \"x\" \",b!\"\na: \"(\" a \")\"? | \"x\"";
+    let (module, warnings) = compile(source, &LarkOptions::new().dialect(Dialect::Llguidance)).unwrap();
+    check_module(&module, &["(x),b", "((x,b!"], &["(x,b", "x,b"]);
+    assert_eq!(warnings[0].kind, Kind::Narrowed);
+}
+
+#[test]
 fn ignored_text_comes_neither_first_nor_last() {
     check("start: \"a\" \"b\"\n%ignore \" \"", &["a  b"], &[" ab", "ab "]);
     check("start: \"a\"+\n%ignore \" \"", &["a "], &[" a"]);

@@ -202,6 +202,8 @@ fn what_no_automaton_has_costs_only_its_own_texts() {
         let (module, warnings) = compile(source, &LarkOptions::new()).unwrap();
         check_module(&module, accepted, rejected);
         assert_eq!(warnings.iter().any(|warning| warning.kind == Kind::Narrowed), is_narrowed, "{source}");
+        let exact = LarkOptions::new().json(maskwright_options::JsonSchemaOptions::new().exact(true));
+        assert_eq!(compile(source, &exact).err().map(|error| error.kind), is_narrowed.then_some(Kind::Unsupported));
     }
 }
 

@@ -49,7 +49,7 @@ impl<'a> Lowerer<'_, 'a, '_> {
     ) -> Result<(), Diagnostic> {
         match (shape, &self.form(form).body) {
             (Container::Array(array), Body::Items(list)) => {
-                self.styled_items(Array::clone(array), list, form.0, writer)
+                self.styled_items(self.capped_array(array), list, form.0, writer)
             }
             (Container::Object(object), Body::Members(list, keys)) => {
                 let listed = if object.count.min > 1 { self.declare_listed_names(object)? } else { None };
@@ -74,9 +74,6 @@ impl<'a> Lowerer<'_, 'a, '_> {
         position: usize,
         writer: &mut Writer,
     ) -> Result<(), Diagnostic> {
-        if let Some(cap) = self.algebra.options.max_array_items.filter(|_| array.count.max == Bounds::UNLIMITED) {
-            array.count.max = cap.max(array.count.min).max(array.prefix.len() as u32);
-        }
         if array.uniqueness != Uniqueness::Free && array.count.max > 1 {
             if self.listed_items(&array, list, writer)? {
                 return Ok(());

@@ -170,7 +170,7 @@ impl<'l, 'a> Lowerer<'l, 'a, '_> {
         }
         for language in &strings.languages {
             let has_pattern = !language.limits_only_length() && !self.permitted_strings()?.languages.contains(language);
-            let language = self.capped(language)?.intersect(&marked::avoiding(&stops, budget)?, budget)?;
+            let language = self.capped_strings(language)?.intersect(&marked::avoiding(&stops, budget)?, budget)?;
             let (stop, rest) = form.after.split_at(form.stop().len());
             let is_bounded = language.length() != maskwright_ir::Bounds::ANY;
             let (before, ends, after) = match *is_padded {
