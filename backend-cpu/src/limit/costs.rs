@@ -8,6 +8,7 @@ use maskwright_ir::{Bounds, Budget, Exceeded, Limits};
 use super::distances::{Distances, Rule};
 use super::flagged::Flagged;
 use super::heading::{Guides, Heading, Pilot, Run, Signpost};
+use super::nesting::most_openers;
 use super::peaks::Peaks;
 use super::plans::{Link, Piece, PlanId};
 use super::price::{ENDLESS, Need};
@@ -64,7 +65,7 @@ impl ByteBounds {
         once(&Kept::of(tables, vocabulary).bounds, budget, || {
             let distances = Distances::new(tables, vocabulary, false, budget)?;
             let bound = |state: State<'_>, owed| Some(distances.bound(state, owed));
-            let peaks = Peaks::new(tables, &distances, vocabulary.root().height(), bound, budget)?;
+            let peaks = Peaks::new(tables, &distances, (vocabulary.root().height(), &[]), bound, budget)?;
             Ok(Arc::new(Self { distances: Arc::new(distances), peaks }))
         })
     }
@@ -75,7 +76,8 @@ impl ByteBounds {
 pub struct Costs {
     pub(super) sheet: Sheet,
     pub(super) guides: Guides,
-    pub(super) peaks: Peaks,
+    pub(super) floor_peaks: Peaks,
+    pub(super) reserve_peaks: Peaks,
     flagged: Flagged,
     /// The need of the whole text, and of each rule at its start.
     start: Need,
@@ -158,10 +160,14 @@ impl Costs {
             Some(flagged.bound(&sheet, state, owed))
                 .filter(|bound| !is_idle(bound) || !distances.is_listed(state, owed))
         };
-        let peaks = Peaks::new(tables, &distances, longest, bound, budget)?;
+        let openers = most_openers(tables, &distances, vocabulary, budget)?;
+        let floor_peaks = Peaks::new(tables, &distances, (longest, &openers), bound, budget)?;
+        let with_reserve = |state: State<'_>, owed| Some(sheet.reserve_above(bound(state, owed)?, state, owed));
+        let reserve_peaks = Peaks::new(tables, &distances, (longest, &openers), with_reserve, budget)?;
         let is_listed = |state: State<'_>| (0..distances.rule(state).rows).all(|owed| distances.is_listed(state, owed));
         let is_flat = tables.bodies().flat_map(Body::states).all(is_listed);
-        Ok(Self { sheet, guides, peaks, flagged, start, rule_needs, is_flat, script: OnceLock::new() })
+        let script = OnceLock::new();
+        Ok(Self { sheet, guides, floor_peaks, reserve_peaks, flagged, start, rule_needs, is_flat, script })
     }
 
     /// What the whole text needs.
@@ -269,8 +275,14 @@ impl Costs {
 
     /// A number that the floor of `state` stays within, whatever the registers hold.
     #[inline]
-    pub(super) fn bound(&self, state: State<'_>, owed: u32) -> u32 {
+    pub(super) fn floor_bound(&self, state: State<'_>, owed: u32) -> u32 {
         self.flagged.bound(&self.sheet, state, owed)
+    }
+
+    /// The same for its reserve, under any limit.
+    #[inline]
+    pub(super) fn reserve_bound(&self, state: State<'_>, owed: u32) -> u32 {
+        self.sheet.reserve_above(self.floor_bound(state, owed), state, owed)
     }
 }
 

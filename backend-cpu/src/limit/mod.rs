@@ -15,16 +15,18 @@
 //! | Files | Job |
 //! |---|---|
 //! | `price`, `way`, `plans` | The words above as types. |
-//! | `distances`, `peaks` | Bounds in bytes. Far from the limit nothing else is computed. |
+//! | `distances`, `nesting`, `peaks` | Bounds in bytes. Far from the limit nothing else is computed. |
 //! | `sheet`, `heading`, `search`, `reserve`, `flagged`, `costs` | What each state needs in tokens. |
-//! | `parts`, `stack`, `terms` | What a whole machine needs. |
+//! | `parts`, `ceiling`, `stack`, `terms` | What a whole machine needs. |
 //! | `narrow`, `script`, `steering` | The masks of one matcher. |
 
+mod ceiling;
 mod costs;
 mod distances;
 mod flagged;
 mod heading;
 mod narrow;
+mod nesting;
 mod parts;
 mod peaks;
 mod plans;

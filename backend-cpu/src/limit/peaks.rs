@@ -1,40 +1,28 @@
-//! How high one token can drive the floor in each body. While that fits, a mask needs no narrowing.
+//! How high one token can drive the floor or the reserve in each body. While that fits, a mask needs no narrowing.
 
 use maskwright_ir::{Bounds, Budget, Exceeded};
 
-use super::distances::{Distances, Group, Rule};
+use super::distances::{Distances, Rule};
+use super::nesting::{Descent, most_stacked};
 use super::price::ENDLESS;
 use crate::Tables;
 use crate::tables::{LimitedPart, State};
 
-/// The nesting of a longer token is bounded by that of its stretches of this many bytes.
-const STRETCH: u32 = 32;
-
-/// A call within a group of bodies, which are named by their positions in it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Descent {
-    /// The fewest bytes that the caller reads before it.
-    before: u32,
-    caller: usize,
-    callee: usize,
-    /// The most that the caller needs after it.
-    after: u32,
-}
-
 #[derive(Debug)]
 pub(super) struct Peaks {
-    /// By body: the highest floor of any of its states, or of a stack that one token builds on one.
+    /// By body: the highest price of any of its states, or of a stack that one token builds on one.
     by_body: Vec<u32>,
-    /// The highest of those, and so the most by which one token raises any floor.
+    /// The highest of those, and so the most by which one token raises any price.
     pub highest: u32,
 }
 
 impl Peaks {
-    /// `bound` gives a number that the floor of a state with a debt stays within, or none if no token ends there.
+    /// `bound` gives a number that the price of a state with a debt stays within, or none if no token ends there.
+    /// `openers` may have the [most openers](super::nesting::most_openers) of each group.
     pub fn new(
         tables: &Tables,
         distances: &Distances,
-        longest_token: u32,
+        (longest_token, openers): (u32, &[u32]),
         bound: impl Fn(State<'_>, u32) -> Option<u32>,
         budget: &Budget,
     ) -> Result<Self, Exceeded> {
@@ -83,7 +71,10 @@ impl Peaks {
                 by_body[body] = peak;
             }
             if group.is_recursive {
-                nest(group, descents, longest_token, &mut by_body, budget)?;
+                let token = (longest_token, openers.get(number).copied());
+                let stacked = most_stacked(descents, group.bodies.len(), token, budget)?;
+                let highest = group.bodies.iter().map(|&body| by_body[body]).max().unwrap_or(0);
+                group.bodies.iter().for_each(|&body| by_body[body] = highest.saturating_add(stacked));
             }
             // A token that enters a limited part might leave more of it to do than the part's own limit holds.
             for &body in &group.bodies {
@@ -100,42 +91,4 @@ impl Peaks {
     pub fn of(&self, state: State<'_>) -> u32 {
         self.by_body[state.body().number()]
     }
-}
-
-/// Raises the peaks of a recursive group by the calls that one token can nest, as `[[[[` does.
-fn nest(
-    group: &Group,
-    mut descents: Vec<Descent>,
-    longest_token: u32,
-    peaks: &mut [u32],
-    budget: &Budget,
-) -> Result<(), Exceeded> {
-    descents.sort_unstable();
-    descents.dedup();
-    let (size, at_start) = (group.bodies.len(), descents.partition_point(|descent| descent.before == 0));
-    // `gains[bytes * size + body]` is the most that so many bytes put on the stack from the start of the body.
-    let mut gains: Vec<u32> = Vec::new();
-    for bytes in 0..=longest_token.min(STRETCH) {
-        let row = gains.len();
-        gains.resize(row + size, 0);
-        let mut raise = |descents: &[Descent]| {
-            let mut has_risen = false;
-            for &Descent { before, caller, callee, after } in descents.iter().take_while(|it| it.before <= bytes) {
-                let gain = after.saturating_add(gains[row - before as usize * size + callee]);
-                has_risen |= gain > gains[row + caller];
-                gains[row + caller] = gains[row + caller].max(gain);
-            }
-            budget.spend(size + descents.len()).map(|()| has_risen)
-        };
-        raise(&descents[at_start..])?;
-        // Calls at the start of a rule read no byte, but form no cycle either.
-        while raise(&descents[..at_start])? {}
-    }
-    // In each stretch of the token, the first call may be just ahead, whatever its depth.
-    let last = &gains[gains.len() - size..];
-    let each = descents.iter().map(|first| first.after.saturating_add(last[first.callee])).max().unwrap_or(0);
-    let highest = group.bodies.iter().map(|&body| peaks[body]).max().unwrap_or(0);
-    let peak = highest.saturating_add(each.saturating_mul(longest_token.div_ceil(STRETCH).max(1)));
-    group.bodies.iter().for_each(|&body| peaks[body] = peak);
-    Ok(())
 }

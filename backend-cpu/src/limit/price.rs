@@ -33,6 +33,11 @@ impl Need {
         }
     }
 
+    /// The most that any limit keeps for it above its floor.
+    pub(super) fn most_above_floor(self) -> u32 {
+        self.choices.saturating_add(self.texts.saturating_mul(FULL_SHARE))
+    }
+
     /// The need of this and then `later`.
     pub fn then(self, later: Self) -> Self {
         self.zip(later, u32::saturating_add)

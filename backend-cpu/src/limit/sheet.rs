@@ -91,6 +91,12 @@ impl Sheet {
         Finish { need: need.zip(stride.need, |own, each| own.saturating_add(each.saturating_mul(strides))), plan }
     }
 
+    /// The highest reserve of `state` if its floor stays within `floor`. Only a heading can tell that of the way to a flag.
+    pub fn reserve_above(&self, floor: u32, state: State<'_>, owed: u32) -> u32 {
+        let is_known = self.distances.rule(state).demands.flags.is_empty() || self.distances.is_listed(state, owed);
+        if is_known { floor.saturating_add(self.finish(state, owed).need.most_above_floor()) } else { ENDLESS }
+    }
+
     #[inline]
     pub fn openness(&self, state: State<'_>) -> Openness {
         self.openness[self.distances.node(state.address, 0)]

@@ -8,11 +8,9 @@ use maskwright_ir::{Budget, Exceeded};
 use super::costs::{Costs, unmetered};
 use super::heading::{Followed, Registers, Run, RunKey};
 use super::parts::{Clock, StackMemo};
-use super::peaks::Peaks;
 use super::plans::Piece;
 use super::price::{ENDLESS, Need, Price, Shares};
 use crate::layout::{END, register};
-use crate::tables::State;
 use crate::{Machine, Tables, Thread, Vocabulary};
 
 const MOST_RUNS: usize = 4096;
@@ -21,49 +19,6 @@ const NEW_ITEM: [u32; 2] = [0x4E45_5720, 0x4954_454D];
 /// The tokens that such an item is given to differ after all. To need more, five earlier items must each extend the one
 /// before by just the byte that the heading picks, which it does by a hash.
 const NEW_ITEM_MARGIN: u32 = 4;
-
-/// What is known of a stack without pricing it.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Bound {
-    /// Its floor stays within this.
-    floor: u32,
-    /// No token that returns to it leads to a higher floor.
-    ceiling: u32,
-}
-
-/// A floor that no token leads `machine` above. `bound` bounds the floor of a state with a debt.
-#[inline]
-pub(super) fn ceiling(
-    machine: &Machine,
-    memo: &mut StackMemo<Bound>,
-    clock: Clock,
-    peaks: &Peaks,
-    bound: impl Fn(State<'_>, u32) -> u32,
-) -> u32 {
-    let tables = machine.tables();
-    let over = |thread: &Thread, below: Bound| {
-        below.ceiling.max(below.floor.saturating_add(peaks.of(tables.state(thread.state))))
-    };
-    let mut highest = 0;
-    for thread in machine.threads() {
-        let below = memo.get(thread.stack, &mut { machine }, |memo, _, stack| {
-            let mut found = Bound { floor: ENDLESS, ceiling: 0 };
-            for point in machine.returns(stack) {
-                if point.state == END {
-                    found.floor = 0;
-                    continue;
-                }
-                let below = memo.known(point.stack);
-                let floor = below.floor.saturating_add(bound(tables.state(point.state), point.bounds.min));
-                found.floor = found.floor.min(floor.max(clock.after_part(&point, tables)));
-                found.ceiling = found.ceiling.max(over(&point, below));
-            }
-            found
-        });
-        highest = highest.max(over(thread, below));
-    }
-    highest
-}
 
 /// Prices the texts of one machine under one limit.
 #[derive(Clone, Debug)]

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use maskwright_ir::Budget;
 use smallvec::SmallVec;
 
+use super::ceiling::{Ceiling, Ceilings};
 use super::costs::{ByteBounds, Costs, unmetered};
 use super::narrow::{self, Narrowed};
-use super::parts::{Clock, StackMemo};
+use super::parts::Clock;
 use super::price::{Allowance, Price};
 use super::script::script;
 use super::sheet::Openness;
-use super::stack::{self, Bound, Pricer};
+use super::stack::Pricer;
 use super::terms::{self, Refusal};
 use crate::{Machine, Tables, Thread, Vocabulary, bits};
 
@@ -38,7 +39,7 @@ pub(crate) struct TokenLimit {
     byte_bounds: Arc<ByteBounds>,
     /// It is made when bounds in bytes no longer show that the limit is far.
     pricer: Option<Pricer>,
-    bounds: StackMemo<Bound>,
+    ceilings: Ceilings,
     /// After each of these numbers of tokens, the limit is known to be far.
     far: Range<usize>,
     /// Under a limit below the floor: the script, and how many tokens have followed it.
@@ -65,7 +66,7 @@ impl TokenLimit {
             cap,
             byte_bounds: ByteBounds::of(tables, vocabulary, budget)?,
             pricer: None,
-            bounds: StackMemo::default(),
+            ceilings: Ceilings::default(),
             far: 0..0,
             script: None,
             known_highest: None,
@@ -73,7 +74,7 @@ impl TokenLimit {
             decided_at: None,
         };
         // A limit that would soon be near is priced now, where that can be refused and stalls no step.
-        if tables.limited_parts().is_empty() && this.slack(machine).is_some_and(|slack| slack >= this.limit / 8) {
+        if tables.limited_parts().is_empty() && this.slack(machine).is_some_and(|(slack, _)| slack >= limit / 8) {
             budget.spend(WORK_PER_NODE * this.byte_bounds.distances.node_count())?;
             return Ok(this);
         }
@@ -91,7 +92,7 @@ impl TokenLimit {
     fn begin_pricing(&mut self, costs: Arc<Costs>, tables: &Tables) {
         let shares = terms::shares(&costs, tables.limited_parts(), self.limit, self.cap);
         self.pricer = Some(Pricer::new(costs, shares, Clock { limit: self.limit, now: 0 }));
-        self.bounds.truncate(0);
+        self.ceilings.forget();
     }
 
     pub fn steering(&self) -> Steering {
@@ -119,7 +120,7 @@ impl TokenLimit {
     }
 
     fn forget_stacks(&mut self) {
-        self.bounds.truncate(0);
+        self.ceilings.forget();
         self.pricer.iter_mut().for_each(|pricer| pricer.stacks.truncate(0));
     }
 
@@ -127,17 +128,18 @@ impl TokenLimit {
         Clock { limit: self.limit, now: machine.depth() as u32 }
     }
 
-    /// By how much the highest floor that the next token can lead to, and the cap on the reserve, fit in what is left.
-    fn slack(&mut self, machine: &Machine) -> Option<u32> {
-        let (clock, memo) = (self.clock(machine), &mut self.bounds);
-        let ceiling = match self.pricer.as_ref().map(|pricer| &pricer.costs) {
-            Some(costs) => stack::ceiling(machine, memo, clock, &costs.peaks, |state, owed| costs.bound(state, owed)),
-            None => {
-                let ByteBounds { distances, peaks } = &*self.byte_bounds;
-                stack::ceiling(machine, memo, clock, peaks, |state, owed| distances.bound(state, owed))
-            }
+    /// By how much the highest reserve that the next token can lead to fits in what is left, and by how much each token may
+    /// raise that reserve. None lies more than the cap above its floor, so for a wide limit a bound on floors is enough.
+    fn slack(&mut self, machine: &Machine) -> Option<(u32, u32)> {
+        let (clock, ceilings) = (self.clock(machine), &mut self.ceilings);
+        let left = self.limit.checked_sub(clock.now + 1)?;
+        let within = |tokens: u32, ceiling: Ceiling| Some((tokens.checked_sub(ceiling.now)?, ceiling.rise));
+        let under_cap = left.checked_sub(self.cap);
+        let Some(Pricer { costs, .. }) = &self.pricer else {
+            return within(under_cap?, ceilings.of_floor_in_bytes(machine, clock, &self.byte_bounds));
         };
-        self.limit.checked_sub(clock.now + 1)?.checked_sub(ceiling)?.checked_sub(self.cap)
+        let by_floor = under_cap.and_then(|tokens| within(tokens, ceilings.of_floor(machine, clock, costs)));
+        by_floor.or_else(|| within(left, ceilings.of_reserve(machine, clock, costs)))
     }
 
     /// Whether every token that the grammar allows is admitted. If not, there is a pricer afterwards.
@@ -152,9 +154,8 @@ impl TokenLimit {
             self.begin_pricing(unmetered(|budget| Costs::of(tables, vocabulary, budget)), tables);
             slack = self.slack(machine);
         }
-        let Some(slack) = slack else { return false };
-        // Each token takes one of those left, and raises the ceiling by at most the highest peak.
-        let rise = self.pricer.as_ref().map_or(&self.byte_bounds.peaks, |pricer| &pricer.costs.peaks).highest;
+        let Some((slack, rise)) = slack else { return false };
+        // Each token also takes one of those left.
         let later = if tables.limited_parts().is_empty() { slack / rise.saturating_add(1) } else { 0 };
         self.far = machine.depth()..machine.depth() + 1 + later as usize;
         true
@@ -201,14 +202,25 @@ impl TokenLimit {
     #[inline]
     pub fn step(&mut self, machine: &mut Machine, vocabulary: &Vocabulary, token: u32, bytes: &[u8]) -> bool {
         let clock = self.clock(machine);
-        let is_taken = match self.is_far(machine, vocabulary) {
+        let is_far = self.is_far(machine, vocabulary);
+        let is_taken = match is_far {
             true => machine.step_bytes(bytes),
             false => self.step_near(machine, vocabulary, token, bytes),
         };
+        debug_assert!(!(is_far && is_taken) || self.keeps_reserve(clock, machine, vocabulary), "a ceiling is too low");
         if is_taken && !machine.tables().limited_parts().is_empty() {
             self.tick(clock, machine);
         }
         is_taken
+    }
+
+    /// Whether the token that `machine` took at `clock` has left room for the reserve, if there are prices to tell.
+    fn keeps_reserve(&mut self, clock: Clock, machine: &Machine, vocabulary: &Vocabulary) -> bool {
+        let allowance = Allowance { tokens: clock.limit - clock.now - 1, cap: self.cap, floor: 0, rank: 0 };
+        self.pricer.as_mut().is_none_or(|pricer| {
+            pricer.clock = clock;
+            allowance.admits(pricer.price(machine, vocabulary, allowance.tokens))
+        })
     }
 
     fn tick(&mut self, clock: Clock, machine: &mut Machine) {

@@ -22,6 +22,7 @@ pub struct Vocabulary {
     end_tokens: Vec<u32>,
     size: usize,
     trie: Arc<Trie>,
+    most_in_a_token: [u32; 256],
     pub(crate) classes: ClassIndex,
     pub(crate) alphabet: Alphabet,
     pub(crate) memo: Memo,
@@ -73,6 +74,7 @@ impl Vocabulary {
         Self {
             classes: ClassIndex::new(Node::root(&trie), size.div_ceil(32), |token| spellings.get(token)),
             alphabet: Alphabet::new(Node::root(&trie), |token| spellings.get(token)),
+            most_in_a_token: spellings.most_of_each_byte(),
             memo: Memo::new(memo_bytes),
             step_work: u64::MAX,
             most_split_threads: 32,
@@ -135,6 +137,11 @@ impl Vocabulary {
         std::iter::once(self.root()).chain(self.path(bytes)).nth(bytes.len()).map_or(&[], Node::tokens_below)
     }
 
+    /// How often one token holds `byte` at most.
+    pub(crate) fn most_in_a_token(&self, byte: u8) -> u32 {
+        self.most_in_a_token[usize::from(byte)]
+    }
+
     /// How many bytes the memos of this vocabulary and its grammars hold.
     pub fn memo_bytes(&self) -> usize {
         self.memo.used_bytes()
@@ -189,6 +196,17 @@ impl Spellings {
             spellings.offsets.push(spellings.bytes.len() as u32);
         }
         spellings
+    }
+
+    fn most_of_each_byte(&self) -> [u32; 256] {
+        let (mut most, mut counts) = ([0; 256], [0; 256]);
+        for text in (0..self.offsets.len() as u32 - 1).map(|token| self.get(token)) {
+            text.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+            for byte in text.iter().map(|&byte| usize::from(byte)) {
+                most[byte] = most[byte].max(std::mem::take(&mut counts[byte]));
+            }
+        }
+        most
     }
 
     #[inline]

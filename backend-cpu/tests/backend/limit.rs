@@ -70,7 +70,7 @@ fn a_sampler_that_avoids_closing_finishes_random_modules_in_time() {
         let context = format!("seed {seed}:\n{}", text::print(&module));
         let tables = emit(module);
         if fewest_tokens(&tables, &vocabulary).is_some() {
-            stall(&tables, &vocabulary, random.usize(..8), &mut random, &context);
+            stall(&tables, &vocabulary, random.usize(..if seed % 4 == 0 { 80 } else { 8 }), &mut random, &context);
         } else if !tables.is_unsatisfiable() {
             // Only a counted rule whose fewest ticks lead back into itself has no plan, and no frontend builds one.
             assert!(context.contains(" count ") && limited(&tables, &vocabulary, 1000).is_err(), "{context}");
@@ -113,8 +113,14 @@ fn a_sampler_that_avoids_closing_finishes_json_in_time() {
         let mut context = Context::new(&budget);
         let start = json_schema::lower(schema, &JsonSchemaOptions::new().key_order(key_order), &mut context).unwrap();
         let tables = emit(context.module.finish(start));
-        for seed in 0..cases(3) {
-            stall(&tables, &vocabulary, [0, 6, 60][seed as usize % 3], &mut fastrand::Rng::with_seed(seed), schema);
+        for seed in 0..cases(4) {
+            stall(
+                &tables,
+                &vocabulary,
+                [0, 6, 60, 130][seed as usize % 4],
+                &mut fastrand::Rng::with_seed(seed),
+                schema,
+            );
         }
     }
 }

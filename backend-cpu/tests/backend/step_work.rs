@@ -3,9 +3,9 @@
 use std::sync::{Arc, LazyLock};
 
 use maskwright_backend_cpu::{Matcher, Vocabulary, bits};
-use maskwright_frontend::{Context, Diagnostic, gbnf, lark, regex, words};
+use maskwright_frontend::{Context, Diagnostic, gbnf, json_schema, lark, regex, words};
 use maskwright_ir::{Budget, RuleId};
-use maskwright_options::{LarkOptions, TextOptions, Unit};
+use maskwright_options::{JsonSchemaOptions, LarkOptions, TextOptions, Unit};
 use serde_json::Value;
 use tiktoken_rs::o200k_base_singleton as tokenizer;
 
@@ -83,4 +83,30 @@ fn a_state_among_many_bans_takes_no_pass_over_the_vocabulary() {
 fn quotes_of_a_long_document() {
     let document: String = (256..12_000).filter_map(|token| str::from_utf8(O200K.spelling(token)).ok()).collect();
     check("quotes", PROSE, MOST_WORK, |context| words::substring(&(document + PROSE), Unit::Character, context));
+}
+
+#[test]
+fn a_usual_limit_takes_no_work_until_it_is_near() {
+    let schema =
+        r#"{"required": ["note", "then"], "properties": {"note": {"type": "string"}, "then": {"enum": [1, 22]}}}"#;
+    let budget = Budget::default();
+    let mut context = Context::new(&budget);
+    let start = json_schema::lower(schema, &JsonSchemaOptions::new(), &mut context).unwrap();
+    let tables = emit(context.module.finish(start));
+    let tokens = tokenizer().encode_ordinary(&format!(r#"{{"note": "{PROSE}", "then": 22, "more": [{{"a": [1]}}]}}"#));
+    let work = |max_tokens| -> Vec<u64> {
+        let (mut matcher, mut mask) =
+            (Matcher::new(tables.clone(), O200K.clone()).unwrap(), vec![0; O200K.mask_words()]);
+        matcher.limit_tokens(max_tokens, &budget).unwrap();
+        let step = |&token| {
+            matcher.fill_mask(&mut mask);
+            assert!(matcher.accept_token(token));
+            matcher.step_work()
+        };
+        tokens.iter().map(step).collect()
+    };
+    // The first text makes the splits.
+    work(None);
+    assert_eq!(work(Some(256)), work(None));
+    assert_ne!(work(Some(80)), work(None));
 }
