@@ -5,6 +5,8 @@ import dataclasses
 import datetime as dt
 import enum
 import ipaddress
+import itertools
+import json
 import os
 import pathlib
 import random
@@ -13,7 +15,7 @@ import subprocess
 import sys
 import uuid
 import zoneinfo
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Annotated, Any, Literal, NamedTuple
@@ -22,7 +24,9 @@ import numpy as np
 import pydantic as p
 import pytest
 from pydantic import Field
-from typing_extensions import TypedDict
+from pydantic.json_schema import SkipJsonSchema
+from pydantic_core import SchemaError, core_schema
+from typing_extensions import TypeAliasType, TypedDict
 
 import maskwright as mw
 
@@ -41,6 +45,21 @@ class Color(enum.Enum):
 class Level(enum.IntEnum):
     LOW = 1
     HIGH = 20
+
+
+class Access(enum.IntFlag):
+    READ = 1
+    WRITE = 2
+    ADMIN = 8
+
+
+Wide = enum.Flag("Wide", [f"BIT{n}" for n in range(32)])
+Word = TypeAliasType("Word", str)
+Nest = TypeAliasType("Nest", "bool | tuple[Nest, ...]")
+
+
+class Holiday(enum.Enum):
+    NEW_YEAR = dt.date(2020, 1, 1)
 
 
 class Point(p.BaseModel, frozen=True):
@@ -87,6 +106,26 @@ class Tree(p.BaseModel):
     children: list["Tree"] = []
 
 
+class Note(p.BaseModel, frozen=True):
+    value: Any = None
+    reply: "Note | None" = None
+
+
+@dataclasses.dataclass
+class Counted:
+    items: int
+    total: int = dataclasses.field(init=False, default=0)
+
+
+class Span(NamedTuple):
+    start: bool = False
+    end: bool = False
+
+
+def model(config: Any = None, /, **fields: Any) -> Any:
+    return p.create_model("M", __config__=config, **fields)
+
+
 def bounded(kind: Any, **bounds: Any) -> Any:
     return Annotated[kind, Field(**bounds)]
 
@@ -112,7 +151,7 @@ TYPES: list[tuple[Any, list[str]]] = [
     (p.EmailStr, ['"ada.l+x@mail.example.com"']),
     (p.NameEmail, ['"Ada L <ada@example.com>"']),
     (p.HttpUrl, ['"https://www.example.com/a%20b?c=d#e"', '"http://localhost:8080"', '"http://10.0.0.1/"']),
-    (bounded(p.HttpUrl, max_length=12), ['"http://a.b/"']),
+    (bounded(p.HttpUrl, min_length=1, max_length=12), ['"http://a.b/"']),
     (p.AnyUrl, ['"ftp://user:pw@example.com/a"', '"mailto:a@example.com"', '"file:///tmp/a"', '"s3://bucket/key"']),
     (p.FileUrl, ['"file:///tmp/a"']),
     (p.PostgresDsn, ['"postgresql://user:pw@localhost:5432/app"']),
@@ -171,6 +210,43 @@ TYPES: list[tuple[Any, list[str]]] = [
     (Level, ["20"]),
     (Annotated[Cat | Dog, Field(discriminator="kind")], ['{"kind":"cat","lives":9}']),
     (Configured, ['{"name":"Al","weight":1.5,"data":"aGk="}']),
+    (model(a=(p.constr(min_length=2), Field("", validate_default=True))), ['{"a":"ab"}']),
+    (
+        model({"validate_default": True}, a=(int, None), b=(Level, 1), c=(list[Tree], Field(default_factory=list))),
+        ['{"a":1}'],
+    ),
+    (p.TypeAdapter(tuple[Span, Counted], config={"validate_default": True, "extra": "forbid"}), ['[[],{"items":1}]']),
+    (model({"str_max_length": 2}, a=Word, b=Word, c=Nest, d=Nest), ['{"a":"ab","b":"","c":[[true]],"d":[]}']),
+    (model({"str_max_length": 2, "validate_default": True}, a=(Word, "abc"), b=(Word, "")), ['{"a":"ab"}']),
+    (model({"use_enum_values": True}, a=Color, b=p.Secret[int]), ['{"a":"red","b":1}']),
+    (model({"json_schema_mode_override": "serialization"}, a=(int, Field(serialization_alias="b"))), ['{"a":1}']),
+    (model({"extra": "forbid"}, a=(int, Field(0, validation_alias=p.AliasPath("b", 0)))), ["{}"]),
+    (model({"extra": "allow"}, a=int, __pydantic_extra__=dict[p.constr(max_length=1), int]), ['{"a":1,"b":2}']),
+    (model({"strict": True}, a=p.HttpUrl), ['{"a":"http://a.b/?c=d"}']),
+    (bounded(p.ByteSize, gt=10, le=2000), ["2000", '"2 KB"', '"1KiB"']),
+    (bounded(p.SecretBytes, max_length=2), ['"ab"']),
+    (bounded(p.EmailStr, max_length=12, pattern=r"\.org$"), ['"ada@a.org"']),
+    (bounded(p.conint(gt=5) | p.confloat(gt=3), gt=1, le=6.5), ["6", "3.5"]),
+    (bounded(Level | Literal[2, 30], gt=2), ["20", "30"]),
+    (bounded(collections.defaultdict[str, int], min_length=1), ['{"a":1}']),
+    (bounded(tuple[int, int], min_length=1, max_length=3), ["[1,2]"]),
+    (bounded(Fraction, gt=0, lt=1), ['"1/2"', '"99/100"', "0.5"]),
+    (p.StrictInt | p.StrictFloat, ["7", "7.0"]),
+    (Access, ["0", "3", "11"]),
+    (Wide, ["4294967295"]),
+    (dict[Access, None], ['{"8":null}']),
+    (p.RedisDsn, ['"redis://:pw@h:6379/0"']),
+    (p.HttpUrl, ['"https://a.com/C_(language)?a[]=1&b=x|y#z"']),
+    (p.NameEmail, ['"John Q. Smith <a@b.com>"', '"Zoë O\'Neil <a@b.com>"', r'"\"Smith, John\" <a@b.com>"']),
+    (p.conset(dt.timedelta, min_length=3), ['["P1D","PT1M30S","PT0S","-P1Y2DT0.5S"]']),
+    (p.conset(dt.datetime, min_length=2), ['["2020-01-01T00:00:00Z","2020-01-01T00:00:00"]']),
+    (p.conset(bool | p.conint(ge=0, le=2), min_length=2), ["[0,1,2]"]),
+    (p.conset(Literal[0, True], min_length=2), ["[0,true]"]),
+    (p.conset(p.HttpUrl, min_length=2), ['["https://a.com/","https://a.com/b.html?c=d"]']),
+    (p.conset(Span, min_length=2), ["[[true,false],[false,false]]"]),
+    (bounded(dict[bounded(p.ByteSize, le=2), None], min_length=2), ['{"0":null,"1":null}']),
+    (Hashable, ["1", '"a"']),
+    (set[tuple[Any, Note]], ['[[1,{"value":"a","reply":{"value":2}}]]']),
     (Tree, ['{"planted":"2001-01-01","children":[{"planted":"2002-02-02"}]}']),
 ]
 
@@ -190,7 +266,8 @@ def walks(grammar: mw.Grammar, count: int) -> Iterator[str]:
 
 @pytest.mark.parametrize(("kind", "usual"), TYPES, ids=[f"{n}-{usual[0][:24]}" for n, (_, usual) in enumerate(TYPES)])
 def test_pydantic_takes_what_the_masks_allow(kind: Any, usual: list[str]) -> None:
-    adapter, grammar = p.TypeAdapter(kind), mw.Grammar.json_schema(kind, whitespace="compact")
+    adapter = kind if isinstance(kind, p.TypeAdapter) else p.TypeAdapter(kind)
+    grammar = mw.Grammar.json_schema(kind, whitespace="compact")
     assert grammar.warnings == []
     for text in usual:
         grammar.check(text)
@@ -208,7 +285,14 @@ def test_pydantic_takes_what_the_masks_allow(kind: Any, usual: list[str]) -> Non
         (p.HttpUrl, '"http://a.1"'),
         (p.conset(float, min_length=2), "[0.1,0.100000000000000000001]"),
         (p.conset(uuid.UUID, min_length=2), f'["{uuid.UUID(int=10)}","{str(uuid.UUID(int=10)).upper()}"]'),
-        (p.create_model("M", __config__={"validate_by_name": True}, n=(int, Field(0, alias="N"))), '{"n":"x"}'),
+        (model({"validate_by_name": True}, n=(int, Field(0, alias="N"))), '{"n":"x"}'),
+        (model(n=(int, Field(validation_alias=p.AliasChoices(p.AliasPath("a", 0), "b")))), '{"b":1,"a":["x"]}'),
+        (p.conset(dt.timedelta, min_length=2), '["-PT0S","PT0S"]'),
+        (p.conset(pathlib.Path, min_length=2), '["a","a/"]'),
+        (p.conset(frozenset[int], min_length=2), "[[1,2],[2,1]]"),
+        (bounded(dict[bool | int, None], min_length=2), '{"true":null,"1":null}'),
+        (bounded(Decimal | Literal[1], ge=0.1), '"0.1"'),
+        (bounded(p.HttpUrl, max_length=24), '"http://[1::3:4:5:6:7:8]"'),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "",
 )
@@ -216,6 +300,119 @@ def test_texts_that_chance_does_not_find(kind: Any, text: str) -> None:
     with pytest.raises(p.ValidationError):
         p.TypeAdapter(kind).validate_json(text)
     assert not mw.Grammar.json_schema(kind).matches(text)
+
+
+BOUNDED: list[Any] = [
+    *(Any, bool, complex, Fraction, uuid.UUID, pathlib.Path, ipaddress.IPv4Address, Level, Color, Access, Pair, Row),
+    *(p.ByteSize, p.SecretStr, p.SecretBytes, p.Secret[int], p.Base64Bytes, p.EmailStr, p.HttpUrl, p.RedisDsn),
+    *(int | float, int | Decimal, str | list[int], bytes | str, dt.date | dt.datetime, dt.time | dt.timedelta),
+    *(Literal[1, 2, "abc"], Sequence[int], collections.defaultdict[str, int], p.constr(to_upper=True) | Color),
+]
+BOUNDS: list[dict[str, Any]] = [
+    *({"gt": bound} for bound in (1, 0.3, Decimal("2.5"), dt.date(2020, 1, 1), dt.time(9), dt.timedelta(1))),
+    *({"lt": dt.datetime(2020, 1, 1, tzinfo=zone)} for zone in (None, INDIA)),
+    *({"multiple_of": step} for step in (3, 0.1)),
+    *({"max_length": length} for length in (2, 20)),
+    *({"le": 1000}, {"min_length": 2}, {"max_digits": 3}, {"pattern": "^[a-c@.]+$"}, {"allow_inf_nan": False}),
+]
+
+
+@pytest.mark.parametrize("kind", BOUNDED, ids=lambda kind: str(kind)[:40])
+def test_each_constraint_is_enforced_or_has_a_warning(kind: Any) -> None:
+    for bound in BOUNDS:
+        try:
+            adapter = p.TypeAdapter(bounded(kind, **bound))
+        except SchemaError:
+            continue
+        grammar = mw.Grammar.json_schema(adapter)
+        if not any("constraint" in warning or warning.kind == "unsatisfiable" for warning in grammar.warnings):
+            for text in grammar.sample(20 * SCALE, seed=1):
+                adapter.validate_json(text)
+
+
+THIRD_PARTY = core_schema.chain_schema([core_schema.int_schema(), core_schema.no_info_plain_validator_function(chr)])
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        (bounded(ipaddress.IPv4Address, gt=ipaddress.IPv4Address("10.0.0.0")), "has the constraint `gt`"),
+        (Annotated[int, p.GetPydanticSchema(lambda *_: THIRD_PARTY)], "has the validator `chr`"),
+        (p.StrictInt | p.confloat(le=1), "only without `.0`"),
+        (Annotated[int, SkipJsonSchema()], "is required but left out"),
+        ((uuid.UUID, Field(default_factory=uuid.uuid4, validate_default=True)), "the default that `uuid4` makes"),
+    ],
+)
+def test_a_warning_names_what_masks_cannot_follow(kind: Any, words: str) -> None:
+    assert [words in warning for warning in mw.Grammar.json_schema(model(a=kind)).warnings] == [True]
+
+
+@pytest.mark.parametrize(
+    ("kind", "words", "outputs"),
+    [
+        (Literal[Color.RED], 'such as `"red"`', set()),
+        (Literal[b"a", "b"], 'such as `"a"`', {'"b"'}),
+        (Holiday | None, 'such as `"2020-01-01"`', {"null"}),
+        (type[int], "is a class", set()),
+        (set[Cat], "a `Cat` is not", {"[]"}),
+        (set[list[int] | tuple[int, ...]], "a `list` is not", {"[]"}),
+        (dict[p.NameEmail, int], "must be hashable", {"{}"}),
+        (set[model({"frozen": True}, a=(list[int], []))], "`M.a` must be hashable", {"[]"}),
+    ],
+)
+def test_values_that_json_cannot_give_are_left_out_with_a_warning(kind: Any, words: str, outputs: set[str]) -> None:
+    grammar = mw.Grammar.json_schema(kind, whitespace="compact")
+    assert any(words in warning for warning in grammar.warnings)
+    if outputs:
+        assert set(grammar.sample(20)) == outputs
+    else:
+        assert "unsatisfiable" in [warning.kind for warning in grammar.warnings]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "usual"),
+    [
+        (r"^[a-z&&[^aeiou]]+$", "bc"),
+        (r"^[\p{L}&&\p{ASCII}]+$", "ab"),
+        (r"^[a-c[x-z]]+$", "ax"),
+        (r"^[^\w--\d][[:^alpha:]&&[^]]]$", "1-"),
+        (r"^[--a]+$", "-a"),
+        (r"^[^\W\d_]+$", "é"),
+        (r"(?m)^a$", "b\na"),
+        (r"(?-u)^\w+$", "a_"),
+        (r"(?U)^\<a+\b{end}$", "aa"),
+        (r"^a{1, 2}$", "aa"),
+        ("(?x) ^ a # [\n \\d $", "a1"),
+        (re.compile(r"^(?!.*\d)(?!a$)"), "ab"),
+        (re.compile(r"^[^\w][a[]$", re.ASCII), "é["),
+        (re.compile(r"^[^i]$|\B", re.IGNORECASE), "b"),
+    ],
+    ids=str,
+)
+def test_a_pattern_means_what_it_does_to_pydantic(pattern: Any, usual: str) -> None:
+    adapter = p.TypeAdapter(p.constr(pattern=pattern))
+    grammar = mw.Grammar.json_schema(adapter)
+    grammar.check(json.dumps(usual, ensure_ascii=False))
+    short = ("".join(text) for length in range(3) for text in itertools.product("abé1٣_-&]<\n\r\u0131", repeat=length))
+    for text in [*(json.dumps(text, ensure_ascii=False) for text in [usual, *short]), *grammar.sample(40 * SCALE)]:
+        if grammar.matches(text):
+            adapter.validate_json(text)
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        (p.constr(pattern=r"[a~~b]"), "the operator `~~`"),
+        (p.constr(pattern=r"(?mR)^a$"), "the flag `R`"),
+        (p.constr(pattern=r"(?x)[a b]"), "white space"),
+        (p.constr(pattern=re.compile(r"\w++")), "possessive"),
+        (p.Base64Bytes, "decoded twice"),
+    ],
+)
+def test_a_refusal_names_the_field(kind: Any, words: str) -> None:
+    with pytest.raises(mw.CompileError, match=f"the field `M.a` .*{words}") as refusal:
+        mw.Grammar.json_schema(model({"val_json_bytes": "base64"}, a=kind))
+    assert (refusal.value.kind, refusal.value.pointer) == ("unsupported", None)
 
 
 @pytest.mark.parametrize("kind", [p.FutureDate, p.FutureDatetime])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from maskwright._types import ranges
-from maskwright._types.keywords import CANONICAL, Core, Schema, string
+from maskwright._types.keywords import CANONICAL, LATER, Core, Schema, demand, string
 
 _HEX = "[0-9A-Fa-f]"
 _GROUP = f"{_HEX}{{1,4}}"
@@ -25,26 +25,36 @@ _CANONICAL_IP = r"(?:(?:(?:0|[1-9a-f][0-9a-f]*)(?::|(?=/|$))){8}|[0-9.]+)(?:/\d+
 # The URL Standard reads a host that ends in a number as an IPv4 address, and decodes labels that begin with `xn--`.
 _LABEL = "(?![Xx][Nn]--)[A-Za-z0-9_-]+"
 _HOST = rf"(?:(?:{_LABEL}\.)*(?=[A-Za-z]){_LABEL}|{_IPV4}|\[{_IPV6}\])"
-_AUTHORITY = rf"(?:[A-Za-z0-9._~%-]+(?::[A-Za-z0-9._~%-]+)?@)?{_HOST}(?::{ranges.decimals(0, 65535)})?"
+_USER = f"(?:[A-Za-z0-9._~!$&*+-]|%{_HEX}{_HEX})+"
+_AUTHORITY = rf"(?:(?:{_USER}|(?:{_USER})?:{_USER})@)?{_HOST}(?::{ranges.decimals(0, 65535)})?"
 _CHARACTER = f"(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%{_HEX}{_HEX})"
-_REST = f"{_CHARACTER}*(?:#{_CHARACTER}*)?"
 _SPECIAL_SCHEMES = "(?:https?|wss?|ftp|file):"
 
 
-def of_url(core: Core) -> Schema:
+def of_url(core: Core, config: Core) -> Schema:
+    # Queries often hold these as they are, which only the strict parser minds.
+    character = _CHARACTER if core.get("strict", config.get("strict")) else rf"(?:{_CHARACTER}|[\[\]|])"
+    rest = rf"{_CHARACTER}*(?:\?{character}*)?(?:#{character}*)?"
     schemes = core.get("allowed_schemes")
     scheme = ranges.either(map(re.escape, schemes)) if schemes else "[a-z][a-z0-9+.-]*"
     is_single = core["type"] == "url"
     # A comma before the path would begin another host.
     hosts = _AUTHORITY if is_single else f"{_AUTHORITY}(?:,{_AUTHORITY})*"
-    branches = [f"(?!file:){scheme}://{hosts}(?:(?=[/?#]){_REST})?"]
+    branches = [f"(?!file:){scheme}://{hosts}(?:(?=[/?#]){rest})?"]
     if is_single and not any(core.get(name) for name in ("host_required", "default_host", "default_port")):
-        branches += [f"(?=file:){scheme}:///{_REST}", f"(?!{_SPECIAL_SCHEMES}){scheme}:(?:///|(?=[^/])){_REST}"]
+        branches += [f"(?=file:){scheme}:///{rest}", f"(?!{_SPECIAL_SCHEMES}){scheme}:(?:///|(?=[^/])){rest}"]
     first = "https" if not schemes or "https" in schemes else schemes[0]
     example = "file:///tmp/a" if first == "file" else f"{first}://example.org/a"
-    canonical = r"[^:]+://(?:[a-z][a-z0-9-]*(?:\.[a-z][a-z0-9-]*)*)?/[A-Za-z0-9_-][A-Za-z0-9/_-]*"
+    # A segment does not begin with a dot, and a bare `/` may give way to a default.
+    segment = "[A-Za-z0-9_-][A-Za-z0-9._-]*"
+    path = f"/(?:{segment}/)*(?:{segment})?" if not core.get("default_path") else f"(?:/{segment})+"
+    canonical = rf"[^:]+://(?:[a-z][a-z0-9-]*(?:\.[a-z][a-z0-9-]*)*)?{path}(?:\?[A-Za-z0-9._=&-]+)?"
     length = {"maxLength": core["max_length"]} if core.get("max_length") is not None else {}
-    return string(ranges.either(branches), example, canonical=canonical, **length)
+    schema = string(ranges.either(branches), example, canonical=canonical, **length)
+    for step in core.get(LATER, []):
+        # The bound is on the URL once it has its `/` and its escapes, and an address its longest form.
+        demand(schema, {"maxLength": max(step["max_length"] - 1, 0), "pattern": r"^(?![^/]*//[^/?#]*\[)[^']*$"})
+    return schema
 
 
 def of_uuid(core: Core) -> Schema:
@@ -93,13 +103,14 @@ def _ip(pattern: str, example: str) -> Schema:
     return string(pattern, example, canonical=_CANONICAL_IP if "/" not in example else "(?=.*/)" + _CANONICAL_IP)
 
 
+_NAME = r"[A-Za-z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u012f\u0131-\u017e.'-]+"
 _IPV4_INTERFACE = f"{_IPV4}(?:/{ranges.decimals(0, 32)})?"
 _IPV6_INTERFACE = f"{_ANY_IPV6}(?:/{ranges.decimals(0, 128)})?"
 
 BY_FORMAT: dict[str, Callable[[], Schema]] = {
     "email": lambda: string(_mailbox(), "ada@example.org", canonical="[^A-Z]*", maxLength=254),
     "name-email": lambda: string(
-        rf"{_mailbox()}|[A-Za-z]+(?: [A-Za-z]+)* <{_mailbox()}>",
+        rf'{_mailbox()}|(?:{_NAME}(?: {_NAME})*|"{_NAME}(?:,? {_NAME})*") <{_mailbox()}>',
         "Ada <ada@example.org>",
         canonical="[^A-Z<]*",
         maxLength=254,

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from maskwright._types import ranges
-from maskwright._types.keywords import CANONICAL, Core, Schema, any_of, string
+from maskwright._types.keywords import BOUNDS, CANONICAL, Core, Schema, any_of, demand, string
 
 EXACT_DIGITS = 15
 """A double keeps every number of this many digits."""
@@ -13,7 +13,14 @@ LARGEST_INEXACT_MULTIPLE = 10**6
 """Beyond this, rounding can pass the tolerance of pydantic's test for `multiple_of`."""
 BOUNDED_PLACES = 18
 """The decimals of a string whose value has bounds and whose places have none."""
+LARGEST_DENOMINATOR = 100
+"""Of a fraction with bounds. A pattern cannot divide, so each denominator has its own range."""
 
+_SIZES = {"B": 1} | {
+    f"{prefix}{infix}B": base**power
+    for power, prefix in enumerate("KMGTP", 1)
+    for infix, base in (("", 1000), ("i", 1024))
+}
 _KEYWORDS = {"ge": ("minimum", 1), "gt": ("exclusiveMinimum", 1), "le": ("maximum", -1), "lt": ("exclusiveMaximum", -1)}
 """The keyword of each bound, and the side on which the allowed numbers lie."""
 _DISTINCT = {"multipleOf": 1e-6, "exclusiveMinimum": -(10**9), "exclusiveMaximum": 10**9}
@@ -42,10 +49,34 @@ def _plain(number: float) -> float:
     return int(number) if number == int(number) and abs(number) < 10**EXACT_DIGITS else number
 
 
+def of_int(core: Core) -> Schema:
+    schema: Schema = {"type": "integer"}
+    given = {name: core[name] for name in _KEYWORDS if core.get(name) is not None}
+    if any(type(bound) is not int for bound in given.values()):
+        given = dict(zip(("ge", "le"), ranges.inclusive(given, Fraction), strict=True))
+    schema.update((_KEYWORDS[name][0], bound) for name, bound in given.items() if bound is not None)
+    if core.get("multiple_of") is not None:
+        schema["multipleOf"] = Fraction(core["multiple_of"]).numerator
+    return schema
+
+
+def mixes_strict_integers(union: Core, config: Core) -> bool:
+    """Whether a text such as `7.0`, an integer to JSON Schema, may be neither a strict `int` nor another choice."""
+
+    def limits(core: Core) -> set[tuple[str, Any]]:
+        return {(name, core[name]) for name in core.keys() & BOUNDS}
+
+    choices = [choice[0] if isinstance(choice, tuple) else choice for choice in union["choices"]]
+    integers = [core for core in choices if core["type"] == "int" and core.get("strict", config.get("strict"))]
+    others = [core for core in choices if core["type"] in ("float", "decimal", "fraction")]
+    return bool(others) and any(not any(limits(other) <= limits(whole) for other in others) for whole in integers)
+
+
 def of_float(core: Core) -> Schema:
     step = core.get("multiple_of")
     if step is None:
         return _bounded(core)
+    step = step if isinstance(step, int) else float(step)
     largest = (
         10**EXACT_DIGITS / Fraction(step).denominator if Fraction(step) == exact(step) else LARGEST_INEXACT_MULTIPLE
     )
@@ -107,22 +138,40 @@ def _decimal_strings(core: Core, before: int | None, after: int) -> str:
 
 
 def of_fraction(core: Core) -> Schema:
-    if any(core.get(name) is not None for name in _KEYWORDS):
-        # pydantic may take the double's exact value rather than its shortest spelling, so no bound is met exactly.
-        bounds = {"gt": core.get("gt", core.get("ge")), "lt": core.get("lt", core.get("le"))}
-        low, high = ranges.inclusive(core, exact)
-        whole = {"type": "integer", "minimum": low, "maximum": high}
-        return any_of([_bounded(bounds), {name: value for name, value in whole.items() if value is not None}])
-    ratio = string(rf"-?{ranges.NATURAL}(?:/[1-9]\d*)?", "1/3")
-    return {"anyOf": [_bounded(core), ratio], CANONICAL: {"type": "number"}}
+    if not any(core.get(name) is not None for name in _KEYWORDS):
+        ratio = string(rf"-?{ranges.NATURAL}(?:/[1-9]\d*)?", "1/3")
+        return {"anyOf": [_bounded(core), ratio], CANONICAL: {"type": "number"}}
+    # pydantic may take the double's exact value rather than its shortest spelling, so no bound is met exactly.
+    lower, upper = (
+        [core[name] for name in side if core.get(name) is not None] for side in (("gt", "ge"), ("lt", "le"))
+    )
+    inside = _bounded({"gt": max(lower, default=None), "lt": min(upper, default=None)})
+    whole = of_int({name: core.get(name) for name in _KEYWORDS})
+    ratios = [_multiples_of(Fraction(1, below), core) + f"/{below}" for below in range(2, LARGEST_DENOMINATOR + 1)]
+    text = string(ranges.either([_multiples_of(Fraction(1), core), *ratios]))
+    return {"anyOf": [inside, whole, text], CANONICAL: {"type": "number"}}
+
+
+def _multiples_of(unit: Fraction, core: Core) -> str:
+    """The whole counts of `unit` that lie within the bounds."""
+    return ranges.decimals(*ranges.inclusive(core, lambda bound: Fraction(bound) / unit))
 
 
 def of_complex() -> Schema:
     return string(rf"-?{_REAL}(?:j|[+-]{_REAL}j)?", "1+2j", canonical=r"-?[1-9]\d{0,8}(?:[+-][1-9]\d{0,8}j)?")
 
 
-def of_byte_size() -> Schema:
-    return any_of([{"type": "integer", "minimum": 0}, string(r"\d{1,15}(?:\.\d{1,15})? ?(?:[KMGTPE]i?)?B", "1.5 GB")])
+def of_byte_size(core: Core, text: Schema) -> Schema:
+    """A count of bytes, or a `text` with a unit."""
+    pattern = r"\d{1,15}(?:\.\d{1,15})? ?(?:[KMGTPE]i?)?B"
+    count = {**core, "ge": max(core.get("ge", 0), 0)}
+    if core.keys() & _KEYWORDS.keys():
+        # The product is a double.
+        exact_count = {**count, "le": min(core.get("le", math.inf), 2**53)}
+        pattern = ranges.either(
+            f"{_multiples_of(Fraction(size), exact_count)} ?{unit}" for unit, size in _SIZES.items()
+        )
+    return {"anyOf": [of_int(count), demand(text, string(pattern, "2 KB"))], CANONICAL: {"type": "integer"}}
 
 
 def as_key(schema: Schema) -> Schema:

@@ -4,6 +4,9 @@ import datetime as dt
 from collections.abc import Callable
 from typing import Any
 
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
+
 from maskwright._types import ranges
 from maskwright._types.keywords import Core, Schema, string, warn
 
@@ -27,6 +30,11 @@ _ANY_DURATION = (
     r"-?P(?=.)(?:\d{1,6}Y)?(?:\d{1,6}M)?(?:\d{1,6}W)?(?:\d{1,8}D)?"
     r"(?:T(?=.)(?:\d{1,5}H)?(?:\d{1,7}M)?(?:\d{1,9}(?:\.\d{1,6})?S)?)?"
 )
+# As pydantic writes it: no unit overflows, and none is zero.
+_CANONICAL_DURATION = (
+    r"PT0S|-?P(?:[1-9]\d*Y)?(?:(?:[1-9]\d?|[12]\d\d|3[0-5]\d|36[0-4])D)?"
+    r"(?:T(?:(?:[1-9]|1\d|2[0-3])H)?(?:(?:[1-9]|[1-5]\d)M)?(?:(?!0S)[1-5]?\d(?:\.\d*[1-9])?S)?)?"
+)
 
 
 def _between(low: int | None, high: int | None, last: int, text: Callable[[int], str]) -> str:
@@ -44,8 +52,6 @@ def _now(core: Core) -> dt.datetime:
 
 def _bounds(core: Core, kind: Any, past: Any = None, future: Any = None) -> list[tuple[str, Any]]:
     """Each bound with its name. A bound may be given as anything that pydantic reads as one of its `kind`."""
-    from pydantic import TypeAdapter
-
     given = [(name, core[name]) for name in ("gt", "ge", "lt", "le") if core.get(name) is not None]
     given += {"past": [("lt", past)], "future": [("gt", future)]}.get(core.get("now_op", ""), [])
     return [(name, bound if type(bound) is kind else TypeAdapter(kind).validate_python(bound)) for name, bound in given]
@@ -127,7 +133,9 @@ def of_datetime(core: Core) -> Schema:
 def _canonical_time(core: Core, offset: dt.timedelta | None) -> str:
     may_be_naive, _, fixed = _zones(core)
     offset = offset if fixed is None else fixed
-    return r"\d\d:\d\d:\d\d" + ("" if may_be_naive else _offset(offset) if offset else "Z")
+    # A naive value equals no aware one.
+    zone = f"(?:{_offset(offset) if offset else 'Z'})" + "?" * may_be_naive
+    return rf"\d\d:\d\d:\d\d{zone}"
 
 
 def of_time(core: Core) -> Schema:
@@ -149,12 +157,11 @@ def of_timedelta(core: Core) -> Schema:
     bounds = _bounds(core, dt.timedelta)
     low, high = _range(bounds, lambda span: int(span // _TICK))
     if core.get("multiple_of") is not None:
-        from pydantic_core import to_jsonable_python
-
-        spans = ranges.multiples(abs(core["multiple_of"]) // _TICK, low, high)
+        step = TypeAdapter(dt.timedelta).validate_python(core["multiple_of"])
+        spans = ranges.multiples(abs(step) // _TICK, low, high)
         return {"type": "string", "enum": [to_jsonable_python(span * _TICK) for span in spans]}
     pattern = ranges.signed(low, high, _durations) if bounds else _ANY_DURATION
-    return _described(string(pattern, "P1DT2H30M", canonical=r"-?PT(?:0|[1-9]\d*)S"), core, bounds)
+    return _described(string(pattern, "P1DT2H30M", canonical=_CANONICAL_DURATION), core, bounds)
 
 
 def _durations(low: int, high: int | None) -> str:

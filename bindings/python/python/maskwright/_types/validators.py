@@ -1,144 +1,132 @@
 """Tells the functions in a core schema apart: pydantic's own that a schema can stand for, and all others."""
 
 import functools
-from collections.abc import Iterator
+import operator
+from collections.abc import Hashable
 from typing import Any
 
-from maskwright._types import strings
-from maskwright._types.keywords import Core, Schema
+from maskwright._types.keywords import BOUNDS, Core
 
-_VALUE_BOUNDS = {"gt", "ge", "lt", "le", "multiple_of", "max_digits", "decimal_places"}
-_LENGTH_BOUNDS = {"min_length", "max_length"}
-_FOLLOWED = (
-    "EmailStr._validate",
-    "NameEmail._validate",
-    "IPvAnyAddress._validate",
-    "IPvAnyInterface._validate",
-    "IPvAnyNetwork._validate",
-    "ByteSize._validate",
-    "SecretStr",
-    "SecretBytes",
-    "wrap_val",
-    "path_validator",
-    "validate_secret_value",
-    "validate_str_is_valid_iana_tz",
-    "defaultdict_validator",
-    "deque_validator",
-    "sequence_validator",
-    "_apply_constraint_with_incompatibility_info",
-)
-"""The ends of the names of pydantic's functions that take whatever the narrowed schema allows."""
+_KINDS = {
+    "ByteSize._validate": "byte-size",
+    "EmailStr._validate": "email",
+    "NameEmail._validate": "name-email",
+    "EncodedBytes.decode": "base64",
+    "EncodedStr.decode_str": "base64",
+    "_apply_constraint_with_incompatibility_info": "same",
+    **dict.fromkeys(("SecretStr", "SecretBytes", "wrap_val"), "same-length"),
+    **dict.fromkeys(("defaultdict_validator", "deque_validator", "sequence_validator"), "same-length"),
+    **dict.fromkeys(("IPvAnyAddress._validate", "IPvAnyInterface._validate", "IPvAnyNetwork._validate"), "opaque"),
+    **dict.fromkeys(("path_validator", "validate_secret_value", "validate_str_is_valid_iana_tz"), "opaque"),
+}
+"""pydantic's functions that take whatever the narrowed schema allows, with what they make of it."""
 
 
-def _function(core: Core) -> Any:
+def function(core: Core) -> Any:
     return core["function"]["function"] if core["type"].startswith("function-") else None
 
 
-def _unwrapped(function: Any) -> Any:
-    return function.func if isinstance(function, functools.partial) else function
+def _unwrapped(code: Any) -> Any:
+    return code.func if isinstance(code, functools.partial) else code
 
 
-def _name(function: Any) -> str:
-    return str(getattr(_unwrapped(function), "__qualname__", type(function).__qualname__))
+def _qualified_name(code: Any) -> str:
+    return str(getattr(_unwrapped(code), "__qualname__", type(code).__qualname__))
 
 
-def _is_pydantic(function: Any) -> bool:
-    return str(getattr(_unwrapped(function), "__module__", "")).partition(".")[0] == "pydantic"
+def name(code: Any) -> str:
+    return _qualified_name(code).rpartition("<locals>.")[2]
 
 
-def _bounds(core: Core) -> dict[str, Any]:
-    """The bound that this function checks. pydantic makes one where a bound follows a validator."""
-    function = _function(core)
-    keywords = function.keywords if isinstance(function, functools.partial) and _is_pydantic(function) else {}
-    return {name: bound for name, bound in keywords.items() if name in _VALUE_BOUNDS | _LENGTH_BOUNDS}
+def is_pydantic(code: Any) -> bool:
+    return str(getattr(_unwrapped(code), "__module__", "")).partition(".")[0] == "pydantic"
 
 
-def checks_a_bound(core: Core) -> bool:
-    return bool(_bounds(core))
+def bounds(core: Core) -> dict[str, Any]:
+    """The bound that this function checks. pydantic makes one where a type has no setting for it."""
+    code = function(core)
+    if is_pydantic(code) and name(code) == "forbid_inf_nan_check":
+        return {"allow_inf_nan": False}
+    keywords = code.keywords if isinstance(code, functools.partial) and is_pydantic(code) else {}
+    return {keyword: bound for keyword, bound in keywords.items() if keyword in BOUNDS}
 
 
-def _under_bounds(core: Core) -> tuple[Core, dict[str, Any]]:
-    bounds: dict[str, Any] = {}
-    while own := _bounds(core):
-        core, bounds = core["schema"], own | bounds
-    return core, bounds
+def kind(core: Core) -> str:
+    """The type of `core`, or for a function that masks follow, what it makes."""
+    code, own = function(core), str(core["type"])
+    # `use_enum_values`
+    if isinstance(code, operator.attrgetter) and core.get("schema", {}).get("type") in ("enum", "literal"):
+        return "opaque"
+    if code is None or not is_pydantic(code):
+        return own
+    if _qualified_name(code).startswith("Secret.__get_pydantic_core_schema__"):
+        return "opaque"
+    found = "same" if bounds(core) else _KINDS.get(name(code), own)
+    return own if found == "base64" and not is_pydantic(code.__self__.encoder) else found
 
 
-def hoisted(core: Core) -> Core:
-    """`core`, with a bound that its function checks moved to the type that it bounds."""
-    bounds = _bounds(core)
-    # pydantic describes a length well enough, unless it is that of several types.
-    if bounds.keys() & _LENGTH_BOUNDS and _under_bounds(core)[0]["type"] != "union":
-        return core
-    if not bounds:
-        return core
+def passes_bounds(core: Core, *, is_text: bool) -> bool:
+    """Whether a bound on what this function returns is one on its input. For the user's own, that is a guess."""
+    found = kind(core)
+    return found == "same" or (found == "same-length" and not is_text) or (found == core["type"] and _wraps(core))
+
+
+def _wraps(core: Core) -> bool:
+    return function(core) is not None and "schema" in core
+
+
+def _describers(core: Core) -> list[Any]:
     metadata = core.get("metadata", {})
-    updates = {name: value for name, value in metadata.get("pydantic_js_updates", {}).items() if name not in bounds}
-    return {
-        **core,
-        "schema": _bounded(core["schema"], bounds),
-        "metadata": {**metadata, "pydantic_js_updates": updates},
-    }
-
-
-def _bounded(core: Core, bounds: dict[str, Any]) -> Core:
-    copy = {name: value for name, value in core.items() if name != "ref"}
-    if core["type"] == "union":
-        choices = (choice[0] if isinstance(choice, tuple) else choice for choice in core["choices"])
-        return {**copy, "choices": [_bounded(choice, bounds) for choice in choices]}
-    if core["type"] == "nullable" or (_function(core) is not None and "schema" in core):
-        return {**copy, "schema": _bounded(core["schema"], bounds)}
-    return copy | bounds
+    return [*metadata.get("pydantic_js_functions", ()), *metadata.get("pydantic_js_annotation_functions", ())]
 
 
 def has_own_format(core: Core) -> bool:
     """Whether pydantic itself describes this type, so that a format in its schema names the type."""
-    metadata = core.get("metadata", {})
-    describers = [*metadata.get("pydantic_js_functions", ()), *metadata.get("pydantic_js_annotation_functions", ())]
-    return any(map(_is_pydantic, describers))
+    return any(map(is_pydantic, _describers(core)))
 
 
-def base64(core: Core) -> Schema | None:
-    """The schema of a type that decodes base64, whose bounds are on what it decodes."""
-    core, bounds = _under_bounds(core)
-    function = _function(core)
-    encoder: Any = getattr(getattr(function, "__self__", None), "encoder", None)
-    if not (_is_pydantic(function) and _is_pydantic(encoder)):
-        return None
-    is_url_safe, is_text = encoder.get_json_format() == "base64url", function.__name__ == "decode_str"
-    least, most = bounds.get("min_length", 0), bounds.get("max_length")
-    return strings.base64(least, most, is_url_safe=is_url_safe, is_text=is_text)
+def has_foreign_description(core: Core) -> bool:
+    """Whether other code writes its schema, which need not look at the bounds."""
+    return not all(map(is_pydantic, _describers(core)))
 
 
-def is_byte_size(core: Core) -> bool:
-    return _is_pydantic(_function(core)) and _name(_function(core)) == "ByteSize._validate"
+def transparent(core: Core) -> Core:
+    """`core`, without the description of a secret, which ignores the string inside it."""
+    is_secret = any(_qualified_name(code).startswith("_SecretField.") for code in _describers(core))
+    return {**core, "metadata": {}} if is_secret else core
 
 
-def bounds_a_url(core: Core) -> bool:
-    inner = _under_bounds(core)[0].get("schema", {})
-    return "max_length" in _bounds(core) and inner.get("type") in ("url", "multi-host-url")
+def string_step(step: Core) -> Any:
+    """The string that this later step of a chain checks, if that is all it does."""
+    inner = step["schema"] if kind(step) == "same" and not bounds(step) else step
+    return inner if inner["type"] == "str" else None
 
 
-def later_strings(chain: Core) -> Iterator[Core]:
-    """The checks of a string that follow the first step of a chain, of which pydantic describes only that step."""
-    steps = (step.get("schema", step) if _is_pydantic(_function(step)) else step for step in chain["steps"][1:])
-    return (step for step in steps if step["type"] == "str")
+def checks_hash(step: Core) -> bool:
+    return step["type"] == "is-instance" and step["cls"] is Hashable
 
 
 def unfollowed(core: Core) -> str | None:
     """What `core` itself runs that no schema stands for, as a predicate."""
-    if (function := _function(core)) is not None:
-        is_followed = _is_pydantic(function) and _name(function).endswith(_FOLLOWED)
-        if not (is_followed or _bounds(core) or base64(core)):
-            return f"has the validator `{_name(function).rpartition('<locals>.')[2]}`"
-    elif core["type"] == "tagged-union" and callable(core["discriminator"]):
-        return f"has the discriminator `{_name(core['discriminator'])}`"
-    elif core["type"] == "json":
-        return "is a string of JSON"
-    elif core["type"] == "dataclass" and core.get("post_init"):
-        return "has `__post_init__`"
-    elif core["type"] == "model" and core.get("custom_init"):
-        return "has its own `__init__`"
-    elif core["type"] == "model" and core.get("post_init") and not _is_pydantic(core["cls"].model_post_init):
-        return "has `model_post_init`"
+    match kind(core):
+        case "function-after" | "function-before" | "function-wrap" | "function-plain":
+            return f"has the validator `{name(function(core))}`"
+        case "chain":
+            for step in core["steps"][1:]:
+                if not (string_step(step) or checks_hash(step) or kind(step) == "same-length"):
+                    return unfollowed(step) or f"has the further step `{step['type']}`"
+        case "tagged-union" if callable(core["discriminator"]):
+            return f"has the discriminator `{name(core['discriminator'])}`"
+        case "json":
+            return "is a string of JSON"
+        case "call":
+            return f"is a call of `{name(core['function'])}`"
+        case "tuple" if core.get("variadic_item_index", len(core["items_schema"])) + 1 < len(core["items_schema"]):
+            return "has items after those that repeat"
+        case "dataclass" if core.get("post_init"):
+            return "has `__post_init__`"
+        case "model" if core.get("custom_init"):
+            return "has its own `__init__`"
+        case "model" if core.get("post_init") and not is_pydantic(core["cls"].model_post_init):
+            return "has `model_post_init`"
     return None
