@@ -45,6 +45,7 @@ struct Head {
     cost: u32,
     reserve: u32,
     rank: u32,
+    least_rank: u32,
     script: u32,
     has_parts: u32,
     shares: Shares,

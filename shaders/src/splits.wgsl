@@ -53,7 +53,7 @@ fn start_of_part(thread: Thread, part: u32) -> Thread {
         let highest = price_of_need(Need(vocabulary[at], vocabulary[at + 1u], vocabulary[at + 2u], vocabulary[at + 3u]));
         let under = select(price_under(thread.stack), listed_price(resumed), call != 0u);
         // The need may be that of two rules, whose reserves are rounded up apart. A call takes a second thread.
-        holds = !is_late(price_then(price_then(highest, Price(0u, 1u, 0u)), under))
+        holds = !is_late(price_then(price_then(highest, Price(0u, 1u, 0u, 0u)), under))
             && node_of(start) != 0u && is_listed(resumed) && shape.capacity.threads > 1u;
     }
     if holds {

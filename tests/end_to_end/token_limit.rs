@@ -2,7 +2,7 @@
 
 use maskwright::{
     Cancellation, Constraint, Grammar, JsonSchemaOptions, KeyOrder, Limits, Matcher, MatcherError, MatcherOptions,
-    Steering, Vocabulary, VocabularyOptions,
+    Steering, TextOptions, Unit, Vocabulary, VocabularyOptions,
 };
 
 use crate::support::{END, allowed, vocabulary_with};
@@ -67,11 +67,15 @@ fn note_then(then: &str, key_order: KeyOrder) -> Grammar {
 fn a_rambling_note_leaves_every_later_choice_open() {
     let union = r#"{"anyOf": [{"type": "null"}, {"properties": {"kind": {"const": "a"}}, "required": ["kind"], "type": "object"},
         {"properties": {"kind": {"const": "b"}, "x": {"type": "boolean"}}, "required": ["kind", "x"], "type": "object"}]}"#;
+    let recursive = r##"{"anyOf": [{"type": "null"}, {"type": "object", "required": ["kind", "then"],
+        "properties": {"kind": {"enum": ["no", "absolutely not"]}, "then": {"$ref": "#/properties/then"}}}]}"##;
     let cases = [
         (r#"{"enum": ["no", "absolutely not, and never"]}"#, r#""absolutely not, and never""#),
         (r#"{"enum": ["no", "x7f3a9-b2c4-zzqk-0e5d-7"]}"#, r#""x7f3a9-b2c4-zzqk-0e5d-7""#),
         (union, r#"{"kind":"b","x":false}"#),
+        (recursive, r#"{"kind":"absolutely not","then":null}"#),
         (r#"{"type": "integer"}"#, "987654321"),
+        (r#"{"type": "integer", "multipleOf": 7}"#, "987654318"),
         (r#"{"type": "number"}"#, "-1234.5678"),
         (r#"{"type": "string"}"#, r#""a short one""#),
     ];
@@ -90,6 +94,30 @@ fn thinking_leaves_the_answer_open() {
     let answer = Constraint::choice(["no", "absolutely not, and never"]);
     let grammar = Constraint::sequence([Constraint::until("</think>"), answer]).compile().unwrap();
     assert!(ramble(&grammar, 80, "", "</think>absolutely not, and never") >= 55);
+}
+
+#[test]
+fn thinking_leaves_room_for_an_answer_that_may_be_empty() {
+    let answer = Constraint::text_with(TextOptions::new());
+    let grammar = Constraint::sequence([Constraint::until("</think>"), answer]).compile().unwrap();
+    assert!(ramble(&grammar, 80, "", "</think>a short one") >= 40);
+}
+
+#[test]
+fn free_text_leaves_a_choice_open_that_could_be_more_of_it() {
+    let answer = Constraint::choice(["A: no", "A: absolutely not, and never"]);
+    let grammar = Constraint::sequence([Constraint::text_with(TextOptions::new()), answer]).compile().unwrap();
+    assert!(ramble(&grammar, 80, "", "A: absolutely not, and never") >= 50);
+}
+
+#[test]
+fn a_quote_is_shortened_as_other_text_is() {
+    let answer = Constraint::choice(["no", "absolutely not, and never"]);
+    for unit in [Unit::Word, Unit::Character] {
+        let quote = Constraint::substring(" and".repeat(200), unit);
+        let grammar = Constraint::sequence([quote, Constraint::choice(["|"]), answer.clone()]).compile().unwrap();
+        assert!(ramble(&grammar, 80, "and", "|absolutely not, and never") >= 50);
+    }
 }
 
 #[test]
@@ -206,6 +234,14 @@ fn a_vast_minimum_fits_in_a_limit_that_holds_it() {
     let grammar = Grammar::json_schema(r#"{"type": "string", "minLength": 8000000}"#).unwrap();
     assert!(Matcher::with_max_tokens(&grammar, &vocabulary(), 800_007).is_ok());
     assert!(Matcher::with_max_tokens(&grammar, &vocabulary(), 800_001).is_err());
+}
+
+#[test]
+fn a_minimum_beside_a_large_pattern_takes_little_work() {
+    let schema = r#"{"type": "string", "pattern": "^\\S+( \\S+){0,99}$", "minLength": 100}"#;
+    let options = MatcherOptions::new().max_tokens(60).limits(Limits::new().work(40_000_000));
+    let mut matcher = Matcher::with_options(&Grammar::json_schema(schema).unwrap(), &vocabulary(), &options).unwrap();
+    assert!(write(&mut matcher, &format!("\"a{}\"", " and".repeat(40))) && matcher.is_complete());
 }
 
 #[test]

@@ -9,16 +9,19 @@ use super::distances::{Distances, Rule};
 use super::flagged::Flagged;
 use super::heading::{Guides, Heading, Pilot, Run, Signpost};
 use super::nesting::most_openers;
+use super::openness;
 use super::peaks::Peaks;
 use super::plans::{Link, Piece, PlanId};
 use super::price::{ENDLESS, Need};
-use super::reserve::{Reserver, find_openness};
+use super::reserve::Reserver;
 use super::search::{Effort, Search, is_literal};
 use super::sheet::{Entry, Finish, Openness, Sheet};
 use super::way::only_records;
 use crate::effect::{Claims, Operation};
 use crate::tables::{Body, Call, Edge, LimitedPart, State};
 use crate::{Tables, Vocabulary};
+
+const WORK_PER_OWING_NODE: usize = 64;
 
 /// What is made once for a grammar and a vocabulary, each with the work that it took.
 #[derive(Default)]
@@ -113,6 +116,8 @@ impl Costs {
         vocabulary: &Vocabulary,
         budget: &Budget,
     ) -> Result<Self, Exceeded> {
+        // The compile has paid for the memory of one node a state.
+        budget.spend(WORK_PER_OWING_NODE.saturating_mul(distances.owing_count()))?;
         let (guides, longest) = (Guides::new(tables, &distances, budget)?, vocabulary.root().height());
         let (sheet, search) = (Sheet::new(Arc::clone(&distances)), Search::new(tables, vocabulary));
         let mut planner = Planner { tables, vocabulary, guides: &guides, sheet, search, budget };
@@ -120,7 +125,7 @@ impl Costs {
         for (group, entries) in distances.groups.iter().zip(planner.entries_by_group()) {
             let mut nodes = Vec::new();
             for &body in &group.bodies {
-                find_openness(body, tables, &mut planner.sheet);
+                openness::mark(body, tables, &mut planner.sheet);
                 for state in distances.states(body, tables) {
                     let rows = (0..distances.rules[body].rows).filter(|&owed| distances.rough(state, owed) != ENDLESS);
                     nodes.extend(rows.map(|owed| (state, owed)));
@@ -131,8 +136,9 @@ impl Costs {
             planner.find_floors(&nodes, &entries)?;
             reserver.run(&nodes, &mut planner.sheet, budget)?;
             for &body in group.bodies.iter().filter(|&&body| folds && distances.rules[body].is_folded()) {
-                budget.spend(distances.states(body, tables).len().saturating_mul((longest as usize).pow(2)))?;
-                planner.sheet.fold(body, tables, longest);
+                let reach = distances.rules[body].reach as usize;
+                budget.spend(distances.states(body, tables).len().saturating_mul(reach.pow(2)))?;
+                planner.sheet.fold(body, tables);
             }
             // Now the reserves that an entry passes are known too.
             for &(entry, call) in &entries {

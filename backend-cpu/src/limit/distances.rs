@@ -31,6 +31,12 @@ const SHORT_RULE: u32 = 128;
 /// For a GPU, debts are unfolded whole while that adds no more than this many nodes and moves.
 const LARGEST_UNFOLDING: u64 = 2 << 20;
 
+/// Planning a counted body takes its words times its rows times the bytes that a search reads. While that passes this, its
+/// plans take shorter tokens: of these many ticks.
+const LARGEST_PLANNING: u64 = 16 << 20;
+const SHORT_REACHES: [u32; 2] = [8, 1];
+const WORK_PER_COUNTED_WAY: usize = 6;
+
 /// What is known of one body.
 #[derive(Debug, Default)]
 pub(super) struct Rule {
@@ -38,6 +44,8 @@ pub(super) struct Rule {
     states: Range<usize>,
     /// The most ticks that a run can owe, if it is counted.
     pub debt: Option<u32>,
+    /// The most ticks of one token in its plans.
+    pub reach: u32,
     /// How many nodes each state has.
     pub rows: u32,
     /// Its position in [`Distances::groups`].
@@ -193,7 +201,12 @@ impl Distances {
         let (mut nodes, mut room) = (0usize, if unfolds { LARGEST_UNFOLDING } else { 0 });
         for (body, rule) in tables.bodies().zip(&mut self.rules) {
             let whole = rule.debt.unwrap_or(0).saturating_add(1);
-            rule.rows = whole.min(Fold::of(body, longest).rows());
+            let rows = |reach| whole.min(Fold::of(body, reach).rows());
+            let planning = |reach| u64::from(body.end() - body.address) * u64::from(rows(reach)) * u64::from(reach);
+            let is_too_far = |reach| whole > 1 && planning(reach) > LARGEST_PLANNING;
+            let shorten = |reach: u32, shorter| if is_too_far(reach) { reach.min(shorter) } else { reach };
+            rule.reach = SHORT_REACHES.into_iter().fold(longest, shorten);
+            rule.rows = rows(rule.reach);
             if rule.rows < whole {
                 let size = body.states().map(|state| u64::from(1 + state.edge_count() + state.call_count()));
                 if let Some(left) = room.checked_sub(size.sum::<u64>().saturating_mul(whole.into())) {
@@ -270,6 +283,7 @@ impl Distances {
             }
             let first = hops.len();
             if is_counted {
+                budget.spend(WORK_PER_COUNTED_WAY * (state.edge_count() + state.call_count()) as usize)?;
                 hops.extend(self.moves(state, owed).map(|(way, left)| self.hop(from, way, left)));
             } else {
                 for edge in state.edges() {
@@ -358,6 +372,11 @@ impl Distances {
 
     pub fn node_count(&self) -> usize {
         self.by_node.len()
+    }
+
+    /// How many nodes owe ticks.
+    pub fn owing_count(&self) -> usize {
+        self.by_node.len() - self.states.len()
     }
 
     #[inline]
@@ -516,14 +535,14 @@ pub(super) struct Fold {
 }
 
 impl Fold {
-    pub fn of(body: Body<'_>, longest_token: u32) -> Self {
+    pub fn of(body: Body<'_>, reach: u32) -> Self {
         let (settled, period) = body.repeats();
-        Self { settled, period, reach: longest_token }
+        Self { settled, period, reach }
     }
 
     /// The most rows that are folded onto each other at once: room for the longest token, and for a few short items.
     pub fn longest_stride(self) -> u32 {
-        self.period.max(self.reach).max(12)
+        self.period.max(self.reach).max(if self.reach > 1 { 12 } else { 1 })
     }
 
     /// Enough rows that no token leads from the last stride back to a debt that has not settled, and

@@ -9,7 +9,7 @@
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
-use maskwright_ir::{Bounds, Budget, Exceeded};
+use maskwright_ir::{Bounds, Budget, ByteSet, Exceeded};
 use petgraph::algo::dijkstra;
 use petgraph::graph::{DiGraph, NodeIndex};
 use smallvec::{SmallVec, smallvec};
@@ -18,10 +18,10 @@ use super::distances::Distances;
 use super::plans::{Piece, fewest_tokens};
 use super::price::{ENDLESS, Need};
 use super::sheet::Sheet;
-use super::way::{Way, only_records};
-use crate::effect::{self, Claims, HASH_MULTIPLIERS, Operation};
+use super::way::{Way, begins_item, only_records};
+use crate::effect::{self, Claims, HASH_MULTIPLIERS};
 use crate::layout::register;
-use crate::tables::{Body, State};
+use crate::tables::{Body, Edge, State};
 use crate::{Machine, Tables, Thread, Vocabulary};
 
 /// A byte that no token spells alone counts as this many digits, which is more than any remainder needs.
@@ -74,6 +74,8 @@ pub(super) struct Run<'a> {
     /// In place of a handle on the claims, they hold how many there are.
     pub registers: Registers,
     claims: Claimed,
+    /// The hash of its item is made up, so the bytes that it picks by that hash get a token each, whatever they are.
+    pub is_guess: bool,
 }
 
 #[derive(Clone, Default)]
@@ -105,7 +107,8 @@ impl<C: Claims> Claims for Untouched<'_, C> {
 
 impl<'a> Run<'a> {
     pub fn starting(state: State<'a>, bounds: Bounds) -> Self {
-        Self { state, bounds, registers: smallvec![0; state.body().register_words()], claims: Claimed::default() }
+        let registers = smallvec![0; state.body().register_words()];
+        Self { state, bounds, registers, claims: Claimed::default(), is_guess: false }
     }
 
     pub fn of(thread: &Thread, machine: &'a Machine) -> Self {
@@ -117,9 +120,10 @@ impl<'a> Run<'a> {
         run
     }
 
-    /// Its key, if it has claimed nothing.
+    /// Its key, if it has claimed and guessed nothing.
     pub fn plain_key(&self) -> Option<RunKey> {
-        self.claims.0.is_empty().then(|| (self.state.address, self.bounds, self.registers.clone(), [0; 2]))
+        (self.claims.0.is_empty() && !self.is_guess)
+            .then(|| (self.state.address, self.bounds, self.registers.clone(), [0; 2]))
     }
 
     fn may_finish(&self, tables: &Tables) -> bool {
@@ -141,17 +145,15 @@ impl Guides {
     pub fn new(tables: &Tables, distances: &Distances, budget: &Budget) -> Result<Self, Exceeded> {
         let mut guides = Self::default();
         for body in tables.bodies().filter(|body| body.register_words() > 0) {
-            let has_wide_items = distances.rules[body.number()].demands.widest_item_edge >= Some(WIDE_ITEMS);
             for (state, mut list) in body.states().zip(goals(body, tables, distances, budget)?) {
                 let mut ways: Vec<(usize, Way<'_>)> = Way::all(state).enumerate().collect();
                 budget.spend(16 * ways.len())?;
-                let records = ways.iter().filter(|(_, way)| has_wide_items && only_records(way.edge));
-                guides.in_wide_items.extend(records.map(|(_, way)| way.edge.target_address()));
                 // Of ways that are equally short the first is taken, and a wide one leaves items more to differ in.
                 ways.sort_by_key(|(_, way)| Reverse(way.first_bytes().len()));
-                list.extend(ways.into_iter().map(|(position, way)| signpost(position, way, tables, distances)));
+                list.extend(ways.into_iter().map(|(position, way)| signpost(position, way, distances)));
                 guides.signposts.insert(state.address, list.into());
             }
+            guides.in_wide_items.extend(in_wide_items(body, distances).map(|state| state.address));
         }
         Ok(guides)
     }
@@ -207,16 +209,33 @@ impl Guides {
         best
     }
 
-    /// Whether `state` lies inside a string that must differ from earlier ones. Nearly every token makes it differ, so it
-    /// is priced as if it did, with a margin. One price then serves the whole vocabulary.
+    /// Whether `state` lies inside text that must differ from earlier items. Nearly every token makes it differ,
+    /// so it is priced as if it did, with a margin. One price then serves the whole vocabulary.
     pub fn is_in_wide_item(&self, state: State<'_>) -> bool {
         self.in_wide_items.contains(&state.address)
     }
 }
 
-fn signpost(position: usize, way: Way<'_>, tables: &Tables, distances: &Distances) -> Signpost {
-    let begins_item = way.operations(tables).any(|operation| operation == Operation::BeginItem);
-    let scatter = if begins_item { 0 } else { u32::MAX };
+/// The states of `body` at which an item that proves to be taken can still be made to differ by a letter or two.
+///
+/// In a plain string that is anywhere. But `{"a":true` may need a whole further member, so in an object it is only where
+/// a letter can be added now.
+fn in_wide_items<'a>(body: Body<'a>, distances: &Distances) -> impl Iterator<Item = State<'a>> {
+    let takes_letter = |state: State<'_>| {
+        let is_free = |edge: &Edge<'_>| distances.rough(edge.target(), 0) <= distances.rough(state, 0);
+        let bytes = state.edges().filter(is_free).fold(ByteSet::EMPTY, |all, edge| all | edge.bytes());
+        (bytes & distances.spelled).len() >= WIDE_ITEMS as usize
+    };
+    let is_wide = distances.rules[body.number()].demands.widest_item_edge >= Some(WIDE_ITEMS);
+    let recording = || body.states().flat_map(State::edges).filter(move |&edge| is_wide && only_records(edge));
+    let may_be_dear =
+        |state: State<'_>| state.first_bytes().len() < WIDE_ITEMS as usize && state.edges().any(|edge| edge.tests());
+    let is_plain = !recording().any(|edge| may_be_dear(edge.target()));
+    recording().map(|edge| edge.target()).filter(move |&state| is_plain || takes_letter(state))
+}
+
+fn signpost(position: usize, way: Way<'_>, distances: &Distances) -> Signpost {
+    let scatter = if begins_item(way.edge) { 0 } else { u32::MAX };
     Signpost { position: position as u32, register: 0, flags: 0, bytes: distances.length(way), scatter }
 }
 
@@ -259,7 +278,7 @@ fn goals(
             let Some(((.., position), way)) = ranked.min_by_key(|ranked| ranked.0) else { continue };
             match list.last_mut() {
                 Some(last) if (last.position, last.register) == (position as u32, register) => last.flags |= bit,
-                _ => list.push(Signpost { register, flags: bit, ..signpost(position, way, tables, distances) }),
+                _ => list.push(Signpost { register, flags: bit, ..signpost(position, way, distances) }),
             }
         }
     }
@@ -329,10 +348,13 @@ impl<'a> Pilot<'a> {
             };
             let Heading { way: Way { edge, call }, byte, is_for_flag } = heading;
             let mut step = Need { rank: 1, ..Need::default() };
+            run.is_guess &= !begins_item(edge);
             if let Some(call) = call {
                 let (own, callee) = (spell(&mut text, vocabulary, pieces), sheet.of_call(call));
                 pieces.push(Piece::Plan(callee.plan));
                 step = callee.need.then(Need { floor: own, choices: Heading::SLACK, ..Need::default() });
+            } else if run.is_guess && edge.low() < edge.high() {
+                step.floor = spell(&mut text, vocabulary, pieces).saturating_add(1);
             } else {
                 text.push(byte);
             }

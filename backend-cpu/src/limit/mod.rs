@@ -16,7 +16,7 @@
 //! |---|---|
 //! | `price`, `way`, `plans` | The words above as types. |
 //! | `distances`, `nesting`, `peaks` | Bounds in bytes. Far from the limit nothing else is computed. |
-//! | `sheet`, `heading`, `search`, `reserve`, `flagged`, `costs` | What each state needs in tokens. |
+//! | `sheet`, `heading`, `search`, `openness`, `reserve`, `flagged`, `costs` | What each state needs in tokens. |
 //! | `parts`, `ceiling`, `stack`, `terms` | What a whole machine needs. |
 //! | `narrow`, `script`, `steering` | The masks of one matcher. |
 
@@ -27,6 +27,7 @@ mod flagged;
 mod heading;
 mod narrow;
 mod nesting;
+mod openness;
 mod parts;
 mod peaks;
 mod plans;

@@ -8,7 +8,6 @@ use std::ops::RangeInclusive;
 
 use maskwright_ir::Bounds;
 
-use super::costs::Costs;
 use super::price::{Allowance, Price};
 use super::sheet::Openness;
 use super::stack::Pricer;
@@ -63,8 +62,8 @@ struct Narrower<'a> {
     subtrees: &'a SubtreeLetters,
     pricer: &'a mut Pricer,
     allowance: Option<Allowance>,
-    /// The rank before the token.
-    rank: u32,
+    /// The price before the token.
+    before: Price,
     mask: &'a mut [u32],
     /// Once the machine's work passes this, what is still to be priced is removed.
     deadline: u64,
@@ -76,18 +75,17 @@ struct Narrower<'a> {
     narrowed: Narrowed,
 }
 
-/// Without an `allowance`, no token is admitted.
+/// `before` is the price of `machine`. Without an `allowance`, no token is admitted.
 pub(super) fn run(
     machine: &mut Machine,
     vocabulary: &Vocabulary,
     pricer: &mut Pricer,
-    allowance: Option<Allowance>,
+    (before, allowance): (Price, Option<Allowance>),
     mask: &mut [u32],
 ) -> Narrowed {
     let (depth, known_stacks) = (machine.depth(), pricer.stacks.extent());
-    let rank = allowance.map_or_else(|| pricer.price(machine, vocabulary, 0).rank, |allowance| allowance.rank);
     let mut narrower = Narrower {
-        rank,
+        before,
         deadline: machine.work().saturating_add(vocabulary.step_work),
         machine,
         vocabulary,
@@ -200,7 +198,7 @@ impl<'a> Narrower<'a> {
 
     #[inline(never)]
     fn make_move(&mut self, set: SetId, byte: u8) -> SetId {
-        let costs: &Costs = &self.pricer.costs;
+        let costs = &self.pricer.costs;
         let next = self.machine.make_move(&mut self.sets, set, byte, |edge| costs.keeps_registers(edge));
         self.notes.resize(self.sets.len(), Notes::default());
         next
@@ -330,7 +328,9 @@ impl<'a> Narrower<'a> {
         let verdict = if self.allowance.is_some_and(|allowance| allowance.admits(price)) {
             self.narrowed.highest = self.narrowed.highest.zip(price, u32::max);
             Verdict::Admitted
-        } else if price.rank < self.rank && !threads.iter().any(is_in_text) {
+        } else if price.rank < self.before.rank && !threads.iter().any(is_in_text)
+            || price.least_rank < self.before.least_rank && !threads.iter().all(is_in_text)
+        {
             Verdict::Denied
         } else {
             Verdict::Removed

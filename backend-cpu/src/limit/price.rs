@@ -53,11 +53,13 @@ pub struct Price {
     pub reserve: u32,
     /// The bytes of the dearest way.
     pub rank: u32,
+    /// The same for the reading that has come furthest.
+    pub least_rank: u32,
 }
 
 impl Price {
     /// The price of a text without any reading. It changes nothing in [`or`](Self::or).
-    pub const UNREAD: Self = Self { floor: ENDLESS, reserve: 0, rank: 0 };
+    pub const UNREAD: Self = Self { floor: ENDLESS, reserve: 0, rank: 0, least_rank: ENDLESS };
 
     #[inline]
     pub(super) fn zip(self, other: Self, combine: impl Fn(u32, u32) -> u32) -> Self {
@@ -65,6 +67,7 @@ impl Price {
             floor: combine(self.floor, other.floor),
             reserve: combine(self.reserve, other.reserve),
             rank: combine(self.rank, other.rank),
+            least_rank: combine(self.least_rank, other.least_rank),
         }
     }
 
@@ -77,7 +80,8 @@ impl Price {
     /// The price of two readings of one text. Either can finish it, and the model may yet choose the dearer.
     #[inline]
     pub fn or(self, other: Self) -> Self {
-        Self { floor: self.floor.min(other.floor), ..self.zip(other, u32::max) }
+        let Self { floor, least_rank, .. } = self.zip(other, u32::min);
+        Self { floor, least_rank, ..self.zip(other, u32::max) }
     }
 
     /// The same, but a reading that cannot finish with `left` tokens gives way to one that can.
@@ -133,7 +137,8 @@ impl Shares {
     pub fn price(self, need: Need) -> Price {
         let choices = (need.choices.min(Self::LARGEST_COUNT) * self.choices).div_ceil(Self::WHOLE);
         let texts = need.texts.min(Self::LARGEST_COUNT) * self.text;
-        Price { floor: need.floor, reserve: need.floor.saturating_add(choices + texts), rank: need.rank }
+        let Need { floor, rank, .. } = need;
+        Price { floor, reserve: floor.saturating_add(choices + texts), rank, least_rank: rank }
     }
 }
 
@@ -144,23 +149,24 @@ pub struct Allowance {
     pub tokens: u32,
     /// [`Shares::cap`].
     pub cap: u32,
-    /// The floor before it.
-    pub floor: u32,
-    /// The rank before it.
-    pub rank: u32,
+    /// The price before it.
+    pub before: Price,
 }
 
 impl Allowance {
     /// Whether a token that leads to the price `after` is allowed. The exit is allowed besides.
     ///
-    /// The floor must fit. So must the reserve, unless the token lowers the rank or the floor. In
+    /// The floor must fit. So must the reserve, unless the token lowers a rank or the floor. In
     /// `{"note": "…", "then": "absolutely"}` a word of the note needs room for `absolutely`, but the quote that ends the
-    /// note lowers the rank, and so does each token from there on.
+    /// note lowers the rank, and so does each token from there on. After free text, `Answer: absolutely` may be more of
+    /// that text too, so it lowers only the least rank.
     ///
     /// Lowering any field of a price that is admitted keeps it admitted.
     #[inline]
     pub fn admits(self, after: Price) -> bool {
         let reserve = after.reserve.min(after.floor.saturating_add(self.cap));
-        after.floor <= self.tokens && (reserve <= self.tokens || after.rank < self.rank || after.floor < self.floor)
+        let Price { floor, rank, least_rank, .. } = self.before;
+        let gets_on = after.floor < floor || after.rank < rank || after.least_rank < least_rank;
+        after.floor <= self.tokens && (reserve <= self.tokens || gets_on)
     }
 }

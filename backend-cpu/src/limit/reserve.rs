@@ -7,65 +7,34 @@
 //! - A *detour*: a move that makes more calls than the shortest finish, and then writes that finish anyway. After
 //!   `{"a":1`, the text `,"b":2}` ends in the shortest finish `}`, so `b` is optional. After `{"kind":"`, the text
 //!   `pair","x":1,"y":2}` does not end in `one"}`, so it is a branch of a union.
-//! - A move that would close a cycle.
+//! - A move that would close a cycle. A cycle of calls is gone round once.
 //!
 //! The way is counted as a model would write it, with the longest token each time and none across a call.
 
 use foldhash::HashMap;
-use maskwright_ir::{Budget, ByteSet, Exceeded, special};
+use maskwright_ir::{Budget, Exceeded, special};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use smallvec::SmallVec;
 
 use super::distances::Distances;
+use super::openness::WIDE;
 use super::plans::fewest_tokens;
 use super::price::{ENDLESS, Need};
 use super::sheet::{Openness, Sheet};
 use super::way::Way;
+use crate::Vocabulary;
 use crate::tables::{Call, State};
 use crate::trie::Node;
-use crate::{Tables, Vocabulary};
 
 /// The dearest way is counted in quarters of a token, which is about one byte of prose.
 const TOKEN: u32 = 4;
-/// An edge this wide reads a class of characters, and no literal.
-const WIDE: u32 = 4;
 /// A usual number has up to these digits.
 const DIGITS: &[u8] = b"123456789012";
 /// A tick in open text lowers the rank by more than the longest escape raises it.
 const RANK_OF_TICK: u32 = 16;
 /// Longer tokens are not looked for.
 const LONGEST_WORD: u32 = 32;
-
-/// Marks the open states of the body with this number.
-///
-/// A state is open if wide edges lead from it away from the end, twice in a row. So are the states further from the end
-/// that it leads to, such as those inside an escape or after a decimal point.
-pub(super) fn find_openness(body: usize, tables: &Tables, sheet: &mut Sheet) {
-    let distances = &*sheet.distances;
-    let stretches = |state: State<'_>, way: Way<'_>| {
-        way.width() >= WIDE && distances.rough(way.edge.target(), 0) >= distances.rough(state, 0)
-    };
-    for state in distances.states(body, tables) {
-        let goes_on = |way: &Way<'_>| Way::all(way.edge.target()).any(|next| stretches(way.edge.target(), next));
-        let wide = Way::all(state).filter(|&way| stretches(state, way)).filter(goes_on);
-        let bytes = wide.fold(ByteSet::EMPTY, |all, way| all | way.edge.bytes());
-        let openness = match (bytes - ByteSet::range(b'0', b'9')).len() {
-            _ if bytes.is_empty() => continue,
-            0 => Openness::Number,
-            1..48 => Openness::Word,
-            _ => Openness::Prose,
-        };
-        let (distance, mut pending) = (distances.rough(state, 0), vec![state]);
-        while let Some(next) = pending.pop() {
-            let known = &mut sheet.openness[distances.node(next.address, 0)];
-            if *known < openness || next.address == state.address {
-                *known = openness.max(*known);
-                pending.extend(next.edges().map(|edge| edge.target()).filter(|&it| distances.rough(it, 0) > distance));
-            }
-        }
-    }
-}
 
 /// A node of the group at hand.
 struct Stop<'a> {
@@ -87,6 +56,9 @@ struct Move<'a> {
     to: usize,
 }
 
+/// The position of a stop, a move that its dearest way may take, and the stop that this calls within the group.
+type Kept<'a> = (usize, Move<'a>, Option<usize>);
+
 /// The dearest way from one node.
 #[derive(Clone, Copy, Default)]
 struct Dearest {
@@ -102,13 +74,16 @@ pub(super) struct Reserver<'a> {
     number: u32,
     /// By node, once it is known.
     dearest: Vec<Option<Dearest>>,
+    /// The first round of a recursive group, during its second.
+    first_round: HashMap<usize, Dearest>,
     stops: Vec<Stop<'a>>,
 }
 
 impl<'a> Reserver<'a> {
     pub fn new(distances: &Distances, vocabulary: &'a Vocabulary) -> Self {
         let number = TOKEN * fewest_tokens(DIGITS, vocabulary).map_or(DIGITS.len(), |tokens| tokens.len()) as u32;
-        Self { root: vocabulary.root(), number, dearest: vec![None; distances.node_count()], stops: Vec::new() }
+        let dearest = vec![None; distances.node_count()];
+        Self { root: vocabulary.root(), number, dearest, first_round: HashMap::default(), stops: Vec::new() }
     }
 
     /// Completes the needs of `nodes`, which are those of one group by rising distance, and have their floors.
@@ -130,16 +105,40 @@ impl<'a> Reserver<'a> {
             let (length, calls) = shortest.map_or((0, 0), |step| self.counts(step));
             self.stops.push(Stop { state, owed, shortest, length, calls, kept: SmallVec::new() });
         }
-        let mut graph = DiGraph::<(), ()>::with_capacity(nodes.len(), nodes.len());
-        let indices: Vec<NodeIndex> = nodes.iter().map(|_| graph.add_node(())).collect();
+        let mut kept = Vec::with_capacity(nodes.len());
         for (at, &(state, owed)) in nodes.iter().enumerate() {
             for step in moves(state, owed) {
                 if self.is_kept(&self.stops[at], step, sheet, budget)? {
-                    let callee = step.way.call.and_then(|call| position(call.callee(), call.bounds().min));
-                    graph.extend_with_edges(callee.into_iter().chain([step.to]).map(|to| (indices[at], indices[to])));
-                    self.stops[at].kept.push(step);
+                    kept.push((at, step, step.way.call.and_then(|call| position(call.callee(), call.bounds().min))));
                 }
             }
+        }
+        self.settle_all(&kept, sheet, budget)?;
+        if kept.iter().all(|(.., callee)| callee.is_none()) {
+            return Ok(());
+        }
+        // That has left out `{"not": …}` beside `true`, since its way leads through itself. A second round takes it. There a
+        // call back goes by the first round, so that no cycle of calls is left.
+        for (state, owed) in nodes {
+            let node = sheet.distances.node(state.address, *owed);
+            self.first_round.extend(self.dearest[node].take().map(|dearest| (node, dearest)));
+        }
+        for (_, step, callee) in &mut kept {
+            callee.take_if(|_| step.way.call.is_some_and(|call| calls_back(call, sheet)));
+        }
+        self.settle_all(&kept, sheet, budget)?;
+        self.first_round.clear();
+        Ok(())
+    }
+
+    /// Settles the stops by their `kept` moves, each after those that it leads to.
+    fn settle_all(&mut self, kept: &[Kept<'a>], sheet: &mut Sheet, budget: &Budget) -> Result<(), Exceeded> {
+        let mut graph = DiGraph::<(), ()>::with_capacity(self.stops.len(), kept.len());
+        let indices: Vec<NodeIndex> = self.stops.iter().map(|_| graph.add_node(())).collect();
+        self.stops.iter_mut().for_each(|stop| stop.kept.clear());
+        for &(at, step, callee) in kept {
+            graph.extend_with_edges(callee.into_iter().chain([step.to]).map(|to| (indices[at], indices[to])));
+            self.stops[at].kept.push(step);
         }
         for mut cycle in kosaraju_scc(&graph) {
             // Within a cycle the nearest stops go first, so the shortest move always leads to one that is known.
@@ -164,7 +163,10 @@ impl<'a> Reserver<'a> {
             return Ok(false);
         }
         let (length, calls) = self.counts(step);
-        if is_gap(step.way) || calls <= stop.calls || length <= stop.length {
+        // Free text that may be empty, such as an answer after a thought, is still owed its share.
+        let begins_prose = |way: Way<'_>| way.width() >= WIDE && sheet.openness(way.edge.target()) == Openness::Prose;
+        let is_prose = step.way.call.is_some_and(|call| Way::all(call.callee()).any(begins_prose));
+        if is_gap(step.way) || is_prose || calls <= stop.calls || length <= stop.length {
             return Ok(true);
         }
         // A closing bracket may have moved into the last callee, so any further call before it counts as optional.
@@ -197,7 +199,8 @@ impl<'a> Reserver<'a> {
             let quarters = need.floor.saturating_add(need.choices).saturating_mul(TOKEN);
             return Some(Dearest { quarters, texts: need.texts, rank: need.rank.max(1), has_choice: need.choices > 0 });
         }
-        let own = self.dearest[sheet.distances.node(start.address, owed)]?;
+        let node = sheet.distances.node(start.address, owed);
+        let own = self.first_round.get(&node).copied().filter(|_| calls_back(call, sheet)).or(self.dearest[node])?;
         Some(self.entering(Openness::Closed, sheet.openness(start), own))
     }
 
@@ -295,6 +298,11 @@ impl<'a> Reserver<'a> {
         }
         Ok(most)
     }
+}
+
+/// Whether `call` goes to a rule that can be as short as its own. Every cycle of calls has such a one.
+fn calls_back(call: Call<'_>, sheet: &Sheet) -> bool {
+    sheet.distances.rough(call.callee(), 0) <= sheet.distances.rough(call.edge().source().body().start(), 0)
 }
 
 /// Whether `way` calls a rule of white space.

@@ -14,7 +14,7 @@ use super::costs::{Costs, once, unmetered};
 use super::narrow;
 use super::parts::Clock;
 use super::plans::fewest_tokens;
-use super::price::Shares;
+use super::price::{Price, Shares};
 use super::stack::Pricer;
 use crate::{Machine, Tables, Vocabulary};
 
@@ -82,7 +82,8 @@ impl<'a> Writer<'a> {
     fn leap(&mut self, floor: u32) -> Result<Option<u32>, Exceeded> {
         let Self { machine, pricer, vocabulary, budget } = self;
         let before = machine.work();
-        let narrowed = narrow::run(machine, vocabulary, pricer, None, &mut vec![0; vocabulary.mask_words()]);
+        let mut mask = vec![0; vocabulary.mask_words()];
+        let narrowed = narrow::run(machine, vocabulary, pricer, (Price::default(), None), &mut mask);
         budget.spend(WORK_PER_LEAP + (machine.work() - before) as usize)?;
         let best = narrowed.cheapest_removed.filter(|&(after, _)| after < floor);
         Ok(best.map(|(_, token)| token).filter(|&token| machine.allows(vocabulary.spelling(token))))

@@ -18,6 +18,7 @@ use crate::{Tables, Vocabulary};
 /// How many cursors a quick search goes on from, besides those along the longest token of a text that owes ticks.
 const QUICK_SEARCH: u32 = 48;
 const WORK_PER_CURSOR: usize = 8;
+const WORK_PER_OWING_WAY: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effort {
@@ -35,6 +36,8 @@ struct Cursor<'a> {
     text: Node<'a>,
     state: State<'a>,
     owed: u32,
+    /// How many more times the rule that the search began in may tick, within its [reach](super::distances::Rule::reach).
+    reach: u32,
     /// The bytes that may come next, after a call with a filter.
     filter: Option<ByteSet>,
     /// The innermost call that the token has entered, as an index into [`Search::returns`].
@@ -67,16 +70,19 @@ impl<'a> Search<'a> {
     ) -> Result<u32, Exceeded> {
         self.returns.clear();
         self.pending.clear();
-        self.pending.push(Cursor { text: self.root, state, owed, filter, calls: None, below: 0 });
+        let reach = if owed > 0 { sheet.distances.rule(state).reach } else { u32::MAX };
+        self.pending.push(Cursor { text: self.root, state, owed, reach, filter, calls: None, below: 0 });
         let mut best: Option<(u32, Piece, Cursor<'a>)> = None;
         let mut seen = HashSet::default();
         let mut steps = match effort {
             Effort::Exhaustive => u32::MAX,
+            _ if reach < self.root.height() => reach,
             _ if sheet.openness(state) > Openness::Number => QUICK_SEARCH + owed.min(self.root.height()),
             _ => QUICK_SEARCH,
         };
         while let Some(cursor) = self.pending.pop().filter(|_| steps > 0 && best.is_none_or(|best| best.0 > 1)) {
-            budget.spend(WORK_PER_CURSOR)?;
+            let owing_ways = if cursor.owed > 0 { cursor.state.edge_count() + cursor.state.call_count() } else { 0 };
+            budget.spend(WORK_PER_CURSOR + WORK_PER_OWING_WAY * owing_ways as usize)?;
             if effort == Effort::Exhaustive && !seen.insert((cursor.text.index, cursor.state.address, cursor.owed)) {
                 continue;
             }
@@ -117,7 +123,10 @@ impl<'a> Search<'a> {
             _ => distances.by_way(way, owed) <= distance,
         };
         for (way, left) in distances.moves(state, owed).filter(|&(way, _)| !way.edge.tests() && is_tried(way)) {
-            let after = Cursor { state: way.edge.target(), owed: left, filter: None, ..cursor };
+            let Some(reach) = cursor.reach.checked_sub((way.edge.ticks() && cursor.calls.is_none()).into()) else {
+                continue;
+            };
+            let after = Cursor { state: way.edge.target(), owed: left, reach, filter: None, ..cursor };
             let Some(call) = way.call else {
                 for text in continuations(text, way, filter, effort) {
                     text.tokens_here().first().inspect(|&&token| offer(Piece::Token(token), 1, after));
@@ -136,7 +145,8 @@ impl<'a> Search<'a> {
                 let below = sheet.finish(after.state, left).need.floor.saturating_add(cursor.below);
                 let (calls, filter) = (Some(self.returns.len()), call.is_filtered().then(|| call.first()));
                 self.returns.push(after);
-                self.pending.push(Cursor { text, state: call.callee(), owed: call.bounds().min, filter, calls, below });
+                let (state, owed) = (call.callee(), call.bounds().min);
+                self.pending.push(Cursor { text, state, owed, reach, filter, calls, below });
             }
         }
         let may_return = state.accepts() && owed == 0 && state.guard().is_none();

@@ -124,10 +124,10 @@ impl Sheet {
     ///
     /// A debt past the rows takes the first token of a row in the last stride. That token leads at most `reach` rows
     /// further back. If those rows, too, rise by no more than the stride's need, the token lowers the floor.
-    pub fn fold(&mut self, body: usize, tables: &Tables, longest_token: u32) {
+    pub fn fold(&mut self, body: usize, tables: &Tables) {
         let (distances, rows) = (&self.distances, self.distances.rules[body].rows);
         let Some(start) = distances.states(body, tables).next() else { return };
-        let fold = Fold::of(start.body(), longest_token);
+        let fold = Fold::of(start.body(), distances.rules[body].reach);
         let stride_of = |ticks: u32| {
             let mut need = Need::default();
             for state in distances.states(body, tables) {

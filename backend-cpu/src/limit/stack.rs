@@ -16,9 +16,10 @@ use crate::{Machine, Tables, Thread, Vocabulary};
 const MOST_RUNS: usize = 4096;
 /// The hash that stands for every text [in a wide item](super::heading::Guides::is_in_wide_item).
 const NEW_ITEM: [u32; 2] = [0x4E45_5720, 0x4954_454D];
-/// The tokens that such an item is given to differ after all. To need more, five earlier items must each extend the one
-/// before by just the byte that the heading picks, which it does by a hash.
+/// The tokens that such an item is given to differ after all: see [`Pricer::way_aside`].
 const NEW_ITEM_MARGIN: u32 = 4;
+/// A way aside is looked for among so many of the tokens that begin with each byte.
+const TRIED_OF_A_BYTE: usize = 8;
 
 /// Prices the texts of one machine under one limit.
 #[derive(Clone, Debug)]
@@ -78,7 +79,7 @@ impl Pricer {
         }
         let price = memo.known(point.stack).then(self.shares.price(self.need(point, false, machine, vocabulary)));
         let closed = self.clock.after_part(point, machine.tables());
-        price.zip(Price { floor: closed, reserve: closed, rank: 0 }, u32::max)
+        price.zip(Price { floor: closed, reserve: closed, ..Price::default() }, u32::max)
     }
 
     /// The price of finishing the rule that `thread` is in.
@@ -114,6 +115,7 @@ impl Pricer {
         let key = (thread.state, thread.bounds, registers, digest);
         let need = self.runs.get(&key).map(|known| known.need).unwrap_or_else(|| {
             let mut run = Run::of(thread, machine);
+            run.is_guess = is_new;
             run.registers[item.clone()].copy_from_slice(&key.2[item]);
             let followed = self.follow(run, machine.tables(), vocabulary);
             self.runs.insert(key, followed);
@@ -150,6 +152,22 @@ impl Pricer {
             best = machine.returns(thread.stack).map(|point| floor_of(point, true)).min_by_key(|priced| priced.0);
         }
         (floor, best.map(|best| best.2).filter(|thread| thread.state != END && floor != ENDLESS))
+    }
+
+    /// A token after which the floor is at most `left`, for an item that was priced as new and is not.
+    ///
+    /// Its heading may notice that too late to be cheap, but nearly any word that comes next makes it differ.
+    pub fn way_aside(&mut self, machine: &mut Machine, vocabulary: &Vocabulary, left: u32) -> Option<u32> {
+        let (depth, known_stacks) = (machine.depth(), self.stacks.extent());
+        let subtrees = vocabulary.root().children().map(|(_, child)| child.tokens_here_and_below());
+        let mut tried = subtrees.flat_map(|tokens| tokens.iter().step_by(tokens.len().div_ceil(TRIED_OF_A_BYTE)));
+        let found = tried.find(|&&token| {
+            let fits = machine.step_bytes(vocabulary.spelling(token)) && self.cheapest(machine, vocabulary).0 <= left;
+            machine.rewind_to(depth);
+            self.stacks.truncate(known_stacks);
+            fits
+        });
+        found.copied()
     }
 
     /// One or more tokens that the plan of `thread` begins with.

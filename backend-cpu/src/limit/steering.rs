@@ -161,15 +161,15 @@ impl TokenLimit {
         true
     }
 
-    /// The pricer, and the price now and the allowance if there is room for another token.
-    fn near(&mut self, machine: &Machine, vocabulary: &Vocabulary) -> Option<(&mut Pricer, Price, Allowance)> {
+    /// The pricer and the allowance, if there is room for another token.
+    fn near(&mut self, machine: &Machine, vocabulary: &Vocabulary) -> Option<(&mut Pricer, Allowance)> {
         let (clock, pricer) = (self.clock(machine), self.pricer.as_mut()?);
         pricer.clock = clock;
         let tokens = self.limit.checked_sub(clock.now + 1)?;
         let price = pricer.price(machine, vocabulary, tokens + 1);
         // Inside a limited part the floor counts the tokens past its deadline, which a whole text does not owe.
         let floor = if machine.is_complete() { 0 } else { price.floor };
-        Some((pricer, price, Allowance { tokens, cap: self.cap, floor, rank: price.rank }))
+        Some((pricer, Allowance { tokens, cap: self.cap, before: Price { floor, ..price } }))
     }
 
     /// Whether a `machine` that has just lost some readings can still finish in time. With limits on parts, or under a
@@ -181,18 +181,20 @@ impl TokenLimit {
         let fits = self.look_ahead(machine, vocabulary)
             || self
                 .near(machine, vocabulary)
-                .is_some_and(|(pricer, _, allowance)| pricer.cheapest(machine, vocabulary).0 <= allowance.tokens + 1);
+                .is_some_and(|(pricer, allowance)| pricer.cheapest(machine, vocabulary).0 <= allowance.tokens + 1);
         (self.far, self.known_highest) = (0..0, None);
         fits
     }
 
     /// The token that is allowed whatever it leads to: the first of a finish that fits.
-    fn exit(&mut self, machine: &Machine, vocabulary: &Vocabulary) -> Option<u32> {
-        let (pricer, _, allowance) = self.near(machine, vocabulary)?;
+    fn exit(&mut self, machine: &mut Machine, vocabulary: &Vocabulary) -> Option<u32> {
+        let (pricer, allowance) = self.near(machine, vocabulary)?;
         let (floor, thread) = pricer.cheapest(machine, vocabulary);
         if floor <= allowance.tokens + 1 {
             let thread = thread?;
             return unmetered(|budget| pricer.first_tokens(&thread, machine, vocabulary, budget)).first().copied();
+        } else if allowance.before.floor <= allowance.tokens + 1 {
+            return pricer.way_aside(machine, vocabulary, allowance.tokens);
         }
         let (script, followed) = self.script.as_ref()?;
         script.get(*followed).copied().filter(|_| *followed == machine.depth())
@@ -216,7 +218,7 @@ impl TokenLimit {
 
     /// Whether the token that `machine` took at `clock` has left room for the reserve, if there are prices to tell.
     fn keeps_reserve(&mut self, clock: Clock, machine: &Machine, vocabulary: &Vocabulary) -> bool {
-        let allowance = Allowance { tokens: clock.limit - clock.now - 1, cap: self.cap, floor: 0, rank: 0 };
+        let allowance = Allowance { tokens: clock.limit - clock.now - 1, cap: self.cap, before: Price::default() };
         self.pricer.as_mut().is_none_or(|pricer| {
             pricer.clock = clock;
             allowance.admits(pricer.price(machine, vocabulary, allowance.tokens))
@@ -239,13 +241,13 @@ impl TokenLimit {
     fn is_in_number(&self, machine: &Machine) -> bool {
         let Some(pricer) = &self.pricer else { return false };
         let openness = |thread: &Thread| pricer.costs.sheet.openness(machine.tables().state(thread.state));
-        machine.threads().iter().all(|thread| openness(thread) == Openness::Number)
+        machine.threads().iter().any(|thread| openness(thread) == Openness::Number)
     }
 
     fn step_near(&mut self, machine: &mut Machine, vocabulary: &Vocabulary, token: u32, bytes: &[u8]) -> bool {
         machine.merge_as_sets_do();
         let depth = machine.depth();
-        let Some((pricer, _, allowance)) = self.near(machine, vocabulary) else { return false };
+        let Some((pricer, allowance)) = self.near(machine, vocabulary) else { return false };
         let known_stacks = pricer.stacks.extent();
         if !machine.step_bytes(bytes) {
             return false;
@@ -284,7 +286,7 @@ impl TokenLimit {
         };
         let left = self.limit.checked_sub(machine.depth() as u32 + 1);
         self.known_highest.as_ref().zip(left).is_some_and(|((threads, highest), tokens)| {
-            Allowance { tokens, cap: self.cap, floor: 0, rank: 0 }.admits(*highest)
+            Allowance { tokens, cap: self.cap, before: Price::default() }.admits(*highest)
                 && threads.len() == machine.threads().len()
                 && machine.threads().iter().zip(threads).all(is_within)
         })
@@ -293,13 +295,13 @@ impl TokenLimit {
     fn narrow_near(&mut self, machine: &mut Machine, vocabulary: &Vocabulary, mask: &mut [u32]) -> bool {
         machine.merge_as_sets_do();
         let free = mask.to_vec();
-        let allowance = self.near(machine, vocabulary).map(|(_, _, allowance)| allowance);
+        let allowance = self.near(machine, vocabulary).map(|(_, allowance)| allowance);
         let Some(pricer) = &mut self.pricer else { return true };
         let price = pricer.price(machine, vocabulary, allowance.map_or(0, |allowance| allowance.tokens + 1));
         let has_choice = price.reserve > price.floor;
         // With no token left, the walk only tells whether a choice is lost, as `no way` is after `no`.
         let narrowed = match allowance.is_some() || has_choice {
-            true => narrow::run(machine, vocabulary, pricer, allowance, mask),
+            true => narrow::run(machine, vocabulary, pricer, (price, allowance), mask),
             false => Narrowed::default(),
         };
         if allowance.is_none() {

@@ -51,6 +51,10 @@ pub(super) fn only_records(edge: Edge<'_>) -> bool {
         && edge.operations().all(|operation| matches!(operation, Operation::BeginItem | Operation::RecordByte))
 }
 
+pub(super) fn begins_item(edge: Edge<'_>) -> bool {
+    edge.operations().any(|operation| operation == Operation::BeginItem)
+}
+
 /// A register word, and one bit of it.
 pub(super) type Flag = (u32, u32);
 

@@ -11,6 +11,16 @@ use maskwright_ir::{Budget, random, special, text};
 use crate::{allowed, cases, emit, from_regex, from_text, random_tokens, vocabulary};
 
 const MEMO_BYTES: usize = 1 << 24;
+/// A second item with the same `e` needs a whole further member.
+const DISTINCT_OBJECTS: &str = r#"{"type": "array", "uniqueItems": true, "items": {"type": "object", "required": ["e"],
+    "properties": {"e": {"enum": [0, 1]}, "name": {"type": "string", "minLength": 9}}, "additionalProperties": false}}"#;
+
+fn from_schema(schema: &str, key_order: KeyOrder) -> Arc<Tables> {
+    let budget = Budget::default();
+    let mut context = Context::new(&budget);
+    let start = json_schema::lower(schema, &JsonSchemaOptions::new().key_order(key_order), &mut context).unwrap();
+    emit(context.module.finish(start))
+}
 
 fn limited(tables: &Arc<Tables>, vocabulary: &Arc<Vocabulary>, max_tokens: usize) -> Result<Matcher, TooFewTokens> {
     let mut matcher = Matcher::new(Arc::clone(tables), Arc::clone(vocabulary)).unwrap();
@@ -101,6 +111,7 @@ fn a_sampler_that_avoids_closing_finishes_json_in_time() {
         ),
         (r#"{"type": "array", "items": {"enum": ["a", "name"]}, "minItems": 70}"#, KeyOrder::Schema),
         (r#"{"type": "string", "minLength": 90}"#, KeyOrder::Schema),
+        (DISTINCT_OBJECTS, KeyOrder::Schema),
         (r#"{"type": "array", "contains": {"const": "name"}, "maxItems": 4}"#, KeyOrder::Schema),
         (r#"{"type": "object", "minProperties": 3, "additionalProperties": {"type": "null"}}"#, KeyOrder::Schema),
         (
@@ -109,10 +120,7 @@ fn a_sampler_that_avoids_closing_finishes_json_in_time() {
         ),
     ];
     for (schema, key_order) in schemas {
-        let budget = Budget::default();
-        let mut context = Context::new(&budget);
-        let start = json_schema::lower(schema, &JsonSchemaOptions::new().key_order(key_order), &mut context).unwrap();
-        let tables = emit(context.module.finish(start));
+        let tables = from_schema(schema, key_order);
         for seed in 0..cases(4) {
             stall(
                 &tables,
@@ -122,6 +130,30 @@ fn a_sampler_that_avoids_closing_finishes_json_in_time() {
                 schema,
             );
         }
+    }
+}
+
+#[test]
+fn an_item_is_like_an_earlier_one_only_while_it_has_room_to_differ() {
+    let tables = from_schema(DISTINCT_OBJECTS, KeyOrder::Schema);
+    let vocabulary = vocabulary(&Vec::from_iter((0..=255).map(|byte| vec![byte])), MEMO_BYTES);
+    let (text, rest) = (r#"[{"e":1},{"e":1"#, r#","name":"123456789"}]"#);
+    let takes_text = |max_tokens| {
+        let mut matcher = limited(&tables, &vocabulary, max_tokens).unwrap();
+        text.bytes().all(|byte| allowed(&mut matcher).contains(&byte.into()) && matcher.accept_token(byte.into()))
+    };
+    assert!(!(text.len()..text.len() + rest.len()).any(takes_text));
+    assert!(takes_text(text.len() + 2 * rest.len()));
+}
+
+#[test]
+fn a_sampler_that_avoids_closing_pays_the_debt_of_a_large_body_in_time() {
+    let vocabulary =
+        vocabulary(&random_tokens(&mut fastrand::Rng::with_seed(4), &[b"a", b"b", b" "], 300, 40), MEMO_BYTES);
+    // The plans of the second have a token for each byte.
+    for words in [60, 4000] {
+        let schema = format!(r#"{{"type": "string", "minLength": 150, "pattern": "^[a-z]+( [a-z]+){{0,{words}}}$"}}"#);
+        stall(&from_schema(&schema, KeyOrder::Schema), &vocabulary, 1, &mut fastrand::Rng::with_seed(0), &schema);
     }
 }
 

@@ -39,7 +39,9 @@ impl Shader {
             };
         }
         check!(Capacity: threads, arena, step);
-        check!(Head: threads, half, top, cost, reserve, rank, script, has_parts, shares, tokens_left, exit, quoted);
+        check!(
+            Head: threads, half, top, cost, reserve, rank, least_rank, script, has_parts, shares, tokens_left, exit, quoted
+        );
         check!(Shares: choices, text, cap);
         check!(Quoted: hash, mark);
         check!(Shape: capacity, two, rows, workgroups, tokens, spellings, end_tokens, nodes, sorted, sorted_count,

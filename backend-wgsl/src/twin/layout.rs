@@ -10,6 +10,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use maskwright_backend_cpu::effect::Quoted;
+use maskwright_backend_cpu::limit::Price;
 pub use maskwright_backend_cpu::limit::{ENDLESS, Shares};
 
 /// In place of a token: there is none.
@@ -63,7 +64,7 @@ impl Capacity {
 impl Default for Capacity {
     /// The most with which 256 rows can all pick at once, within the default limits of WebGPU.
     fn default() -> Self {
-        Self { threads: 96, arena: 9840, step: 2340 }
+        Self { threads: 96, arena: 10_660, step: 2535 }
     }
 }
 
@@ -85,6 +86,8 @@ pub struct Head {
     pub reserve: u32,
     /// The rank of the text, which a token must lower where the reserve does not fit.
     pub rank: u32,
+    /// The least rank of its readings, which the token may lower instead.
+    pub least_rank: u32,
     /// While the floor does not fit in the limit, the address of the [plan] for the rest of the script. Else 0.
     pub script: u32,
     /// 1 if the grammar has limited parts, and else 0.
@@ -98,6 +101,16 @@ pub struct Head {
     pub exit: u32,
     /// What a rule needs of the text so far to claim a key that its caller read.
     pub quoted: Quoted,
+}
+
+impl Head {
+    pub(super) fn price(&self) -> Price {
+        Price { floor: self.cost, reserve: self.reserve, rank: self.rank, least_rank: self.least_rank }
+    }
+
+    pub(super) fn set_price(&mut self, price: Price) {
+        Price { floor: self.cost, reserve: self.reserve, rank: self.rank, least_rank: self.least_rank } = price;
+    }
 }
 
 /// One way to read the text so far.
@@ -149,8 +162,10 @@ pub mod frame {
     pub const RESERVE: u32 = 10;
     /// In the first frame of a list: the highest of their ranks.
     pub const RANK: u32 = 11;
+    /// In the first frame of a list: the lowest of their least ranks.
+    pub const LEAST_RANK: u32 = 12;
     /// The size of a frame.
-    pub const WORDS: u32 = 12;
+    pub const WORDS: u32 = 13;
 }
 
 /// A text that an item has claimed, in a list of them.

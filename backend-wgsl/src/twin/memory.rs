@@ -103,14 +103,16 @@ impl Memory {
 
     /// The price of finishing the text once a rule that runs on `stack` has finished.
     pub fn price(&self, stack: u32) -> Price {
-        let [floor, reserve, rank] = [frame::LEAST_COST, frame::RESERVE, frame::RANK].map(|at| self.field(stack, at));
-        Price { floor, reserve, rank }
+        let fields = [frame::LEAST_COST, frame::RESERVE, frame::RANK, frame::LEAST_RANK];
+        let [floor, reserve, rank, least_rank] = fields.map(|at| self.field(stack, at));
+        Price { floor, reserve, rank, least_rank }
     }
 
     fn set_price(&mut self, stack: u32, price: Price) {
         self.set(stack + frame::LEAST_COST, price.floor);
         self.set(stack + frame::RESERVE, price.reserve);
         self.set(stack + frame::RANK, price.rank);
+        self.set(stack + frame::LEAST_RANK, price.least_rank);
     }
 
     /// A stack whose one return point is `resumed`.

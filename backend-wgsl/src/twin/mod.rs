@@ -75,7 +75,7 @@ impl FixedMachine {
             (head.tokens_left, head.shares) = (limit, terms::shares(&program.costs, &program.parts, limit, cap));
         }
         let mut walk = Walk::new(&program, capacity, head, &mut memory);
-        Price { floor: head.cost, reserve: head.reserve, rank: head.rank } = walk.price(program.start());
+        head.set_price(walk.price(program.start()));
         if walk.narrowed {
             return Err(Unfit::Capacity { needed: program.capacity_for_limits() });
         }
@@ -167,11 +167,12 @@ impl FixedMachine {
         let mut walk = self.walk();
         let cheapest = walk.run(bytes).then(|| walk.cheapest());
         let (threads, narrowed) = (walk.queue, walk.narrowed);
-        let Head { tokens_left, cost, rank, script, shares, .. } = self.head;
+        let Head { tokens_left, script, shares, .. } = self.head;
         let is_admitted = |price: Price| {
             // A walk that narrowed may have dropped the dearest reading.
-            let price = if narrowed { Price { reserve: ENDLESS, rank: ENDLESS, ..price } } else { price };
-            let admits = |tokens| Allowance { tokens, cap: shares.cap, floor: cost, rank }.admits(price);
+            let price =
+                if narrowed { Price { reserve: ENDLESS, rank: ENDLESS, least_rank: ENDLESS, ..price } } else { price };
+            let admits = |tokens| Allowance { tokens, cap: shares.cap, before: self.head.price() }.admits(price);
             let is_excused = is_exit && (price.floor < tokens_left || script != 0);
             tokens_left == ENDLESS || is_excused || tokens_left.checked_sub(1).is_some_and(admits)
         };
@@ -208,7 +209,7 @@ impl FixedMachine {
         self.memory.copy(threads.start, cheapest * thread::WORDS, thread::WORDS);
         self.memory.copy(threads.at(cheapest), 0, thread::WORDS);
         self.head.threads = threads.count;
-        Price { floor: self.head.cost, reserve: self.head.reserve, rank: self.head.rank } = price;
+        self.head.set_price(price);
         self.status |= if narrowed { status::NARROWED } else { 0 };
     }
 
@@ -216,7 +217,7 @@ impl FixedMachine {
         let thread = self.walk().past_exit();
         self.memory.set_thread(0, thread);
         self.head.threads = u32::from(thread.state < self.program.notes());
-        (self.head.cost, self.head.rank) = (1, ENDLESS);
+        (self.head.cost, self.head.rank, self.head.least_rank) = (1, ENDLESS, ENDLESS);
         self.status |= status::NARROWED;
     }
 

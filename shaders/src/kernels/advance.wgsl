@@ -84,6 +84,7 @@ fn take_exit(exit: Exit) {
     row.head.threads = u32(!is_in_plan(thread));
     row.head.cost = 1u;
     row.head.rank = ENDLESS;
+    row.head.least_rank = ENDLESS;
 }
 
 // The cheapest changes places with the first.
@@ -96,6 +97,7 @@ fn keep_threads() {
     row.head.cost = cheapest.price.x;
     row.head.reserve = cheapest.price.y;
     row.head.rank = cheapest.price.z;
+    row.head.least_rank = cheapest.price.w;
 }
 
 // Returns the status bits to raise.

@@ -134,6 +134,6 @@ fn verdict_by_kinds(thread: Thread, text: Text) -> u32 {
     if looped.state == 0u {
         return REFUSED;
     }
-    let verdict = verdict_on_price(text, listed_price(looped), looped);
+    let verdict = verdict_on_price(text, listed_price(looped), vec2(is_in_text(looped)));
     return select(verdict, UNSURE, (verdict & DENIED) != 0u);
 }

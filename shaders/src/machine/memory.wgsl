@@ -121,6 +121,7 @@ fn push_frame(resumed: Thread, next: u32, cost: u32, price: Price, depth: u32) -
         store(frame + FRAME_LEAST_COST, price.x);
         store(frame + FRAME_RESERVE, price.y);
         store(frame + FRAME_RANK, price.z);
+        store(frame + FRAME_LEAST_RANK, price.w);
         store(frame + FRAME_DEPTH, depth);
     }
     return frame;

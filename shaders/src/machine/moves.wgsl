@@ -145,7 +145,7 @@ fn enter(call: u32, resumed: Thread) -> Thread {
         if part != 0u {
             // To the part, the tokens past its deadline are as good as spent.
             stamped.max = row.head.tokens_left - min(part, row.head.tokens_left);
-            price = max(price, Price(stamped.max, stamped.max, 0u));
+            price = max(price, Price(stamped.max, stamped.max, 0u, 0u));
         }
         callee.stack = push_frame(stamped, 0u, price.x, price, depth_of(resumed) + FRAME_WORDS);
         if callee.stack == 0u {
@@ -187,7 +187,7 @@ fn rough_cost(thread: Thread) -> u32 {
 // Under a limit, the price of finishing the text. Else only that rough cost.
 fn price_of(thread: Thread) -> Price {
     if row.head.tokens_left == ENDLESS {
-        return Price(rough_cost(thread), 0u, 0u);
+        return Price(rough_cost(thread), 0u, 0u, 0u);
     }
     if is_listed(thread) {
         return listed_price(thread);

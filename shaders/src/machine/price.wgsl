@@ -3,11 +3,11 @@
 
 // The floor, the choices, the texts and the rank of one rule.
 alias Need = vec4<u32>;
-// The floor, the reserve and the rank of a text.
-alias Price = vec3<u32>;
+// The floor, the reserve, the rank and the least rank of a text.
+alias Price = vec4<u32>;
 
 const ENDLESS_NEED = Need(ENDLESS, 0u, 0u, 0u);
-const UNREAD = Price(ENDLESS, 0u, 0u);
+const UNREAD = Price(ENDLESS, 0u, 0u, ENDLESS);
 
 // The address of the node of `thread`, or 0 if that owes too many ticks to have one.
 fn node_of(thread: Thread) -> u32 {
@@ -49,7 +49,7 @@ fn price_then(first: Price, later: Price) -> Price {
 
 // The price of two readings of one text.
 fn price_or(a: Price, b: Price) -> Price {
-    return Price(min(a.x, b.x), max(a.yz, b.yz));
+    return Price(min(a.x, b.x), max(a.yz, b.yz), min(a.w, b.w));
 }
 
 // The same, but among limited parts a reading that cannot finish in time gives way to one that can.
@@ -64,18 +64,19 @@ fn price_or_in_time(a: Price, b: Price) -> Price {
 fn price_of_need(need: Need) -> Price {
     let counts = min(need.yz, vec2(LARGEST_COUNT));
     let choices = (counts.x * row.head.shares.choices + WHOLE_SHARE - 1u) / WHOLE_SHARE;
-    return Price(need.x, saturating_add(need.x, choices + counts.y * row.head.shares.text), need.w);
+    return Price(need.x, saturating_add(need.x, choices + counts.y * row.head.shares.text), need.ww);
 }
 
 // The price of finishing the text once a rule that runs on `stack` has finished.
 fn price_under(stack: u32) -> Price {
-    return Price(field_of(stack, FRAME_LEAST_COST), field_of(stack, FRAME_RESERVE), field_of(stack, FRAME_RANK));
+    let ranks = vec2(field_of(stack, FRAME_RANK), field_of(stack, FRAME_LEAST_RANK));
+    return Price(field_of(stack, FRAME_LEAST_COST), field_of(stack, FRAME_RESERVE), ranks);
 }
 
 // Whether a token that leads to `price` would break the row's limit.
 fn is_late(price: Price) -> bool {
     let left = row.head.tokens_left;
     let reserve = min(price.y, saturating_add(price.x, row.head.shares.cap));
-    let gets_on = price.z < row.head.rank || price.x < row.head.cost;
+    let gets_on = any(price.xzw < vec3(row.head.cost, row.head.rank, row.head.least_rank));
     return left != ENDLESS && (price.x >= left || (reserve >= left && !gets_on));
 }

@@ -36,7 +36,7 @@ fn quick_verdict_on(text: Text, threads: u32) -> u32 {
         }
         let glided = glide(load_thread(index * THREAD_WORDS), text);
         if glided.verdict == ALLOWED && has_independent_threads() {
-            return verdict_on_price(text, glided.price, glided.thread);
+            return verdict_on_price(text, glided.price, vec2(is_in_text(glided.thread)));
         }
         verdict |= select(UNSURE, REFUSED, glided.verdict == REFUSED);
     }
@@ -48,20 +48,22 @@ fn has_independent_threads() -> bool {
     return row.head.threads == 1u || row.head.tokens_left == ENDLESS;
 }
 
-// The verdict on a `text` that the grammar allows, and that leads to `price`. `after` is the most open thread there.
-fn verdict_on_price(text: Text, price: Price, after: Thread) -> u32 {
+// The verdict on a `text` that the grammar allows, and that leads to `price`. `in_text` says whether any thread there, and
+// whether each, is in open text.
+fn verdict_on_price(text: Text, price: Price, in_text: vec2<bool>) -> u32 {
     if !is_late(price) {
         return ALLOWED;
     }
     if (atomicLoad(&statuses[row_index]) & STATUS_DECIDED) != 0u {
         return STATUS_STEERED;
     }
-    var cuts_number = text.end - text.start == 1u && byte_at(text.start) - 0x30u < 10u;
-    for (var index = 0u; cuts_number && index < row.head.threads; index++) {
+    let is_digit = text.end - text.start == 1u && byte_at(text.start) - 0x30u < 10u;
+    var cuts_number = false;
+    for (var index = 0u; is_digit && !cuts_number && index < row.head.threads; index++) {
         cuts_number = openness_of(load_thread(index * THREAD_WORDS)) == OPENNESS_NUMBER;
     }
     let has_choice = row.head.reserve > row.head.cost;
-    let is_denied = has_choice && price.z < row.head.rank && openness_of(after) != OPENNESS_TEXT;
+    let is_denied = has_choice && any((price.zw < vec2(row.head.rank, row.head.least_rank)) & !in_text);
     return STATUS_STEERED | select(select(0u, DENIED, is_denied), STATUS_DECIDED, cuts_number);
 }
 
@@ -81,22 +83,27 @@ fn full_verdict(token: u32, scratch: u32, floor: u32) -> u32 {
             continue;
         }
         // A walk that narrowed may have dropped the dearest reading.
-        let price = select(cheapest.price, Price(cheapest.price.x, ENDLESS, ENDLESS), narrowed);
+        let price = select(cheapest.price, Price(cheapest.price.x, vec3(ENDLESS)), narrowed);
         let is_excused = reading == row.head.exit && (price.x < row.head.tokens_left || row.head.script != 0u);
         if is_excused || !is_late(price) {
             return ALLOWED;
         }
-        verdict |= verdict_on_price(text, price, most_open_thread());
+        verdict |= verdict_on_price(text, price, queue_in_text());
     }
     return verdict;
 }
 
-fn most_open_thread() -> Thread {
-    var index = 0u;
-    while index + 1u < queue.count && openness_of(queued(index)) != OPENNESS_TEXT {
-        index++;
+fn is_in_text(thread: Thread) -> bool {
+    return openness_of(thread) == OPENNESS_TEXT;
+}
+
+// Whether any thread of the queue is in open text, and whether each is.
+fn queue_in_text() -> vec2<bool> {
+    var count = 0u;
+    for (var index = 0u; index < queue.count; index++) {
+        count += u32(is_in_text(queued(index)));
     }
-    return queued(index);
+    return vec2(count > 0u, count == queue.count);
 }
 
 // The verdict on such a token, with nothing written outside the scratch of `lane`.
