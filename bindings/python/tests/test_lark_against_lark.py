@@ -150,6 +150,28 @@ def test_random_grammars_accept_what_lark_parses(kind: Any, lexer: Any, tmp_path
     assert collisions > 0 or kind == "earley"
 
 
+@pytest.mark.parametrize("levels", [3, 6, 11])
+def test_levels_of_operators_around_a_lambda_agree_with_lark(levels: int) -> None:
+    operators = ["or", "and", "<", "in", "|", "&", "+", "*", "is", "%", "^"][:levels]
+    source = "".join(
+        f'e{level}: e{level + 1} ("{operator}" e{level + 1}){"?" if operator == "<" else "*"}\n'
+        for level, operator in enumerate(operators)
+    )
+    source += f'e{levels}: NAME | "(" e0 ")" | "fun" body\nbody: e0 | "pass"\nNAME: /[a-z]+/\n%ignore " "'
+    parser, grammar = lark.Lark(source, parser="lalr", start="e0"), mw.Grammar.lark(source, parser="lalr", start="e0")
+    is_narrowed = any(warning.kind == "narrowed" for warning in grammar.warnings)
+    assert is_narrowed == (levels == 11)
+    rng, taken = random.Random(levels), 0
+    for _ in range(20 * GRAMMARS):
+        operands = rng.choices(["x", "(x)", "fun x", "fun pass", "fun(x<x)"], k=rng.randrange(1, 5))
+        words = [word for operand in operands for word in (rng.choice(operators), operand)][1:]
+        text = "".join(word + rng.choice(["", " ", " "]) for word in words)
+        ours, theirs = grammar.matches(text), parses(parser, text)
+        assert ours == theirs or (theirs and is_narrowed and "fun" in text), repr(text)
+        taken += ours
+    assert taken > 5 * GRAMMARS
+
+
 class TreeIndenter(Indenter):
     NL_type = "_NL"
     OPEN_PAREN_types = ["LPAR"]  # noqa: RUF012

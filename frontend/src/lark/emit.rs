@@ -4,14 +4,16 @@
 //! what follows cannot extend what came before, so all exits are alike and there is one copy.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use foldhash::HashMap;
 use maskwright_ir::{Accept, Bounds, Edge, Label, Leaf, Rule, RuleId, StateId};
 
 use super::lex::scan::{Boundary, Scan, ScanId, ScanState, reduce};
 use super::lex::terminal::{Texts, is_long};
-use super::network::{Input, State};
+use super::network::State;
 use super::product::{Change, Product, Situation};
+use super::returns::{Read, Reading, Returns};
 use crate::regex::Dialect;
 use crate::text::{Language, Move, Utf8Builder, WORK_PER_SPELLED_EDGE};
 use crate::{Context, Diagnostic, compose};
@@ -36,8 +38,9 @@ pub(super) fn emit(
         ranges_of_class[class as usize].push((first, last));
     }
     let exits = product.final_exits();
-    let (rules, leaves, unwritten) = Default::default();
-    let mut emitter = Emitter { product, context, max_ignored, ranges_of_class, rules, leaves, unwritten, states: 0 };
+    let (rules, leaves, returns, unwritten, states) = Default::default();
+    let mut emitter =
+        Emitter { product, context, max_ignored, ranges_of_class, rules, leaves, returns, unwritten, states };
     let start = emitter.rule(0, exits);
     while let Some((id, instance, exits)) = emitter.unwritten.pop() {
         let rule = emitter.write(instance, &exits)?;
@@ -56,6 +59,7 @@ struct Emitter<'a, 'b, 'c, 'd> {
     ranges_of_class: Vec<Vec<(u32, u32)>>,
     rules: HashMap<(usize, Vec<Change>), RuleId>,
     leaves: HashMap<(ScanId, Vec<Boundary>), RuleId>,
+    returns: HashMap<(usize, State, Situation), Rc<Returns>>,
     unwritten: Vec<(RuleId, usize, Vec<Change>)>,
     /// The states of all that is written so far.
     states: usize,
@@ -69,15 +73,10 @@ struct Draft<'a> {
     /// By the state of the network, the situation as far as it matters there, and the ways in which the rule may end.
     states: HashMap<(State, Situation, Vec<bool>), StateId>,
     arrivals: HashMap<(State, Change), Option<StateId>>,
-    /// What a step becomes, by what it reads, its target, and as much of the situation as outlasts it.
-    readings: HashMap<(Read, State, Change), Vec<Edge>>,
+    readings: HashMap<Reading, Vec<Edge>>,
     pending: Vec<(StateId, State, Change)>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Read {
-    Instance(usize),
-    Terminal(usize, ScanId),
+    /// The readings that states have yet to get.
+    unread: Vec<(StateId, Reading)>,
 }
 
 impl Emitter<'_, '_, '_, '_> {
@@ -95,69 +94,128 @@ impl Emitter<'_, '_, '_, '_> {
         let network = self.product.network;
         let (rule, entry) =
             (&network.rules[self.product.instances[instance].rule], self.product.instances[instance].entry);
-        let (bytes, states, arrivals, readings, pending) = Default::default();
-        let mut draft = Draft { bytes, entry, exits, states, arrivals, readings, pending };
+        let (bytes, states, arrivals, readings, pending, unread) = Default::default();
+        let mut draft = Draft { bytes, entry, exits, states, arrivals, readings, pending, unread };
         self.arrive(&mut draft, rule.start, Change::default())?;
         while let Some((from, state, change)) = draft.pending.pop() {
             self.context.budget.check_states(self.states + draft.bytes.automaton.state_count())?;
             if network.graph.accepts[state] && exits.binary_search(&change).is_ok() {
                 draft.bytes.automaton.set_accept(from, Accept::Yes);
             }
-            let now = self.product.situation(entry, change);
             for step in &network.graph.steps[state] {
-                let (read, lasting) = match step.input {
-                    Input::Nothing | Input::Ban(_) => {
-                        let change =
-                            if let Input::Ban(ban) = step.input { self.product.banning(change, ban) } else { change };
-                        if let Some(target) = self.arrive(&mut draft, step.target, change)? {
-                            draft.bytes.automaton.edge(from, Label::EMPTY, target);
-                        }
-                        continue;
+                if let Some(change) = self.product.without_reading(step, change) {
+                    if let Some(target) = self.arrive(&mut draft, step.target, change)? {
+                        draft.bytes.automaton.edge(from, Label::EMPTY, target);
                     }
-                    Input::Rule(callee) => {
-                        let callee = self.product.instance(callee, now)?;
-                        let can_be_empty = self.product.instances[callee].can_be_empty();
-                        (Read::Instance(callee), if can_be_empty { change } else { Change::default() })
-                    }
-                    Input::Terminal(terminal, mode) => {
-                        let Some(scan) = self.product.scan(terminal, now)? else { continue };
-                        (Read::Terminal(terminal, scan), now.reading(Boundary::START, mode))
-                    }
-                };
-                let key = (read, step.target, lasting);
-                if !draft.readings.contains_key(&key) {
-                    let edges = self.edges(&mut draft, key)?;
-                    draft.readings.insert(key, edges);
+                } else if let Some(reading) = self.product.reading(step, entry, change)? {
+                    draft.unread.push((from, reading));
                 }
-                let edges = &draft.readings[&key];
-                self.context.budget.spend(10 + 20 * edges.len())?;
-                edges.iter().for_each(|edge| draft.bytes.automaton.edge(from, edge.label, edge.target));
+            }
+            while let Some((from, reading)) = draft.unread.pop() {
+                self.read(&mut draft, from, reading)?;
             }
         }
         self.states += draft.bytes.automaton.state_count();
         Ok(Rule::own(rule.name.clone(), draft.bytes.automaton.finish()))
     }
 
+    /// Gives `from` the edges of `reading`.
+    fn read(&mut self, draft: &mut Draft<'_>, from: StateId, reading: Reading) -> Result<(), Diagnostic> {
+        if !draft.readings.contains_key(&reading) {
+            let edges = self.edges(draft, reading)?;
+            draft.readings.insert(reading, edges);
+        }
+        let edges = &draft.readings[&reading];
+        self.context.budget.spend(10 + 20 * edges.len())?;
+        edges.iter().for_each(|edge| draft.bytes.automaton.edge(from, edge.label, edge.target));
+        Ok(())
+    }
+
     fn edges(
         &mut self,
         draft: &mut Draft<'_>,
-        (read, target, lasting): (Read, State, Change),
+        Reading { read, target, lasting }: Reading,
     ) -> Result<Vec<Edge>, Diagnostic> {
         match read {
-            Read::Instance(callee) => {
-                let exits = self.product.instances[callee].exits.clone();
-                let exits = exits.into_iter().map(|exit| (exit, self.product.then(lasting, exit))).collect();
-                let groups = self.group(draft, target, exits)?.into_iter();
-                Ok(groups
-                    .map(|(target, exits)| Edge { label: Label::call(self.rule(callee, exits)), target })
-                    .collect())
-            }
+            Read::Instance(callee) => self.calls(draft, callee, target, lasting),
             Read::Terminal(terminal, scan) => {
-                let ends = self.product.scanner.ends(scan).iter().map(|&end| (end, lasting.ending(end))).collect();
-                let groups = self.group(draft, target, ends)?;
+                let mut groups: BTreeMap<StateId, Vec<Boundary>> = BTreeMap::new();
+                for end in self.product.scanner.ends(scan).to_vec() {
+                    if let Some(state) = self.arrive(draft, target, lasting.ending(end))? {
+                        groups.entry(state).or_default().push(end);
+                    }
+                }
                 self.terminal(&mut draft.bytes, terminal, scan, groups)
             }
         }
+    }
+
+    /// The edges that call `callee` and return to `target`.
+    ///
+    /// The exits with which the rule may end at once get a call of their own, if they cut across the others' groups.
+    /// Cutting those groups instead would double the copies at each level of a chain of operators.
+    fn calls(
+        &mut self,
+        draft: &mut Draft<'_>,
+        callee: usize,
+        target: State,
+        before: Change,
+    ) -> Result<Vec<Edge>, Diagnostic> {
+        let returns = self.returns(draft.entry, callee, target, before)?;
+        let (mut ending, mut cuts_across) = (Vec::new(), false);
+        for group in &returns.groups {
+            let earlier = ending.len();
+            if self.product.can_end(target) {
+                self.context.budget.spend(4 * group.len())?;
+                for &exit in group {
+                    let change = self.product.then(before, exit);
+                    let mut exits = self.product.exits_from(target, change);
+                    ending.extend(exits.any(|it| draft.exits.binary_search(&it).is_ok()).then_some(exit));
+                }
+            }
+            cuts_across |= ![0, group.len()].contains(&(ending.len() - earlier));
+        }
+
+        let mut calls = Vec::new();
+        if let Some(cover) = &returns.cover {
+            for (exits, readings) in cover {
+                let state = draft.bytes.automaton.state();
+                draft.unread.extend(readings.iter().map(|&reading| (state, reading)));
+                calls.push((exits.clone(), state));
+            }
+        } else {
+            for group in &returns.groups {
+                let change = self.product.then(before, group[0]);
+                let state = self.arrive(draft, target, if cuts_across { change.going_on() } else { change })?;
+                calls.extend(state.map(|state| (group.clone(), state)));
+            }
+        }
+        if !ending.is_empty() && (cuts_across || returns.cover.is_some()) {
+            let end = draft.bytes.automaton.state();
+            draft.bytes.automaton.set_accept(end, Accept::Yes);
+            calls.push((ending, end));
+        }
+        self.context.budget.spend(calls.iter().map(|(exits, _)| 10 + exits.len()).sum())?;
+        Ok(calls
+            .into_iter()
+            .map(|(exits, target)| Edge { label: Label::call(self.rule(callee, exits)), target })
+            .collect())
+    }
+
+    fn returns(
+        &mut self,
+        entry: Situation,
+        callee: usize,
+        target: State,
+        before: Change,
+    ) -> Result<Rc<Returns>, Diagnostic> {
+        let (before, instance) = (self.product.situation(entry, before), &self.product.instances[callee]);
+        let key = (callee, target, if instance.can_be_empty() { before } else { instance.entry });
+        if let Some(known) = self.returns.get(&key) {
+            return Ok(known.clone());
+        }
+        let returns = Returns::new(self.product, callee, target, before)?;
+        Ok(self.returns.entry(key).or_insert(Rc::new(returns)).clone())
     }
 
     /// The state of the draft for arriving at `state` with `change`, unless that plainly leads nowhere.
@@ -178,22 +236,6 @@ impl Emitter<'_, '_, '_, '_> {
             arrival = Some(*draft.states.entry(key).or_insert(id));
         }
         Ok(*draft.arrivals.entry((state, change)).or_insert(arrival))
-    }
-
-    /// Groups the ways in which a callee or a terminal ends by the state that they lead to.
-    fn group<T>(
-        &mut self,
-        draft: &mut Draft<'_>,
-        target: State,
-        ends: Vec<(T, Change)>,
-    ) -> Result<BTreeMap<StateId, Vec<T>>, Diagnostic> {
-        let mut groups: BTreeMap<StateId, Vec<T>> = BTreeMap::new();
-        for (end, change) in ends {
-            if let Some(state) = self.arrive(draft, target, change)? {
-                groups.entry(state).or_default().push(end);
-            }
-        }
-        Ok(groups)
     }
 
     /// The edges by which any state reads `scan`.

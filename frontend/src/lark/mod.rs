@@ -5,7 +5,7 @@
 //! | Read | `read/` | The rules and terminals of the grammar and its imports |
 //! | Parse | `network/` as written; `lalr/` and `llguidance/` make their own | One automaton over terminals a rule |
 //! | Lex | `terminals`, `lex/` | What each terminal matches after each *boundary* |
-//! | Join | `product`, `emit` | Rules of the IR, specialized to the *situations* that reach them |
+//! | Join | `product`, `returns`, `emit` | Rules of the IR, specialized to the *situations* that reach them |
 //!
 //! A situation is a boundary, the lexer's *mode*, and the terminals that the parser has *banned*. There are finitely
 //! many, so folding them into the rules leaves the machine neither a lexer nor a parse table.
@@ -18,6 +18,7 @@ mod llguidance;
 mod network;
 mod product;
 mod read;
+mod returns;
 mod terminals;
 #[cfg(test)]
 mod tests;
@@ -39,11 +40,16 @@ use self::read::symbols::Symbols;
 use crate::regex::Tree;
 use crate::{Context, Diagnostic, Kind};
 
-/// Conditions may linger where that makes the product at most this many times larger, or keeps it below that size.
-const LINGERING_GROWTH: usize = 2;
-const SMALL_PRODUCT: usize = 2_000;
-/// Finding that out may take as much work as the product did, or this much.
-const SMALL_WORK: u64 = 1_000_000;
+/// The boundaries in which a condition lingers, times the steps of the network. Under a lexer that has rivals they come
+/// from everyday texts, such as a `/` that might have begun a regex, and elsewhere from odd ones, such as `"\"`.
+const LINGERING_WITH_RIVALS: usize = 6_000;
+const LINGERING_ALONE: usize = 1_500;
+/// Any grammar has room for this many, but only if that is all of them: so few would save hardly a text.
+const LEAST_LINGERING: usize = 16;
+/// A terminal may need a leaf for each pair of them.
+const MOST_LINGERING: usize = 100;
+/// A condition that most characters leave open doubles every rule, which only a network this small can afford.
+const MAX_PERVADED_STEPS: usize = 350;
 /// Past this size of the written network's product, warnings name terminals and not each of their uses.
 const LARGEST_DETAILED: usize = 20_000;
 /// Each `%lark` inside another takes call stack.
@@ -142,6 +148,10 @@ fn prepare_dynamic<'a, 'b: 'a>(
     let mut scanner = Scanner::new(tree, terminals, options.lexer == Lexer::DynamicComplete, budget)?;
     let mut network = written.clone();
     network.simplify(network::INLINING, budget)?;
+    if options.lexer == Lexer::DynamicComplete {
+        // A terminal that may end anywhere would otherwise keep a thread for each count.
+        network.call_repeated_terminals(budget)?;
+    }
     network.place_terminals(|terminal| Some(symbols.terminals[terminal].id));
     if let Some(&first) = ignored.first() {
         let gap = scanner.terminal(Texts::Gap(ignored), first);
@@ -160,22 +170,23 @@ fn join(
     options: &LarkOptions,
     context: &mut Context<'_>,
 ) -> Result<RuleId, Diagnostic> {
-    let (budget, before) = (context.budget, context.budget.spent());
-    let mut product = Product::explore(network, &mut scanner, usize::MAX)?;
-    if !product.scanner.lingering.is_empty() {
-        let (most, work) = (SMALL_PRODUCT.max(LINGERING_GROWTH * product.size), budget.spent() - before);
-        product.scanner.lets_linger = true;
-        let fits = || Product::explore(network, product.scanner, most).map(|lingering| lingering.size <= most);
-        product.scanner.lets_linger = budget.attempt(SMALL_WORK.max(work), fits)? == Some(true);
-        if product.scanner.lets_linger {
-            product = Product::explore(network, &mut scanner, most)?;
-        }
+    let steps: usize = network.graph.steps.iter().map(Vec::len).sum();
+    let room = if network.modes.is_empty() { LINGERING_ALONE } else { LINGERING_WITH_RIVALS } / steps.max(1);
+    (scanner.lingering_room, scanner.lets_pervade) =
+        (room.clamp(LEAST_LINGERING, MOST_LINGERING), steps <= MAX_PERVADED_STEPS);
+    let is_worthwhile =
+        |it: &Product<'_, '_>| it.scanner.lingering_room > LEAST_LINGERING || it.scanner.lingering.is_empty();
+    let mut product = Product::explore(network, &mut scanner, is_worthwhile)?;
+    if !is_worthwhile(&product) {
+        scanner.stop_lingering();
+        product = Product::explore(network, &mut scanner, |_| true)?;
     }
     let narrowed = warnings::narrowed(product.scanner, &definitions.syntax);
     let is_plain = written.map(|written| warnings::all_can_pass(written, product.scanner)).transpose()? == Some(true);
     let written = written.filter(|_| !is_plain);
-    let detailed = written.map(|written| Product::explore(written, product.scanner, LARGEST_DETAILED)).transpose()?;
-    let mut warnings = match detailed.filter(|detailed| detailed.size <= LARGEST_DETAILED) {
+    let is_small = |it: &Product<'_, '_>| it.size <= LARGEST_DETAILED;
+    let detailed = written.map(|written| Product::explore(written, product.scanner, is_small)).transpose()?;
+    let mut warnings = match detailed.filter(is_small) {
         Some(mut detailed) => warnings::impassable(&mut detailed, &definitions.syntax)?,
         None => warnings::impassable(&mut product, &definitions.syntax)?,
     };

@@ -3,6 +3,8 @@
 //! This is the intersection of a grammar with a finite machine, the lexer, made only as far as it is reached. In
 //! `start: name "from"`, the rule `name` ends in the situation "no letter follows", after which `"from"` has no texts.
 
+use std::collections::VecDeque;
+
 use foldhash::{HashMap, HashSet, HashSetExt};
 use maskwright_ir::{Exceeded, Interner};
 
@@ -12,7 +14,7 @@ use super::network::{Ban, Bans, END, Input, Mode, NO_BAN, Network, State, Step};
 use super::read::syntax::Id;
 
 /// All that the text so far asks of the next terminal.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Situation {
     boundary: Boundary,
     mode: Mode,
@@ -26,6 +28,8 @@ pub(super) struct Change {
     left: Option<(Boundary, Mode)>,
     /// What was banned after that.
     ban: Ban,
+    /// Whether the rule must read another terminal before it ends. No exit has this.
+    goes_on: bool,
 }
 
 /// A rule, entered in any situation that it cannot tell from `entry`.
@@ -79,8 +83,12 @@ pub(super) struct Product<'a, 'b> {
 }
 
 impl<'a, 'b> Product<'a, 'b> {
-    /// Stops early if its size passes `most`.
-    pub fn explore(network: &'a Network, scanner: &'a mut Scanner<'b>, most: usize) -> Result<Self, Exceeded> {
+    /// Stops early unless it `goes_on`.
+    pub fn explore(
+        network: &'a Network,
+        scanner: &'a mut Scanner<'b>,
+        goes_on: fn(&Self) -> bool,
+    ) -> Result<Self, Exceeded> {
         let mut product = Self {
             network,
             scanner,
@@ -97,10 +105,11 @@ impl<'a, 'b> Product<'a, 'b> {
         };
         product.find_endings()?;
         let first = Situation { boundary: Boundary::START, mode: network.first_mode, ban: NO_BAN };
-        let mut pending =
-            vec![(product.instance(network.root, first)?, network.rules[network.root].start, Change::default())];
+        // Breadth first, so that the room for lingering goes to the shortest texts.
+        let whole = product.instance(network.root, first)?;
+        let mut pending = VecDeque::from([(whole, network.rules[network.root].start, Change::default())]);
         let mut seen = HashSet::with_capacity(2 * network.graph.steps.len());
-        while let Some(position) = pending.pop().filter(|_| product.size <= most) {
+        while let Some(position) = pending.pop_front().filter(|_| goes_on(&product)) {
             product.scanner.budget.spend(10)?;
             if seen.insert(position) {
                 product.size += 1;
@@ -113,7 +122,7 @@ impl<'a, 'b> Product<'a, 'b> {
     fn visit(
         &mut self,
         (instance, state, change): (usize, State, Change),
-        pending: &mut Vec<(usize, State, Change)>,
+        pending: &mut VecDeque<(usize, State, Change)>,
     ) -> Result<(), Exceeded> {
         let (network, now) = (self.network, self.situation(self.instances[instance].entry, change));
         self.scanner.budget.spend(30 + 10 * network.graph.steps[state].len())?;
@@ -121,15 +130,15 @@ impl<'a, 'b> Product<'a, 'b> {
             self.instances[instance].exits.push(change);
             for (caller, at_call, call) in self.instances[instance].callers.clone() {
                 self.passed.extend(call.origin.map(|origin| (origin, (call.input, true))));
-                pending.push((caller, call.target, self.then(at_call, change)));
+                pending.push_back((caller, call.target, self.then(at_call, change)));
             }
         }
         for &step in &network.graph.steps[state] {
             let mut earlier = pending.len();
             let arrive = |change| (instance, step.target, change);
             match step.input {
-                Input::Nothing => pending.push(arrive(change)),
-                Input::Ban(ban) => pending.push(arrive(self.banning(change, ban))),
+                Input::Nothing => pending.push_back(arrive(change)),
+                Input::Ban(ban) => pending.push_back(arrive(self.banning(change, ban))),
                 Input::Terminal(terminal, mode) => {
                     let ends = self.scan(terminal, now)?.map_or(&[][..], |scan| self.scanner.ends(scan));
                     pending.extend(ends.iter().map(|&end| arrive(now.reading(end, mode))));
@@ -139,11 +148,11 @@ impl<'a, 'b> Product<'a, 'b> {
                     let callee = self.instance(rule, now)?;
                     self.instances[callee].callers.push((instance, change, step));
                     if callee == known {
-                        pending.push((callee, network.rules[rule].start, Change::default()));
+                        pending.push_back((callee, network.rules[rule].start, Change::default()));
                         earlier += 1;
                     }
                     for index in 0..self.instances[callee].exits.len() {
-                        pending.push(arrive(self.then(change, self.instances[callee].exits[index])));
+                        pending.push_back(arrive(self.then(change, self.instances[callee].exits[index])));
                     }
                 }
             }
@@ -188,6 +197,11 @@ impl<'a, 'b> Product<'a, 'b> {
                 && self.scanner.may_end_text(exit.left.map_or(Boundary::START, |left| left.0))
         };
         self.instances[0].exits.iter().filter(may_end).copied().collect()
+    }
+
+    /// Whether the rule can end from `state` without reading.
+    pub fn can_end(&self, state: State) -> bool {
+        !self.endings[state].is_empty()
     }
 
     /// The exits that `change` becomes if the rule ends from `state` without reading.
@@ -320,6 +334,11 @@ impl<'a, 'b> Product<'a, 'b> {
 }
 
 impl Change {
+    /// This change, where the rule may not end with it.
+    pub fn going_on(self) -> Self {
+        Self { goes_on: true, ..self }
+    }
+
     /// This change by a terminal, where that leaves `end`.
     pub fn ending(self, end: Boundary) -> Self {
         Self { left: self.left.map(|(_, mode)| (end, mode)), ..self }
@@ -329,6 +348,7 @@ impl Change {
 impl Situation {
     /// The change that a terminal makes which leaves `end`, and `mode` if the parser sees it.
     pub fn reading(self, end: Boundary, mode: Option<Mode>) -> Change {
-        Change { left: Some((end, mode.unwrap_or(self.mode))), ban: if mode.is_some() { NO_BAN } else { self.ban } }
+        let ban = if mode.is_some() { NO_BAN } else { self.ban };
+        Change { left: Some((end, mode.unwrap_or(self.mode))), ban, goes_on: false }
     }
 }

@@ -96,14 +96,15 @@ pub(super) fn narrowed(scanner: &Scanner<'_>, syntax: &Syntax) -> Vec<Diagnostic
         let message = format!("`{name}` does not end early at a place where its lookahead needs more text");
         warnings.push(syntax.place(Diagnostic::new(Kind::Narrowed, message), syntax.span(origin)));
     }
-    let lingering: BTreeSet<_> = scanner
-        .lingering
-        .iter()
-        .filter(|_| !scanner.lets_linger)
-        .filter_map(|it| scanner.left_by.get(it))
-        .map(place)
-        .collect();
-    for (origin, name) in lingering {
+    let causes = |ends: &BTreeSet<Boundary>| -> BTreeSet<_> {
+        ends.iter().filter_map(|end| scanner.left_by.get(end)).map(place).collect()
+    };
+    for (origin, name) in causes(&scanner.lost_odd_cases) {
+        let message =
+            format!("texts in which `İ`, `ı`, `ſ` or the Kelvin sign comes right after `{name}` are left out");
+        warnings.push(syntax.place(Diagnostic::new(Kind::Narrowed, message), syntax.span(origin)));
+    }
+    for (origin, name) in causes(&scanner.lingering) {
         let message = format!(
             "some texts end `{name}` only because a longer match fails many terminals later, and those are left out"
         );

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use maskwright_ir::{Exceeded, Interner, walk};
 use maskwright_options::Indenter;
 
+use crate::lark::flow;
 use crate::lark::lex::scanner::Scanner;
 use crate::lark::lex::terminal::Texts;
 use crate::lark::network::{Input, Mode, Network, Rule, State, Step};
@@ -18,6 +19,11 @@ use crate::{Diagnostic, Kind};
 
 /// A rule that opens more brackets and blocks than this does so in a loop, without closing them.
 const MAX_OPEN: usize = 32;
+
+/// The work of a whole compile for each copy of a state that can read a line break.
+const WORK_PER_COPY: u64 = 40_000;
+/// Blocks of four columns, and tabs of four or eight, are never left out.
+const WIDEST_STRIDE: u32 = 4;
 
 /// The terminals that an `Indenter` names.
 pub(super) struct Roles {
@@ -33,7 +39,7 @@ pub(super) struct Roles {
 enum Layout {
     /// In a block at this column.
     Column(u32),
-    /// Outside brackets, in a rule that has no line break, and so is the same in every block.
+    /// Outside brackets, in a rule that reads no line break, and so is the same in every block.
     Line,
     Bracketed,
 }
@@ -82,6 +88,7 @@ impl Roles {
         max_columns: u32,
         scanner: &mut Scanner<'_>,
         symbols: &Symbols<'_>,
+        warnings: &mut Vec<Diagnostic>,
     ) -> Result<Network, Diagnostic> {
         self.indent.inspect(|&indent| scanner.terminals[indent].texts = Texts::Indent);
         self.dedent.inspect(|&dedent| scanner.terminals[dedent].texts = Texts::Dedent);
@@ -98,12 +105,19 @@ impl Roles {
             network.modes.extend([outside, inside]);
         }
         let (states, rules) = Default::default();
-        let has_lines = self.states_with_lines(plain);
+        let syntax = &symbols.definitions.syntax;
+        let newline = syntax.span(symbols.terminals[self.newline].id);
+        let mut warn = |loss: &str| {
+            let warning = Diagnostic::new(Kind::Narrowed, format!("the grammar is large, so {loss}"));
+            warnings.push(syntax.place(warning.with_help("lower `max_indent`, or raise the limit `work`"), newline));
+        };
+        let (has_lines, stride) = self.fit(plain, max_columns, scanner.budget.limits().work, &mut warn);
         let mut rewrite = Rewrite {
             roles: self,
             plain,
             has_lines,
             max_columns,
+            stride,
             scanner,
             network,
             states,
@@ -114,25 +128,75 @@ impl Roles {
         while let Some((from, state, layouts)) = rewrite.pending.pop() {
             if !rewrite.copy(from, state, &layouts)? {
                 let message = "under `postlex`, each rule must close the brackets and blocks that it opens";
-                let error = symbols
-                    .definitions
-                    .syntax
-                    .unsupported(message, symbols.definitions.syntax.span(symbols.terminals[self.newline].id));
+                let error = syntax.unsupported(message, newline);
                 return Err(error.with_help("write an opening terminal and its closing one in the same rule"));
             }
         }
         Ok(rewrite.network)
     }
 
-    /// The states from which a line break, an indent or a dedent can be read before their rule ends.
-    fn states_with_lines(&self, plain: &Network) -> Vec<bool> {
+    /// The states to copy for each column, and the stride of the columns, such that compiling takes less than `work`.
+    fn fit(&self, plain: &Network, max_columns: u32, mut work: u64, warn: &mut dyn FnMut(&str)) -> (Vec<bool>, u32) {
+        let cost = |has_lines: &[bool], stride: u32| {
+            let states = has_lines.iter().filter(|it| **it).count() as u64;
+            (states * WORK_PER_COPY).saturating_mul((max_columns / stride).into())
+        };
+        let (mut has_lines, mut stride) = (self.states_with_lines(plain, &vec![false; plain.rules.len()]), 1);
+        if cost(&has_lines, stride) > work {
+            let is_expression = self.expressions(plain);
+            let starts = || plain.rules.iter().zip(&is_expression).filter(|it| *it.1).map(|it| it.0.start);
+            if starts().any(|start| has_lines[start]) {
+                warn("a rule that can stand in brackets holds no block or line break");
+                has_lines = self.states_with_lines(plain, &is_expression);
+                starts().for_each(|start| has_lines[start] = false);
+                // Expressions that can hold statements take the other half.
+                work /= 2;
+            }
+        }
+        while stride < WIDEST_STRIDE && cost(&has_lines, stride) > work {
+            stride *= 2;
+        }
+        if stride > 1 {
+            warn(&format!("blocks are indented by multiples of {stride} columns"));
+        }
+        (has_lines, stride)
+    }
+
+    /// Whether each rule can stand in brackets. Those have blocks only by a detour, as by a lambda, but they are many.
+    fn expressions(&self, plain: &Network) -> Vec<bool> {
+        let (mut backward, mut opened, mut passes) = (Vec::new(), Vec::new(), Vec::new());
+        for (source, steps) in plain.graph.steps.iter().enumerate() {
+            for step in steps {
+                let start = match step.input {
+                    Input::Terminal(terminal, _) if self.is_layout(terminal) => continue,
+                    Input::Rule(rule) => plain.rules[rule].start,
+                    _ => step.target,
+                };
+                passes.push([source, start, step.target]);
+                match step.input {
+                    Input::Terminal(terminal, _) if self.opening.contains(&terminal) => opened.push(step.target as u32),
+                    Input::Terminal(terminal, _) if self.closing.contains(&terminal) => {}
+                    _ => backward.extend([start, step.target].map(|next| (next as u32, source as u32))),
+                }
+            }
+        }
+        let states = plain.graph.steps.len();
+        let ends = (0..states).filter(|&state| plain.graph.accepts[state]).collect();
+        let can_end = flow::can_end(states, ends, passes.into_iter());
+        let is_inside = walk::reaching(states, backward.into_iter(), opened.into_iter());
+        plain.rules.iter().map(|rule| can_end[rule.start] && is_inside[rule.start]).collect()
+    }
+
+    /// The states from which a line break, an indent or a dedent can be read before their rule ends, but for those in
+    /// rules that are kept to one line.
+    fn states_with_lines(&self, plain: &Network, is_one_line: &[bool]) -> Vec<bool> {
         let (mut edges, mut goals) = (Vec::new(), Vec::new());
         for (source, steps) in (0..).zip(&plain.graph.steps) {
             for step in steps {
                 edges.push((source, step.target as u32));
                 match step.input {
                     Input::Terminal(terminal, _) if self.is_layout(terminal) => goals.push(source),
-                    Input::Rule(rule) => edges.push((source, plain.rules[rule].start as u32)),
+                    Input::Rule(rule) if !is_one_line[rule] => edges.push((source, plain.rules[rule].start as u32)),
                     _ => {}
                 }
             }
@@ -146,11 +210,14 @@ struct Rewrite<'a, 'b> {
     plain: &'a Network,
     has_lines: Vec<bool>,
     max_columns: u32,
+    /// Blocks begin at multiples of this column.
+    stride: u32,
     scanner: &'a mut Scanner<'b>,
     network: Network,
     /// By a plain state, the layout that its rule was entered in, and those that the rule has opened since.
     states: HashMap<(State, Vec<Layout>), State>,
-    rules: Interner<(usize, Layout)>,
+    /// The start of each rule of the network, and the layout there.
+    rules: Interner<(State, Layout)>,
     pending: Vec<(State, State, Vec<Layout>)>,
 }
 
@@ -162,9 +229,7 @@ impl Rewrite<'_, '_> {
         self.network.graph.step(start, Input::Rule(root), called);
         self.network.graph.step(called, indentation, end);
         [called, end].into_iter().for_each(|state| self.network.graph.accepts[state] = true);
-        self.rules.intern((usize::MAX, Layout::Line));
-        self.network.root = self.network.rules.len();
-        self.network.rules.push(Rule { name: "lines".into(), start });
+        self.network.root = self.rule_from("lines", start, Layout::Column(0));
         Ok(())
     }
 
@@ -186,12 +251,16 @@ impl Rewrite<'_, '_> {
     fn rule(&mut self, rule: usize, layout: Layout) -> Result<usize, Exceeded> {
         let Rule { name, start } = &self.plain.rules[rule];
         let layout = if layout == Layout::Bracketed || self.has_lines[*start] { layout } else { Layout::Line };
-        let copy = self.rules.intern((rule, layout)) as usize;
-        if copy == self.network.rules.len() {
-            let start = self.state(*start, vec![layout])?;
-            self.network.rules.push(Rule { name: name.clone(), start });
+        let start = self.state(*start, vec![layout])?;
+        Ok(self.rule_from(name, start, layout))
+    }
+
+    fn rule_from(&mut self, name: &str, start: State, layout: Layout) -> usize {
+        let rule = self.rules.intern((start, layout)) as usize;
+        if rule == self.network.rules.len() {
+            self.network.rules.push(Rule { name: name.into(), start });
         }
-        Ok(copy)
+        rule
     }
 
     fn indentation(&mut self, columns: u32) -> Input {
@@ -228,14 +297,19 @@ impl Rewrite<'_, '_> {
             let (input, after) = match (input, layout) {
                 (Input::Nothing | Input::Ban(_), _) => (input, layouts.to_vec()),
                 (Input::Rule(rule), _) => (Input::Rule(self.rule(rule, layout)?), layouts.to_vec()),
-                (Input::Terminal(terminal, _), Layout::Bracketed) if roles.is_layout(terminal) => continue,
+                (Input::Terminal(terminal, _), Layout::Bracketed | Layout::Line) if roles.is_layout(terminal) => {
+                    continue;
+                }
                 (Input::Terminal(terminal, mode), Layout::Column(columns)) if Some(terminal) == roles.indent => {
-                    let widths = self.widths()?;
+                    let (widths, end, nothing_more) = (self.widths()?, self.fresh()?, self.indentation(0));
+                    self.network.graph.accepts[end] = true;
                     self.network.graph.step(from, Input::Terminal(terminal, mode.map(|mode| 2 * mode)), widths[0]);
-                    for deeper in (columns..self.max_columns).map(|less| less + 1) {
+                    for deeper in (columns..=self.max_columns).step_by(self.stride as usize).skip(1) {
+                        // The rest is a rule of its own, which the blocks at all lesser columns can share.
                         let inside = self.state(target, [layouts, &[Layout::Column(deeper)]].concat())?;
-                        let nothing_more = self.indentation(0);
-                        self.network.graph.step(widths[deeper as usize], nothing_more, inside);
+                        let (rest, call) = (self.rule_from("block", inside, Layout::Column(deeper)), self.fresh()?);
+                        self.network.graph.step(widths[deeper as usize], nothing_more, call);
+                        self.network.graph.step(call, Input::Rule(rest), end);
                     }
                     continue;
                 }

@@ -5,10 +5,13 @@
 //! at its end a ban of the terminals for which a conflict went the other way. Most of those copies then merge again.
 
 mod indentation;
+mod inversions;
 mod lexicon;
 mod names;
 mod productions;
 mod table;
+
+use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use maskwright_ir::{Exceeded, Interner};
@@ -62,10 +65,12 @@ pub(super) fn prepare<'a, 'b: 'a>(
         modes.insert(expected, mode);
         Ok(mode)
     };
-    unfold(&productions, table.as_ref(), mode, &mut network, symbols)?;
+    let further = table.as_ref().map(|table| inversions::bans(&productions, table, symbols, &mut context.warnings));
+    unfold(&productions, table.as_ref(), &further.transpose()?.unwrap_or_default(), mode, &mut network, symbols)?;
     network.merge(budget)?;
     if let Some(roles) = &roles {
-        network = roles.apply(&network, lexicon.gap, options.max_indent, &mut scanner, symbols)?;
+        network =
+            roles.apply(&network, lexicon.gap, options.max_indent, &mut scanner, symbols, &mut context.warnings)?;
         network.merge(budget)?;
     }
     network.simplify(INLINING, budget)?;
@@ -82,6 +87,7 @@ pub(super) fn prepare<'a, 'b: 'a>(
 fn unfold(
     productions: &Productions,
     table: Option<&Table>,
+    further_bans: &HashMap<usize, BTreeSet<usize>>,
     mut mode: impl FnMut(usize, &mut Network) -> Result<Mode, Exceeded>,
     network: &mut Network,
     symbols: &Symbols<'_>,
@@ -116,9 +122,11 @@ fn unfold(
             };
             network.graph.step(from, input, states.intern(Some((target, next))) as usize);
         }
-        match table.and_then(|table| table.lost.get(&(state, item))) {
-            Some(lost) => network.graph.step(from, Input::Ban(network.bans.of(lost.clone())), 0),
-            None => network.graph.accepts[from] = productions.items[item].is_complete,
+        let mut banned = table.and_then(|table| table.lost.get(&(state, item))).cloned().unwrap_or_default();
+        banned.extend(further_bans.get(&item).into_iter().flatten());
+        match banned.is_empty() {
+            true => network.graph.accepts[from] = productions.items[item].is_complete,
+            false => network.graph.step(from, Input::Ban(network.bans.of(banned)), 0),
         }
     }
 }

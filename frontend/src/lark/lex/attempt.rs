@@ -1,12 +1,16 @@
 //! The scan of one regex: the subset construction over the paths of `re.match`.
 
+use foldhash::HashSet;
 use maskwright_ir::Exceeded;
 
 use super::formula::Formula;
 use super::matching::{Front, Past, Path};
-use super::scan::{self, ScanState};
+use super::scan::{self, Boundary, ScanState};
 use super::scanner::Scanner;
 use crate::regex::{Node, NodeId};
+
+/// A name that a lookahead keeps from being one of fifty keywords would end early under hundreds of conditions.
+const MAX_EARLY_CONDITIONS: usize = 16;
 
 /// The paths of `re.match` on the whole text. For `dynamic_complete`, also those on the terminal's own text.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -27,6 +31,23 @@ impl Scanner<'_> {
         if let Some(states) = self.string(root, past)? {
             return Ok(states);
         }
+        let states = self.subsets(terminal, root, ends_early, true, past)?;
+        let ends: HashSet<Boundary> = states.iter().filter_map(|state| state.end).collect();
+        if ends_early && ends.len() > MAX_EARLY_CONDITIONS && self.tree.has_assertions(root) {
+            return self.subsets(terminal, root, ends_early, false, past);
+        }
+        Ok(states)
+    }
+
+    /// With `defers`, the terminal may end early on the condition that its match in context goes on to succeed.
+    fn subsets(
+        &mut self,
+        terminal: usize,
+        root: NodeId,
+        ends_early: bool,
+        defers: bool,
+        past: Past,
+    ) -> Result<Vec<ScanState>, Exceeded> {
         let whole = vec![(self.matching.whole(root), Formula::TRUE)];
         let alone = (if ends_early { whole.clone() } else { Vec::new() }, Past::START);
         scan::explore(Attempt { in_context: (whole, past), alone }, self.budget, |attempt, number| {
@@ -35,8 +56,8 @@ impl Scanner<'_> {
             let front = self.matching.advance(&in_context.0, in_context.1)?;
             self.cut_short.extend(front.is_cut_short.then_some(terminal));
             let lone_front = self.matching.advance(&alone.0, alone.1)?;
-            let ending = self.ending(terminal, &front, &lone_front)?;
-            let end = self.end(in_context.1, ending);
+            let ending = self.ending(terminal, &front, &lone_front, defers)?;
+            let end = self.shared_end(in_context.1, ending)?;
 
             let classes = |set| self.matching.classes(set);
             self.budget.spend(front.threads.iter().map(|thread| 10 * classes(thread.set).len()).sum())?;
@@ -111,10 +132,19 @@ impl Scanner<'_> {
     }
 
     /// The condition for ending here. `dynamic_complete` matches again on each beginning of the match in context.
-    fn ending(&mut self, terminal: usize, front: &Front, lone_front: &Front) -> Result<Formula, Exceeded> {
+    fn ending(
+        &mut self,
+        terminal: usize,
+        front: &Front,
+        lone_front: &Front,
+        defers: bool,
+    ) -> Result<Formula, Exceeded> {
         let (here, alone) = (self.matching.matches_here(front)?, self.matching.matches_here(lone_front)?);
         if self.matching.holds_at_end(alone) {
-            return self.matching.matches_ever(front);
+            let ever = self.matching.matches_ever(front)?;
+            if defers || ever == here || ever.constant().is_some() {
+                return Ok(ever);
+            }
         }
         // Only a lookahead into a longer beginning could end the match here.
         if alone != Formula::FALSE && !front.threads.is_empty() {

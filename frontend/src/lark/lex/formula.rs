@@ -9,6 +9,11 @@ pub(super) struct Formula(u32);
 impl Formula {
     pub const FALSE: Self = Self(0);
     pub const TRUE: Self = Self(1);
+
+    /// Its value, if it has no atoms.
+    pub fn constant(self) -> Option<bool> {
+        (self <= Self::TRUE).then_some(self == Self::TRUE)
+    }
 }
 
 /// `if atom { then } else { otherwise }`, where both branches test only higher atoms.

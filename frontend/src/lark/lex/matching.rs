@@ -87,6 +87,16 @@ pub(super) struct Front {
     pub is_cut_short: bool,
 }
 
+/// How long a condition can stay undecided.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Persistence {
+    Brief,
+    /// Some character leaves an atom of it as it is, so it can stay open without end.
+    Open,
+    /// Most characters leave it open, as they do "no quote follows on this line".
+    Pervasive,
+}
+
 /// The matcher of all terminals of a grammar. Everything is interned, so equal situations have equal numbers and an
 /// automaton can be made of them.
 pub(super) struct Matching<'a> {
@@ -111,7 +121,7 @@ pub(super) struct Matching<'a> {
     derivatives: HashMap<(Formula, u32, Past), Formula>,
     /// The condition that one of some paths will match. Most classes leave the same few of an atom.
     advanced: HashMap<(Vec<Path>, Past), Formula>,
-    open_ended: HashMap<Formula, bool>,
+    persistence: HashMap<Formula, Persistence>,
 }
 
 impl<'a> Matching<'a> {
@@ -138,7 +148,7 @@ impl<'a> Matching<'a> {
             next_past: HashMap::default(),
             derivatives: HashMap::default(),
             advanced: HashMap::default(),
-            open_ended: HashMap::default(),
+            persistence: HashMap::default(),
         };
         matching.frames.intern((Frame::Done, DONE));
         matching.atoms.intern(Vec::new());
@@ -185,7 +195,7 @@ impl<'a> Matching<'a> {
 
     /// The past after one more character. A grammar that never looks back has one past, which multiplies no states.
     pub fn past_after(&mut self, past: Past, class: u32) -> Result<Past, Exceeded> {
-        if self.lookbehinds.is_empty() && !self.histories.values()[0].at_start {
+        if !self.looks_back() {
             return Ok(past);
         }
         if let Some(&known) = self.next_past.get(&(past, class)) {
@@ -225,24 +235,34 @@ impl<'a> Matching<'a> {
         Ok(derivative)
     }
 
-    /// Whether some character leaves an atom of `condition` as it is, so that it can stay open without end.
-    pub fn can_stay_open(&mut self, condition: Formula, past: Past) -> Result<bool, Exceeded> {
-        if let Some(&known) = self.open_ended.get(&condition) {
+    pub fn persistence(&mut self, condition: Formula, past: Past) -> Result<Persistence, Exceeded> {
+        if let Some(&known) = self.persistence.get(&condition) {
             return Ok(known);
         }
-        let mut is_open_ended = false;
+        let (mut loops, mut undecided) = (false, 0);
         for class in 0..self.alphabet.len() as u32 {
             let past = self.past_after(past, class)?;
             let rest = self.derive(condition, class, past)?;
-            is_open_ended |= self.formulas.share_an_atom(rest, condition);
+            loops = loops || self.formulas.share_an_atom(rest, condition);
+            undecided += usize::from(rest.constant().is_none());
         }
-        Ok(*self.open_ended.entry(condition).or_insert(is_open_ended))
+        let persistence = match loops {
+            _ if 3 * undecided > 2 * self.alphabet.len() => Persistence::Pervasive,
+            true => Persistence::Open,
+            false => Persistence::Brief,
+        };
+        Ok(*self.persistence.entry(condition).or_insert(persistence))
+    }
+
+    fn looks_back(&self) -> bool {
+        !self.lookbehinds.is_empty() || self.histories.values()[0].at_start
     }
 
     /// Whether a thread of `condition` may yet look at the past.
     pub fn needs_past(&self, condition: Formula) -> bool {
         let threads = |atom: u32| &self.atoms.values()[atom as usize];
-        self.formulas.atoms(condition).into_iter().flat_map(threads).any(|thread| self.asserts[thread.1.0 as usize])
+        let asserts = |thread: &(SetId, Continuation)| self.asserts[thread.1.0 as usize];
+        self.looks_back() && self.formulas.atoms(condition).into_iter().flat_map(threads).any(asserts)
     }
 
     /// Whether `condition` holds of the empty text. There every thread fails, since it waits for a character.
@@ -402,8 +422,10 @@ impl<'a> Matching<'a> {
         if number as usize == self.can_stop.len() {
             let asserts = match frame {
                 Frame::Done => false,
-                Frame::Node(node) | Frame::Rest(node, _) | Frame::Turn { repeat: node, .. } => {
-                    self.tree.has_assertions(node)
+                Frame::Node(node) | Frame::Turn { repeat: node, .. } => self.tree.has_assertions(node),
+                Frame::Rest(node, index) => {
+                    let asserts = |part: &NodeId| self.tree.has_assertions(*part);
+                    asserts(&node) && self.tree.node(node).children()[index..].iter().any(asserts)
                 }
             };
             self.asserts.push(asserts || self.asserts[below.0 as usize]);

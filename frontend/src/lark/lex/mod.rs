@@ -11,4 +11,5 @@ mod lines;
 mod matching;
 pub(super) mod scan;
 pub(super) mod scanner;
+mod synonyms;
 pub(super) mod terminal;

@@ -7,8 +7,9 @@ use maskwright_ir::{Budget, Exceeded, Interner, Rule};
 
 use super::formula::Formula;
 use super::hindsight::Hindsight;
-use super::matching::{Matching, Past};
+use super::matching::{Matching, Past, Persistence};
 use super::scan::{self, Boundary, Scan, ScanId, ScanState};
+use super::synonyms::{Question, Synonyms};
 use super::terminal::{Terminal, Texts};
 use crate::regex::Tree;
 use crate::text::Alphabet;
@@ -40,20 +41,25 @@ pub(in crate::lark) struct Scanner<'a> {
     pub(super) hindsight: Hindsight,
     /// Whether the lexer is `dynamic_complete`.
     ends_early: bool,
-    /// Whether a terminal may leave an earlier one's condition as open as it found it. See [`Self::restrict`].
-    pub lets_linger: bool,
+    /// How many boundaries may hold a condition that lingers, and those that do. See [`Self::restrict`].
+    pub lingering_room: usize,
+    let_linger: HashSet<Boundary>,
+    /// Whether a condition that most characters leave open may take of that room.
+    pub lets_pervade: bool,
+    pub(super) synonyms: Synonyms,
     boundaries: Interner<Surroundings>,
     scans: Interner<Scan>,
     ends: Vec<Vec<Boundary>>,
-    /// The scans that are made, without and with lingering.
-    known: [HashMap<(usize, Role, Boundary), Option<ScanId>>; 2],
+    known: HashMap<(usize, Role, Boundary), Option<ScanId>>,
     /// Each scan without the first moves that a boundary rules out, by whether each stays.
     filtered: HashMap<(ScanId, Vec<bool>), Option<ScanId>>,
     /// The terminals in which a match has ruled out a path that `re` prefers less.
     pub(super) cut_short: HashSet<usize>,
     /// The terminals that lost some of the early endings of `dynamic_complete`.
     pub lost_early_ends: BTreeSet<usize>,
-    /// The boundaries whose condition lingers, and so loses texts unless it is let.
+    /// The boundaries after which no odd case of a letter may come, though some could. See [`Self::shared_end`].
+    pub lost_odd_cases: BTreeSet<Boundary>,
+    /// The boundaries whose condition lingers where there is no room, and so loses texts.
     pub lingering: BTreeSet<Boundary>,
     /// Leaves that have the texts of some scans, and count where those have a state for each character.
     pub counted: HashMap<ScanId, Rule>,
@@ -77,14 +83,18 @@ impl<'a> Scanner<'a> {
             terminal_of_texts: HashMap::default(),
             matching: Matching::new(tree, has_doubts, budget)?,
             ends_early,
-            lets_linger: false,
+            lingering_room: 0,
+            let_linger: HashSet::default(),
+            lets_pervade: false,
+            synonyms: Synonyms::default(),
             boundaries: Interner::default(),
             scans: Interner::default(),
             ends: Vec::new(),
-            known: Default::default(),
+            known: HashMap::default(),
             filtered: HashMap::default(),
             cut_short: HashSet::default(),
             lost_early_ends: BTreeSet::new(),
+            lost_odd_cases: BTreeSet::new(),
             lingering: BTreeSet::new(),
             counted: HashMap::default(),
             left_by: HashMap::default(),
@@ -110,9 +120,16 @@ impl<'a> Scanner<'a> {
         self.scan_as(terminal, Role::Symbol, boundary)
     }
 
+    /// Lets no condition linger from now on, and forgets the scans in which one did.
+    pub fn stop_lingering(&mut self) {
+        let lingers = |scan: ScanId| self.ends[scan].iter().any(|end| self.let_linger.contains(end));
+        self.known.retain(|key, scan| key.1 == Role::Part || !scan.is_some_and(lingers));
+        self.lingering_room = 0;
+    }
+
     /// The terminals that were asked for and had no texts, each with the boundary, sorted.
     pub fn failures(&self) -> BTreeSet<(usize, Boundary)> {
-        let failed = self.known.iter().flatten().filter(|(key, scan)| key.1 == Role::Symbol && scan.is_none());
+        let failed = self.known.iter().filter(|(key, scan)| key.1 == Role::Symbol && scan.is_none());
         failed.map(|(&(terminal, _, boundary), _)| (terminal, boundary)).collect()
     }
 
@@ -176,12 +193,7 @@ impl<'a> Scanner<'a> {
         boundary: Boundary,
     ) -> Result<Option<ScanId>, Exceeded> {
         self.budget.spend(5)?;
-        // Only a condition that a symbol inherits can linger.
-        let may_linger = self.lets_linger
-            && role == Role::Symbol
-            && boundary != Boundary::START
-            && !matches!(self.terminals[terminal].texts, Texts::Gap(_));
-        if let Some(&known) = self.known[usize::from(may_linger)].get(&(terminal, role, boundary)) {
+        if let Some(&known) = self.known.get(&(terminal, role, boundary)) {
             return Ok(known);
         }
         self.budget.spend(40)?;
@@ -189,7 +201,7 @@ impl<'a> Scanner<'a> {
         for &end in scan.iter().flat_map(|&scan| &self.ends[scan]) {
             self.left_by.entry(end).or_insert(terminal);
         }
-        self.known[usize::from(may_linger)].insert((terminal, role, boundary), scan);
+        self.known.insert((terminal, role, boundary), scan);
         Ok(scan)
     }
 
@@ -237,8 +249,8 @@ impl<'a> Scanner<'a> {
     /// The texts of `scan` that the condition of `boundary` allows. Their ends inherit what is left of it.
     ///
     /// A condition *lingers* if it outlasts a whole terminal with no end in sight. After `"\"`, a lazy string has ended
-    /// only if no quote follows on that line, however many terminals do. A few such conditions multiply every rule, so
-    /// unless `lets_linger` is set, those ends are dropped.
+    /// only if no quote follows on that line, however many terminals do. Each such boundary multiplies every rule, so
+    /// once they fill `lingering_room`, ends that would leave another are dropped.
     fn restrict(&mut self, scan: ScanId, role: Role, boundary: Boundary) -> Result<Option<ScanId>, Exceeded> {
         let Surroundings { past, condition: inherited, .. } = self.surroundings(boundary);
         let read = |this: &mut Self, condition, past, class| -> Result<_, Exceeded> {
@@ -253,7 +265,7 @@ impl<'a> Scanner<'a> {
         for index in 0..start.moves.len() {
             let class = self.get(scan).states()[0].moves[index].0;
             let (rest, _) = read(self, inherited, past, class)?;
-            is_settled &= rest == Formula::TRUE || rest == Formula::FALSE;
+            is_settled &= rest.constant().is_some();
             stays.push(rest != Formula::FALSE);
         }
         if is_settled {
@@ -270,18 +282,7 @@ impl<'a> Scanner<'a> {
                 };
                 moves.extend((condition != Formula::FALSE).then(|| (class, number((target, condition, past)))));
             }
-            let mut end = end.map(|end| self.surroundings(end));
-            if end.is_some() && role == Role::Symbol && !self.lets_linger && self.lingers(condition, inherited, past)? {
-                self.lingering.insert(boundary);
-                end = None;
-            }
-            let both = end.map(|own| self.matching.formulas.and(own.condition, condition)).transpose()?;
-            // The terminal may have kept no past, where the inherited condition still needs one.
-            let keeps_own = condition == Formula::TRUE || self.hindsight.crosses_boundaries();
-            let end = end.zip(both).and_then(|(own, both)| self.end(if keeps_own { own.past } else { past }, both));
-            if let (Some(end), Some(&cause)) = (end, self.left_by.get(&boundary)) {
-                self.left_by.entry(end).or_insert(cause);
-            }
+            let end = end.map_or(Ok(None), |end| self.inherit(end, (condition, past), role, boundary))?;
             Ok(ScanState {
                 moves,
                 end,
@@ -289,6 +290,41 @@ impl<'a> Scanner<'a> {
             })
         })?;
         Ok(self.add(Scan::Text(states)))
+    }
+
+    /// The boundary that a terminal leaves in place of its `own`, with the `rest` of the condition of the one `before`.
+    fn inherit(
+        &mut self,
+        own: Boundary,
+        (rest, past): Question,
+        role: Role,
+        before: Boundary,
+    ) -> Result<Option<Boundary>, Exceeded> {
+        if rest == Formula::TRUE {
+            return Ok(Some(own));
+        }
+        let (own, inherited) = (self.surroundings(own), self.surroundings(before).condition);
+        let persistence =
+            if role == Role::Symbol { self.matching.persistence(rest, past)? } else { Persistence::Brief };
+        let lingers = persistence != Persistence::Brief
+            || role == Role::Symbol && self.matching.formulas.share_an_atom(rest, inherited);
+        if lingers && (self.lingering_room == 0 || persistence == Persistence::Pervasive && !self.lets_pervade) {
+            self.lingering.insert(before);
+            return Ok(None);
+        }
+        // The terminal may have kept no past, where the inherited condition still needs one.
+        let past = if self.hindsight.crosses_boundaries() { own.past } else { past };
+        let both = self.matching.formulas.and(own.condition, rest)?;
+        let Some(end) = self.shared_end(past, both)? else { return Ok(None) };
+        if lingers && self.let_linger.len() == self.lingering_room && !self.let_linger.contains(&end) {
+            self.lingering.insert(before);
+            return Ok(None);
+        }
+        self.let_linger.extend(lingers.then_some(end));
+        if let Some(&cause) = self.left_by.get(&before) {
+            self.left_by.entry(end).or_insert(cause);
+        }
+        Ok(Some(end))
     }
 
     /// `scan`, whose start has only moves, with each of those that `stays`.
@@ -304,12 +340,6 @@ impl<'a> Scanner<'a> {
         states[0].moves.retain(|_| stays.next() == Some(&true));
         let filtered = self.add(Scan::Text(scan::reduce(states, self.budget)?));
         Ok(*self.filtered.entry(key).or_insert(filtered))
-    }
-
-    /// Whether `rest`, which a terminal has left of the condition `inherited`, may stay open for many more.
-    fn lingers(&mut self, rest: Formula, inherited: Formula, past: Past) -> Result<bool, Exceeded> {
-        Ok(rest != Formula::TRUE
-            && (self.matching.formulas.share_an_atom(rest, inherited) || self.matching.can_stay_open(rest, past)?))
     }
 
     /// One or more of the `ignored` terminals: each end restarts in the scans that its boundary allows.

@@ -4,6 +4,8 @@ pub(super) mod build;
 mod merge;
 mod simplify;
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 use maskwright_ir::{Budget, Exceeded, Interner};
 
@@ -21,6 +23,9 @@ pub(super) const NO_BAN: Ban = 0;
 
 /// The steps that inlining one rule may add, where that serves only speed.
 pub(super) const INLINING: usize = 60;
+
+/// The passes count a chain of calls from this length on.
+const SHORTEST_CHAIN: usize = 6;
 
 /// Stands for the end of the text in a [`Ban`].
 pub(super) const END: usize = usize::MAX;
@@ -155,6 +160,28 @@ impl Network {
         for step in self.graph.steps.iter_mut().flatten() {
             step.origin = if let Input::Terminal(terminal, _) = step.input { origin(terminal) } else { None };
         }
+    }
+
+    /// Makes a rule of each terminal that often follows itself, as in `WORD~1..30`. Its gap then lies inside that rule, and
+    /// leaves a chain of calls, which the passes turn into a counter.
+    pub fn call_repeated_terminals(&mut self, budget: &Budget) -> Result<(), Exceeded> {
+        let mut links: BTreeMap<Input, usize> = BTreeMap::new();
+        for step in self.graph.steps.iter().flatten().filter(|step| matches!(step.input, Input::Terminal(..))) {
+            let next = &self.graph.steps[step.target];
+            budget.spend(10 + next.len())?;
+            let is_link = next.iter().any(|next| next.input == step.input && next.target != step.target);
+            *links.entry(step.input).or_default() += usize::from(is_link);
+        }
+        for (terminal, _) in links.into_iter().filter(|link| link.1 >= SHORTEST_CHAIN) {
+            budget.spend(self.graph.steps.iter().map(Vec::len).sum())?;
+            let steps = self.graph.steps.iter_mut().flatten().filter(|step| step.input == terminal);
+            steps.for_each(|step| step.input = Input::Rule(self.rules.len()));
+            let (start, end) = (self.graph.state(budget)?, self.graph.state(budget)?);
+            self.graph.step(start, terminal, end);
+            self.graph.accepts[end] = true;
+            self.rules.push(Rule { name: "repeat".into(), start });
+        }
+        Ok(())
     }
 
     /// Allows the terminal `gap` after every other, and before the first. Gaps follow terminals, so only one is ever open.

@@ -12,6 +12,8 @@ use super::{Graph, Input, Network, State, Step};
 const LARGEST_INLINED: usize = 3_000;
 /// Inlining stops after this much work.
 const INLINING_WORK: u64 = 25_000_000;
+/// A rule with bans calls its closed callees if it has this many: see [`Rewriter::is_closed`].
+const MANY_CLOSED: usize = 5;
 /// The work after which a small rule keeps its forks.
 const PATIENCE: usize = 10_000;
 
@@ -48,6 +50,12 @@ impl Network {
                 |callee: usize, size: usize| size <= LARGEST_INLINED && (sites[callee] - 1) * size <= allowance;
             let mut chosen = calls[rule].clone();
             chosen.retain(|&(callee, _)| sizes[callee].is_some_and(|size| is_cheap(callee, size)));
+            let is_closed = |call: &&(usize, StateId)| rewriter.is_closed(&bodies[call.0]);
+            let mut parts = chosen.iter().map(|call| call.0).chain([rule]);
+            if chosen.iter().filter(is_closed).count() >= MANY_CLOSED && parts.any(|it| rewriter.has_bans(&bodies[it]))
+            {
+                chosen.retain(|call| !is_closed(&call));
+            }
             if !chosen.is_empty() && budget.spent() < deadline {
                 let inlined = rewriter.inlined(&bodies[rule], &chosen, &bodies)?;
                 bodies[rule] = rewriter.tidy(inlined, rule)?;
@@ -107,12 +115,28 @@ impl Rewriter<'_> {
         for state in body.states() {
             let copy = if state == StateId::START { start } else { graph.state(self.budget)? };
             self.budget.spend(20 * body.edges(state).len())?;
-            let input = |edge: &Edge| self.inputs.values()[letter_of(edge.label) as usize];
-            let step = |edge: &Edge| Step { input: input(edge), target: start + edge.target.index(), origin: None };
+            let step =
+                |edge: &Edge| Step { input: self.input(edge), target: start + edge.target.index(), origin: None };
             graph.steps[copy] = body.edges(state).iter().map(step).collect();
             graph.accepts[copy] = body.accept(state) == Accept::Yes;
         }
         Ok(())
+    }
+
+    fn input(&self, edge: &Edge) -> Input {
+        self.inputs.values()[letter_of(edge.label) as usize]
+    }
+
+    fn has_bans(&self, body: &Automaton) -> bool {
+        body.all_edges().iter().any(|edge| matches!(self.input(edge), Input::Ban(_)))
+    }
+
+    /// Whether `body` calls something and then ends in a terminal, as `"abs" "(" expr ")"` does. It has so few exits that
+    /// all the copies of a caller with bans can share it.
+    fn is_closed(&self, body: &Automaton) -> bool {
+        let (mut edges, is_last) = (body.all_edges().iter(), |edge: &&Edge| body.accept(edge.target) == Accept::Yes);
+        edges.clone().filter(is_last).all(|edge| matches!(self.input(edge), Input::Terminal(..)))
+            && edges.any(|edge| matches!(self.input(edge), Input::Rule(_)))
     }
 
     /// Each callee with each state that it returns to, sorted.

@@ -1,5 +1,7 @@
 //! The basic and contextual lexers, LALR's conflicts, and indentation. The verdicts are those of Lark 1.3.1.
 
+use maskwright_ir::Limits;
+
 use super::*;
 
 fn lalr() -> LarkOptions {
@@ -62,4 +64,69 @@ fn blocks_follow_their_indentation() {
     check_with(&options, source, &accepted, &rejected);
     let unbalanced = source.replace("\"(\" item*", "open item*") + "\nopen: \"(\"";
     assert_eq!(compile(&unbalanced, &options).unwrap_err().kind, Kind::Unsupported);
+}
+
+fn with_work(work: u64) -> Budget {
+    Budget::new(Limits { work, ..Limits::default() }, None)
+}
+
+fn narrowings(warnings: &[Diagnostic]) -> Vec<&str> {
+    warnings.iter().filter(|it| it.kind == Kind::Narrowed).map(|it| it.message.as_str()).collect()
+}
+
+#[test]
+fn rivals_that_begin_like_a_name_do_not_multiply_its_ends() {
+    let functions: Vec<String> = ('a'..='z').map(|letter| format!("{letter}is{letter}k{letter}")).collect();
+    let terminals: String = functions.iter().map(|it| format!("{}.1: \"{it}(\"i\n", it.to_uppercase())).collect();
+    let source = format!(
+        "start: e\ne: atom (\"in\"i atom)*\natom: NAME | \"(\" e \")\" | ({}) e \")\"\n{terminals}NAME: /[a-z]+/\n%ignore \" \"",
+        functions.join(" | ").to_uppercase()
+    );
+    let (module, warnings) = compile_within(&with_work(5_000_000), &[], &source, &lalr()).unwrap();
+    check_module(&module, &["aisaka(ais in b)", "zis IN(zisz)", "AİSAKA(a)"], &["aisaka (a)", "ain b"]);
+    assert!(matches!(narrowings(&warnings)[..], [message] if message.contains("Kelvin")), "{warnings:?}");
+}
+
+#[test]
+fn a_rival_that_fails_many_terminals_later_costs_no_text() {
+    let division = "start: (u (\"/\" u)* \";\")+\nu: /[a-z]+/ | /\\/[^\\/\\n]+\\//\n%ignore /[ \\n]/";
+    let (module, warnings) = compile(division, &lalr().lexer(Lexer::Basic)).unwrap();
+    check_module(&module, &["a / b;", "a / b; c;\nd / e;", "/a/;"], &["a / b / c;", "a / b; c / d;"]);
+    assert_eq!(narrowings(&warnings), [""; 0]);
+
+    let log = "start: (IP \"!\" | EMAIL \"!\" | WORD)+\nIP.3: /(\\d{1,3}\\.){3}\\d{1,3}/\n\
+        EMAIL.2: /[a-z\\d.-]+@[a-z]+\\.[a-z]+/\nWORD: /[a-z\\d]+|[.@-]/\n%ignore \" \"";
+    check_with(&lalr(), log, &["done.", "re-try 3.14 a.b@c", "1.2.3.4! a.b@c.d!"], &["1.2.3.4", "a.b@c.d"]);
+}
+
+/// Levels of operators above `atom`, from `e0` on.
+fn operators(levels: usize) -> String {
+    let level = |(index, operator)| format!("e{index}: e{0} (\"{operator}\" e{0})*\n", index + 1);
+    "+-*/%&|^<>~?".chars().take(levels).enumerate().map(level).collect::<String>() + &format!("e{levels}: atom\n")
+}
+
+#[test]
+fn under_many_levels_no_operator_follows_a_lambda() {
+    for (levels, is_exact) in [(4, true), (12, false)] {
+        let lambda = "start: e0\natom: \"a\" | \"(\" e0 \")\" | \"f\" body\nbody: e0 | \"pass\"\n";
+        let (module, warnings) = compile(&(lambda.to_owned() + &operators(levels)), &lalr()).unwrap();
+        check_module(&module, &["fa+a*a", "a*fa+a", "(fpass)+a", "a-fpass"], &["f", "fa+"]);
+        assert_eq!(reference::Matcher::new(&module).matches(b"fpass+a"), is_exact);
+        assert_eq!(narrowings(&warnings).is_empty(), is_exact);
+    }
+}
+
+#[test]
+fn a_grammar_too_large_for_every_column_keeps_the_usual_ones() {
+    let source = "start: line+\nline: e0 _NEWLINE | \"if\" e0 block\nblock: _NEWLINE _INDENT line+ _DEDENT\n\
+        atom: \"a\" | \"(\" e0 \")\" | \"f\" block \".\"\n_NEWLINE: /(\\n[\\t ]*)+/\n%declare _INDENT _DEDENT\n";
+    let (source, options) = (source.to_owned() + &operators(2), lalr().postlex(Default::default()));
+    let (usual, unusual) = (["ifa\n    ifa\n\ta+(a\n)\na\n"], ["ifa\n a\n", "f\n    a\n.\n"]);
+    let (module, warnings) = compile(&source, &options).unwrap();
+    check_module(&module, &[&usual[..], &unusual].concat(), &[]);
+    assert_eq!(narrowings(&warnings), [""; 0]);
+
+    let (module, warnings) = compile_within(&with_work(12_000_000), &[], &source, &options).unwrap();
+    check_module(&module, &usual, &unusual);
+    assert_eq!(narrowings(&warnings).len(), 2, "{warnings:?}");
 }

@@ -17,8 +17,16 @@ fn compile_beside(
     source: &str,
     options: &LarkOptions,
 ) -> Result<(Module, Vec<Diagnostic>), Diagnostic> {
-    let budget = Budget::default();
-    let mut context = Context::new(&budget);
+    compile_within(&Budget::default(), documents, source, options)
+}
+
+fn compile_within(
+    budget: &Budget,
+    documents: &[(&str, &str)],
+    source: &str,
+    options: &LarkOptions,
+) -> Result<(Module, Vec<Diagnostic>), Diagnostic> {
+    let mut context = Context::new(budget);
     context.library.given.extend(documents.iter().map(|&(path, text)| (path.into(), text.into())));
     let start = lower(source, options, &mut context)?;
     Ok((context.module.finish(start), context.warnings))
@@ -82,6 +90,24 @@ fn dynamic_complete_ends_early_except_in_ignored_text() {
     check_with(&options, "start: /[a-z]+/ \"s\" \" !\"?\n%ignore / +/", &["cats", "cat  s !"], &["s"]);
     check_with(&options, "start: \"a\" \"b\" / c/\n%ignore / +(?=.)/", &["a  b c"], &["ab  c"]);
     check_with(&options, "start: /a+\\b/ \"a\"", &["aa"], &["a"]);
+}
+
+#[test]
+fn a_name_that_is_none_of_many_keywords_ends_early_only_past_them() {
+    let keywords = ["select", "from", "where", "group", "order", "having", "limit", "join"].join("|");
+    let source = format!("start: NAME \"x\"? \".\"\nNAME: /(?!(?:{keywords})\\b)[a-z]+/");
+    let (module, warnings) = compile(&source, &LarkOptions::new().lexer(Lexer::DynamicComplete)).unwrap();
+    check_module(&module, &["sel.", "selectx.", "abx."], &["select.", "from."]);
+    assert!(matches!(&warnings[..], [warning] if warning.message.contains("does not end early")), "{warnings:?}");
+}
+
+#[test]
+fn a_counted_terminal_that_ends_early_is_called_from_a_chain() {
+    let source = "start: WORD~2..8 \".\"\nWORD: /[a-z]{1,2}/\n%ignore \" \"";
+    let module = compile(source, &LarkOptions::new().lexer(Lexer::DynamicComplete)).unwrap().0;
+    let (most, too_many) = ("a ".repeat(8) + ".", "a ".repeat(9) + ".");
+    check_module(&module, &["ab.", " a bcd .", &most], &["a.", &too_many]);
+    assert_eq!(module.rules.iter().filter(|rule| &*rule.name == "repeat").count(), 1);
 }
 
 #[test]
