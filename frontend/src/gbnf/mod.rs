@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use maskwright_ir::{Accept, Budget, Label, Rule, RuleId, StateId};
 
 use self::parser::{Expression, Grammar, Id};
-use crate::regex::{Flags, Node, NodeId, Tree};
+use crate::regex::{Dialect, Flags, Node, NodeId, Tree};
 use crate::text::{CharSet, Language, Move, Utf8Builder, WORK_PER_SPELLED_EDGE};
 use crate::{Context, Diagnostic, Kind, compose, regex, special_token};
 
@@ -98,7 +98,9 @@ impl<'a> Lowering<'a, '_, '_> {
                 Expression::Name(name, _) => Some(self.rule(name, grammar.rules[name])),
                 Expression::Special(text, span) => Some(self.placed(span, |it| special_token::lower(text, it))?),
                 Expression::OtherToken(..) => Some(self.other_tokens(id, None)?),
-                Expression::Regex(pattern, span) => Some(self.placed(span, |it| regex::lower(pattern, it))?),
+                Expression::Regex(pattern, span) => {
+                    Some(self.placed(span, |it| regex::lower_in(Dialect::Xgrammar, pattern, it))?)
+                }
                 Expression::Dispatch(blocks, span) => {
                     let blocks: Vec<_> =
                         blocks.iter().map(|(tag, rule)| (tag.as_str(), self.rule(name, *rule))).collect();

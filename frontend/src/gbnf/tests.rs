@@ -88,6 +88,8 @@ fn what_llama_cpp_can_never_match_is_empty() {
 fn xgrammar_has_hints_escapes_and_macros() {
     check("root ::= a.b \";\"\na.b[capture=\"x,y\"] ::= [0-9]{1,-1} (=\";\" | \"x\")", &["12;"], &["12", "12;;"]);
     check(r#"root ::= [^\0\f]+ "\e\x4e2d" ()"#, &["ab\x1b中"], &["a\x0c\x1b中"]);
+    check(r#"root ::= Regex("\\s\\W.")"#, &["\u{FEFF}é\n"], &["\u{85}!a"]);
+    check(r#"root ::= Regex("[kÉ].", flags="i")"#, &["K\r"], &["k\n", "éa", "\u{212A}a"]);
     check(r#"root ::= Regex("a+", flags="i") Substring("x", "yy", "z")"#, &["aA", "ayyz", "axyy"], &["ay", "axz"]);
     check("root ::= TagDispatch((\"<a>\", n), excludes=())\nn ::= [0-9]", &["x<a>1y", ""], &["<a>x"]);
     check(r#"root ::= "\x41B""#, &["AB"], &["\u{41B}"]);

@@ -28,7 +28,9 @@ impl<'a> Parser<'a, '_> {
             let error = Diagnostic::new(Kind::Unsupported, format!("`{what}` is not supported")).at(span.clone());
             error.with_help("write it out as rules, or use a structural tag")
         };
-        let (mut texts, mut ids, mut blocks, mut flags) = (Vec::new(), Vec::new(), Vec::new(), String::new());
+        let (mut texts, mut ids, mut blocks) = (Vec::new(), Vec::new(), Vec::new());
+        // Unless flags are given, a dot takes a line break too.
+        let mut flags = String::from("(?s)");
         for argument in arguments {
             match (name, argument) {
                 ("TokenTagDispatch", _) => return Err(unsupported(name)),

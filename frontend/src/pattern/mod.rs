@@ -1,4 +1,4 @@
-//! Regular expressions as they are written: one parser for three dialects, its trees, and their NFAs.
+//! Regular expressions as they are written: one parser for four dialects, its trees, and their NFAs.
 
 mod char_set;
 mod class;
@@ -12,6 +12,7 @@ mod unicode;
 
 pub use char_set::CharSet;
 pub use nfa::{Nfa, Rounds, State};
+pub(crate) use parser::is_recursion;
 pub use parser::open_repeats;
 pub(crate) use rewrite::{anywhere, bounds, extract_length, sequence};
 pub(crate) use simplify::simplify;
@@ -26,6 +27,8 @@ pub enum Dialect {
     Search,
     /// A Lark terminal: Python's `re`, with Unicode `\d` and `\w`.
     Python,
+    /// XGrammar's `Regex`: a regex constraint with ECMA-262's classes, in which only ASCII letters have a case.
+    Xgrammar,
 }
 
 /// The flags that a pattern starts with. It may change them inline.

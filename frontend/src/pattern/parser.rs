@@ -36,6 +36,13 @@ pub fn open_repeats(pattern: &str, dialect: Dialect, flags: Flags, budget: &Budg
     parser.open_repeats
 }
 
+/// Whether `text` begins with a call of a group, such as `(?&name)`, `(?R)` or `(?-1)`.
+pub(crate) fn is_recursion(text: &str) -> bool {
+    let is_number = |rest: &str| rest.trim_start_matches(['+', '-']).starts_with(|c: char| c.is_ascii_digit());
+    text.strip_prefix("(?")
+        .is_some_and(|rest| ["&", "P>", "R)"].iter().any(|it| rest.starts_with(it)) || is_number(rest))
+}
+
 /// What an escape, or a member of a class, stands for.
 pub(super) enum Escape {
     /// A code point. A surrogate matches nothing, but may end a range.
@@ -208,6 +215,10 @@ impl<'a> Parser<'a> {
             self.take(usize::MAX, |character| character != ')');
             self.eat(")");
             return Err(self.back_reference(start));
+        } else if is_recursion(&self.pattern[start..]) {
+            self.take(usize::MAX, |character| character != ')');
+            self.eat(")");
+            return Err(self.unsupported(start, "recursion", "no automaton has it: write it as rules of a grammar"));
         } else if self.eat(">") {
             return Err(self.unsupported(start, "atomic group", "use a plain group, `(?:...)`"));
         } else if self.eat("(") {

@@ -80,7 +80,7 @@ pub(super) fn space(dialect: Dialect, flags: Flags) -> CharSet {
     let own: &[(u32, u32)] = match dialect {
         _ if flags.ascii => return CharSet::from_ranges(ASCII_SPACE.into()),
         Dialect::Whole => &[(0x85, 0x85)],
-        Dialect::Search => &[(0xFEFF, 0xFEFF)],
+        Dialect::Search | Dialect::Xgrammar => &[(0xFEFF, 0xFEFF)],
         Dialect::Python => &[(0x1C, 0x1F), (0x85, 0x85)],
     };
     CharSet::from_ranges([ASCII_SPACE, WIDE_SPACE, own].concat())
@@ -90,7 +90,7 @@ pub(super) fn space(dialect: Dialect, flags: Flags) -> CharSet {
 pub(super) fn line_break(dialect: Dialect) -> CharSet {
     match dialect {
         Dialect::Search => CharSet::from_ranges(vec![(0x0A, 0x0A), (0x0D, 0x0D), (0x2028, 0x2029)]),
-        Dialect::Whole | Dialect::Python => CharSet::single('\n'),
+        Dialect::Whole | Dialect::Python | Dialect::Xgrammar => CharSet::single('\n'),
     }
 }
 
@@ -99,7 +99,8 @@ pub(super) fn with_case(set: CharSet, dialect: Dialect, flags: Flags) -> CharSet
     if !flags.ignore_case {
         return set;
     }
-    let cased = if flags.ascii { CharSet::range('A', 'z') } else { CharSet::range('A', LAST_CASED) };
+    let is_ascii = flags.ascii || dialect == Dialect::Xgrammar;
+    let cased = if is_ascii { CharSet::range('A', 'z') } else { CharSet::range('A', LAST_CASED) };
     let range =
         |&(first, last): &(u32, u32)| Some(ClassUnicodeRange::new(first.try_into().ok()?, last.try_into().ok()?));
     let mut class = ClassUnicode::new(set.intersect(&cased).ranges().iter().filter_map(range));

@@ -22,12 +22,16 @@ const MOST_OPEN_ENDS: u32 = 6;
 
 /// Lowers the texts that `pattern` matches as a whole.
 pub fn lower(pattern: &str, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+    lower_in(Dialect::Whole, pattern, context)
+}
+
+pub(crate) fn lower_in(dialect: Dialect, pattern: &str, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
     let budget = context.budget;
     let mut tree = Tree::default();
-    let root = tree.parse(pattern, Dialect::Whole, Flags::default(), budget)?;
+    let root = tree.parse(pattern, dialect, Flags::default(), budget)?;
     if !Sizes::of(&tree).holds_large[root.index()] {
         // The same as below, but cached.
-        return Ok(Language::pattern(pattern, Dialect::Whole, budget)?.add_utf8(context)?);
+        return Ok(Language::pattern(pattern, dialect, budget)?.add_utf8(context)?);
     }
     Ok(lower_tree(tree, root, context)?)
 }

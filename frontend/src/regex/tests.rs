@@ -94,6 +94,7 @@ fn a_refusal_names_the_construct_and_its_place() {
     for (pattern, kind, place, words) in [
         (r"(a)\1b", Kind::Unsupported, r"\1", "back-reference"),
         (r"(?<x>é)\k<x>b", Kind::Unsupported, r"\k<x>", "back-reference"),
+        ("(a(?-1)?b)", Kind::Unsupported, "(?-1)", "recursion"),
         ("(?P<x>a)(?P=x)b", Kind::Unsupported, "(?P=x)", "back-reference"),
         ("a(?>b)", Kind::Unsupported, "(?>", "atomic group"),
         ("(a)(?(1)b)", Kind::Unsupported, "(?(", "conditional group"),

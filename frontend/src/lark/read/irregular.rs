@@ -1,4 +1,4 @@
-//! Back-references, atomic groups and conditionals, which no automaton has, rewritten as plain regexes.
+//! Back-references, atomic groups, conditionals and recursion, which no automaton has, rewritten as plain regexes.
 //!
 //! Where the rewrite cannot follow `re`, it writes the mark [`DOUBT`]. A path that reaches the mark may or may not match.
 //! So it ends no terminal, and yet it beats each path that `re` would try later. That keeps every text sound, also where
@@ -6,6 +6,7 @@
 
 use maskwright_ir::Budget;
 
+use crate::pattern::is_recursion;
 use crate::regex::{Dialect, Flags, Node, NodeId, Tree, Width};
 use crate::{Diagnostic, Kind};
 
@@ -34,12 +35,17 @@ pub(super) fn parse(pattern: &str, is_alone: bool, tree: &mut Tree, budget: &Bud
         Err(error) if error.kind != Kind::Unsupported => return Err(error),
         Err(error) => error,
     };
-    let mut splitter = Splitter { rest: pattern, groups: Vec::new(), referenced: Vec::new(), is_alone };
+    let mut splitter =
+        Splitter { rest: pattern, groups: Vec::new(), referenced: Vec::new(), is_alone, recurses: false };
     let whole = splitter.alternatives(false, 0).filter(|_| splitter.rest.is_empty()).ok_or(refusal)?;
     let writer = Writer { referenced: &splitter.referenced, budget };
     let text = writer.alternatives(&whole, &[])?;
     let mut loose = Tree::default();
-    let width = parse(&loosely(&whole), &mut loose).map(|root| loose.width(root))?;
+    let mut width = parse(&loosely(&whole), &mut loose).map(|root| loose.width(root))?;
+    // Only the `regex` module has recursion, and Lark measures such a pattern just by whether it can be empty.
+    if splitter.recurses {
+        width = Width { min: width.min.min(1), max: u64::MAX };
+    }
     Ok(Parsed { root: parse(&text, tree)?, width, is_narrowed: text.contains(DOUBT) })
 }
 
@@ -71,6 +77,7 @@ struct Splitter<'a> {
     groups: Vec<(&'a str, String)>,
     referenced: Vec<usize>,
     is_alone: bool,
+    recurses: bool,
 }
 
 impl<'a> Splitter<'a> {
@@ -122,6 +129,10 @@ impl<'a> Splitter<'a> {
             let name = named.split_once(')')?.0;
             self.take(5 + name.len());
             return self.reference(self.groups.iter().position(|group| group.0 == name)?, true);
+        } else if is_recursion(rest) {
+            self.take(rest.find(')')? + 1);
+            self.recurses = true;
+            return Some(Atom::Reference(None, ".".into()));
         } else if rest.starts_with("(?#") {
             self.take(rest.find(')')? + 1);
             return Some(Atom::Plain("(?:)"));
@@ -156,7 +167,7 @@ impl<'a> Splitter<'a> {
         let fixed = ["(?=", "(?!", "(?<=", "(?<!", "(?>"].into_iter().find(|opener| rest.starts_with(opener));
         let opener = self.take(match fixed {
             Some(opener) => opener.len(),
-            None if rest.starts_with("(?P<") => rest.find('>')? + 1,
+            None if rest.starts_with("(?P<") || rest.starts_with("(?<") => rest.find('>')? + 1,
             None if rest.starts_with("(?") => rest.find([':', ')'])? + 1,
             None => 1,
         })?;
@@ -164,7 +175,8 @@ impl<'a> Splitter<'a> {
         if opener.ends_with(')') && !opener.starts_with("(?(") || depth >= MAX_DEPTH {
             return None;
         }
-        let name = opener.strip_prefix("(?P<").map(|name| name.trim_end_matches('>')).or((opener == "(").then_some(""));
+        let name =
+            opener.split_once('<').and_then(|(_, name)| name.strip_suffix('>')).or((opener == "(").then_some(""));
         let number = name.map(|name| {
             self.groups.push((name, String::new()));
             self.groups.len() - 1
