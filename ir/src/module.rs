@@ -163,6 +163,11 @@ impl ModuleBuilder {
         self.rules[id.index()] = Some(rule);
     }
 
+    /// The rule `id`, once it is defined.
+    pub fn rule(&self, id: RuleId) -> Option<&Rule> {
+        self.rules[id.index()].as_ref()
+    }
+
     /// Adds a rule. A leaf that was added with the same bounds before keeps its id.
     pub fn add(&mut self, rule: Rule) -> RuleId {
         let id = RuleId::new(self.rules.len());

@@ -286,6 +286,9 @@ impl Emitter<'_, '_, '_, '_> {
 
     /// The rule for those texts of `scan` that leave one of `ends`.
     fn leaf(&mut self, terminal: usize, scan: ScanId, ends: Vec<Boundary>) -> Result<RuleId, Diagnostic> {
+        if let Texts::Value(rule, _) = self.product.scanner.terminals[terminal].texts {
+            return Ok(super::values::within(rule, scan, &ends, self.product.scanner, self.context)?);
+        }
         let key = (scan, ends);
         if let Some(&known) = self.leaves.get(&key) {
             return Ok(known);

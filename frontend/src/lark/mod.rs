@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | Read | `read/` | The rules and terminals of the grammar and its imports |
 //! | Parse | `network/` as written; `lalr/` and `llguidance/` make their own | One automaton over terminals a rule |
-//! | Lex | `terminals`, `lex/` | What each terminal matches after each *boundary* |
+//! | Lex | `terminals`, `values`, `lex/` | What each terminal matches after each *boundary* |
 //! | Join | `product`, `returns`, `emit` | Rules of the IR, specialized to the *situations* that reach them |
 //!
 //! A situation is a boundary, the lexer's *mode*, and the terminals that the parser has *banned*. There are finitely
@@ -22,6 +22,7 @@ mod returns;
 mod terminals;
 #[cfg(test)]
 mod tests;
+mod values;
 mod warnings;
 
 use maskwright_ir::RuleId;
@@ -52,8 +53,6 @@ const MOST_LINGERING: usize = 100;
 const MAX_PERVADED_STEPS: usize = 350;
 /// Past this size of the written network's product, warnings name terminals and not each of their uses.
 const LARGEST_DETAILED: usize = 20_000;
-/// Each `%lark` inside another takes call stack.
-const MAX_NESTED_GRAMMARS: usize = 30;
 
 /// Lowers the grammar in `source`.
 pub fn lower(source: &str, options: &LarkOptions, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
@@ -75,7 +74,7 @@ fn lower_in_dialect(source: &str, options: &LarkOptions, context: &mut Context<'
             let error = Diagnostic::new(Kind::Invalid, "llguidance's dialect has its own parser and lexer");
             return Err(error.with_help("leave out `parser`, `lexer` and `postlex`"));
         }
-        return lower_llguidance(source, options, 0, context);
+        return llguidance::lower(source, options, context);
     }
 
     // Lark itself refuses such a grammar, so it has no other meaning that could be mistaken.
@@ -83,7 +82,7 @@ fn lower_in_dialect(source: &str, options: &LarkOptions, context: &mut Context<'
     match lower_lark(source, options, context) {
         Err(error) if points_to_llguidance(&error) && dialect.is_none() && !has_own_lexer => {
             context.warnings.truncate(earlier);
-            let rule = lower_llguidance(source, options, 0, context).map_err(|_| error.clone())?;
+            let rule = llguidance::lower(source, options, context).map_err(|_| error.clone())?;
             let message = format!("{}, so the grammar is read in llguidance's dialect", error.message);
             context.warnings.insert(earlier, Diagnostic { kind: Kind::Annotation, message, ..error });
             Ok(rule)
@@ -112,23 +111,6 @@ fn lower_lark(source: &str, options: &LarkOptions, context: &mut Context<'_>) ->
     }
     let ([network, written], scanner) = prepare_dynamic(&mut symbols, &mut tree, options, context)?;
     join(&network, Some(&written), scanner, &definitions, options, context)
-}
-
-fn lower_llguidance(
-    source: &str,
-    options: &LarkOptions,
-    depth: usize,
-    context: &mut Context<'_>,
-) -> Result<RuleId, Diagnostic> {
-    if depth > MAX_NESTED_GRAMMARS {
-        return Err(Diagnostic::new(Kind::Unsupported, format!("`%lark` nests more than {MAX_NESTED_GRAMMARS} deep")));
-    }
-    let definitions = Definitions::load(source, true, &context.library, context.budget)?;
-    let (mut symbols, mut tree) = (Symbols::new(&definitions, context.budget), Tree::default());
-    let inner_options = options.clone().start("start");
-    let nested = |source: &str, context: &mut Context<'_>| lower_llguidance(source, &inner_options, depth + 1, context);
-    let (network, scanner) = llguidance::prepare(&mut symbols, &mut tree, options, &nested, context)?;
-    join(&network, None, scanner, &definitions, options, context)
 }
 
 /// Earley with a dynamic lexer takes each terminal by itself. The networks are the simplified one and the written one.

@@ -20,7 +20,7 @@ pub(super) fn blank(symbols: &Symbols<'_>) -> Vec<Terminal> {
             let mark = if pattern.is_regex { '/' } else { '"' };
             format!("{mark}{:.40}{mark}", pattern.value.replace('\n', "\\n"))
         }
-        Expression::Special(text) => text.clone(),
+        Expression::Special(text) | Expression::Lexeme { name: text, .. } => text.clone(),
         Expression::Json(_) => "%json".into(),
         _ => "terminal".into(),
     };
@@ -94,12 +94,12 @@ pub(super) fn opaque(
 }
 
 /// Runs `lower` on the source that stands at `id`, and moves what it reports to that place.
-pub(super) fn embedded(
+pub(super) fn embedded<T>(
     syntax: &Syntax,
     id: Id,
     context: &mut Context<'_>,
-    lower: impl FnOnce(&mut Context<'_>) -> Result<RuleId, Diagnostic>,
-) -> Result<RuleId, Diagnostic> {
+    lower: impl FnOnce(&mut Context<'_>) -> Result<T, Diagnostic>,
+) -> Result<T, Diagnostic> {
     let whole = syntax.span(id);
     let relocate = |diagnostic: &mut Diagnostic| {
         if diagnostic.place.document.is_none() {
@@ -109,9 +109,9 @@ pub(super) fn embedded(
         }
     };
     let earlier = context.warnings.len();
-    let mut rule = lower(context);
-    context.warnings[earlier..].iter_mut().chain(rule.as_mut().err()).for_each(relocate);
-    rule
+    let mut outcome = lower(context);
+    context.warnings[earlier..].iter_mut().chain(outcome.as_mut().err()).for_each(relocate);
+    outcome
 }
 
 fn regex(
@@ -139,7 +139,7 @@ fn regex(
     }
     if is_narrowed {
         let message = format!(
-            "`{name}` has a back-reference, an atomic group or a conditional, so some of its texts are left out"
+            "`{name}` has a back-reference, an atomic group, a conditional or a recursion, so some of its texts are left out"
         );
         let warning =
             Diagnostic::new(Kind::Narrowed, message).with_help("write out the cases that matter as alternatives");

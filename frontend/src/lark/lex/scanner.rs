@@ -241,7 +241,7 @@ impl<'a> Scanner<'a> {
                 _ => Scan::Text(self.attempt(terminal, root, role == Role::Symbol, past)?),
             },
             (Texts::Contested(ways), _) => return self.contest(&ways, past),
-            (Texts::Fixed(scan), _) => return Ok(Some(scan)),
+            (Texts::Fixed(scan) | Texts::Value(_, scan), _) => return Ok(Some(scan)),
         };
         Ok(self.add(scan))
     }

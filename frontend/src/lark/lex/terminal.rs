@@ -27,6 +27,8 @@ pub(in crate::lark) enum Texts {
     Regex { root: NodeId, pattern: Rc<Pattern>, is_narrowed: bool },
     /// A `%json` value, a special token or another grammar. The terminals on either side see it as the edge of the text.
     Opaque(RuleId),
+    /// A `%json` value of llguidance's, and the scan that stands in for it.
+    Value(RuleId, ScanId),
     /// Nothing, since it comes from Python code.
     Declared,
     /// Nothing.

@@ -33,7 +33,12 @@ pub(super) fn join_readings(
     let (budget, mut kinds) = (scanner.budget, Interner::default());
     let mut terminals = network.terminals();
     terminals.retain(|&it| !lexemes.twins[it].is_empty());
-    let are_all_split = terminals.extract_if(.., |it| scanner.terminals[*it].max_tokens.is_some()).count() == 0;
+    // A kind has only texts, so a terminal that means more than its texts stays whole.
+    let stays_whole = |&mut it: &mut usize| {
+        let Language { stop, beginning, .. } = &lexemes.languages[it];
+        scanner.terminals[it].max_tokens.is_some() || lexemes.class_of(it) > 0 || stop.len() + beginning.len() > 0
+    };
+    let are_all_split = terminals.extract_if(.., stays_whole).count() == 0;
     let (lazy, greedy): (Vec<_>, Vec<_>) = terminals.iter().partition(|&&it| lexemes.languages[it].is_lazy);
     let lexers = [lexer(&greedy, lexemes, &mut kinds, scanner)?, lexer(&lazy, lexemes, &mut kinds, scanner)?];
     let mut kinds_of: HashMap<usize, Vec<usize>> = HashMap::default();
@@ -76,7 +81,7 @@ pub(super) fn join_readings(
                 let like = *narrowest.max_by_key(width).expect("a kind has terminals");
                 scanner.terminals.push(scanner.terminals[like].clone());
                 terminal_of_kinds.insert(group.clone(), scanner.terminals.len() - 1);
-                let language = Language { states: scan::reduce(states, budget)?, is_lazy };
+                let language = Language { states: scan::reduce(states, budget)?, is_lazy, ..Language::default() };
                 lexemes.add(scanner.terminals.len() - 1, language, scanner)?;
             }
             numbers.push(terminal_of_kinds[&group]);

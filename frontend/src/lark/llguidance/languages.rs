@@ -19,7 +19,7 @@ use crate::{Diagnostic, Kind};
 const MAX_REGEX_DEPTH: u32 = 100;
 
 pub(super) struct Languages<'a> {
-    definitions: &'a Definitions,
+    pub definitions: &'a Definitions,
     budget: &'a Budget,
     known: HashMap<Id, NodeId>,
 }
@@ -76,7 +76,7 @@ impl<'a> Languages<'a> {
 }
 
 /// A string, or a regex in the syntax of Rust's `regex` crate.
-fn literal(pattern: &Pattern, tree: &mut Tree, budget: &Budget) -> Result<NodeId, Diagnostic> {
+pub(super) fn literal(pattern: &Pattern, tree: &mut Tree, budget: &Budget) -> Result<NodeId, Diagnostic> {
     budget.spend(50 * pattern.value.len())?;
     if !pattern.is_regex && pattern.flags.is_empty() {
         return Ok(tree.literal(&pattern.value, Flags::default()));

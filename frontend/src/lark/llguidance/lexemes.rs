@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use maskwright_ir::{Budget, Exceeded};
 
+use super::stops::Text;
 use crate::lark::lex::scan::{self, Boundary, Scan, ScanId, ScanState};
 use crate::lark::lex::scanner::Scanner;
 use crate::lark::lex::terminal::Texts;
@@ -15,25 +16,48 @@ use crate::lark::lex::terminal::Texts;
 /// The texts of a terminal, whatever surrounds them.
 #[derive(Clone, Default)]
 pub(super) struct Language {
+    /// None, where no lexer reads it.
     pub states: Vec<ScanState>,
     pub is_lazy: bool,
+    pub scope: usize,
+    /// The end of its texts, where the next terminal may read that again.
+    pub stop: Text,
+    /// What it begins with, where that begins with some `stop`.
+    pub beginning: Text,
+}
+
+/// A grammar: the whole one, which comes first, a `%lark` or a `%json`.
+#[derive(Default)]
+pub(super) struct Scope {
+    pub parent: Option<usize>,
+    /// The terminal of all that it ignores.
+    pub skip: Option<usize>,
+    pub ignore_once: bool,
+    /// Grammars that ignore the same are of one class, and count as one grammar, unless anything has `max_tokens`.
+    pub class: usize,
 }
 
 #[derive(Default)]
 pub(super) struct Lexemes {
     pub languages: Vec<Language>,
     /// For each terminal, those that can be under way where it ends, or end where it is under way.
-    rivals: Vec<Vec<usize>>,
+    pub rivals: Vec<Vec<usize>>,
     /// For each terminal, those of its rivals that the lexer can give together with it, for one text.
     pub twins: Vec<Vec<usize>>,
-    /// The terminal of ignored text. It wins where another matches the same text.
-    pub skip: Option<usize>,
+    pub scopes: Vec<Scope>,
+    /// The terminals of ignored text, sorted. One wins where another terminal matches the same text.
+    pub skips: Vec<usize>,
+    pub allow_initial_skip: bool,
     known: HashMap<(usize, Vec<usize>), usize>,
 }
 
 impl Lexemes {
-    pub fn new(terminals: usize, skip: Option<usize>) -> Self {
-        Self { languages: vec![Language::default(); terminals], skip, ..Self::default() }
+    pub fn is_skip(&self, terminal: usize) -> bool {
+        self.skips.binary_search(&terminal).is_ok()
+    }
+
+    pub fn class_of(&self, terminal: usize) -> usize {
+        self.scopes[self.languages[terminal].scope].class
     }
 
     /// Gives `terminal` the texts that it has without rivals, and returns their scan.
@@ -54,7 +78,7 @@ impl Lexemes {
     pub fn compare(&mut self, terminals: &[usize], budget: &Budget) -> Result<(), Exceeded> {
         (self.rivals, self.twins) = (vec![Vec::new(); self.languages.len()], vec![Vec::new(); self.languages.len()]);
         let mut by_first_class: HashMap<u32, Vec<usize>> = HashMap::default();
-        for &terminal in terminals.iter().chain(&self.skip) {
+        for &terminal in terminals.iter().chain(&self.skips) {
             let (language, mut earlier) = (&self.languages[terminal], BTreeSet::<usize>::new());
             for &(class, _) in language.states.iter().take(1).flat_map(|start| &start.moves) {
                 let others = by_first_class.entry(class).or_default();
@@ -63,14 +87,14 @@ impl Lexemes {
                 others.push(terminal);
             }
             for other in earlier {
-                let Language { states, is_lazy } = &self.languages[other];
+                let Language { states, is_lazy, .. } = &self.languages[other];
                 let relate = |lists: &mut [Vec<usize>]| {
                     lists[terminal].push(other);
                     lists[other].push(terminal);
                 };
                 if scan::meet(&language.states, states, |one, other| one || other, budget)? {
                     relate(&mut self.rivals);
-                    let can_tie = *is_lazy == language.is_lazy && Some(terminal) != self.skip;
+                    let can_tie = *is_lazy == language.is_lazy && !self.is_skip(terminal);
                     if can_tie && scan::meet(&language.states, states, |one, other| one && other, budget)? {
                         relate(&mut self.twins);
                     }
@@ -80,10 +104,6 @@ impl Lexemes {
         Ok(())
     }
 
-    pub fn has_rivals(&self, terminal: usize) -> bool {
-        !self.rivals[terminal].is_empty()
-    }
-
     /// The lexeme of `terminal` where all of `expected` are.
     pub fn among(
         &mut self,
@@ -91,6 +111,9 @@ impl Lexemes {
         expected: &BTreeSet<usize>,
         scanner: &mut Scanner<'_>,
     ) -> Result<usize, Exceeded> {
+        if self.rivals[terminal].is_empty() {
+            return Ok(terminal);
+        }
         scanner.budget.spend(20 + 3 * self.rivals[terminal].len())?;
         let key =
             (terminal, self.rivals[terminal].iter().copied().filter(|it| expected.contains(it)).collect::<Vec<_>>());
@@ -114,7 +137,7 @@ impl Lexemes {
             }
             scanner.budget.spend(running.iter().map(|it| 3 * (own.moves.len() + state(it).moves.len())).sum())?;
             let mut end = None;
-            if own.end.is_some() && !matching().any(|it| it != terminal && Some(it) == self.skip) {
+            if own.end.is_some() && !matching().any(|it| it != terminal && self.is_skip(it)) {
                 let going_on: BTreeSet<u32> =
                     running.iter().flat_map(|it| &state(it).moves).map(|step| step.0).collect();
                 // A limit on tokens may cut the terminal anywhere.

@@ -1,192 +1,175 @@
 //! llguidance's dialect: a terminal is a set of texts, and a lexer reads as far as any expected terminal can.
 
 mod abreast;
+mod flags;
+mod gather;
 mod kinds;
 mod languages;
 mod lexemes;
 mod modes;
 mod readings;
+mod sequels;
+mod stops;
 mod terms;
 
-use maskwright_ir::{Bounds, Exceeded, RuleId};
+use maskwright_ir::{Exceeded, Interner, RuleId};
 use maskwright_options::LarkOptions;
-use serde_json::{Map, Value};
 
-use self::languages::Languages;
-use self::lexemes::{Language, Lexemes};
-use self::modes::Lexed;
+use self::flags::Loop;
+use self::gather::{Gathered, Source, Written};
+use self::lexemes::{Language, Lexemes, Scope};
+use self::sequels::Lexed;
 use self::terms::Terms;
 use super::lex::scanner::Scanner;
-use super::lex::terminal::{Terminal, Texts, is_long};
-use super::network::{self, Input, Network, Step};
+use super::lex::terminal::Terminal;
+use super::network::{Input, Network, Step};
 use super::read::definitions::Definitions;
-use super::read::symbols::Symbols;
-use super::read::syntax::{Expression, Id, Syntax};
-use super::terminals;
-use crate::regex::{self, Node, Tree, Width};
-use crate::{Context, Diagnostic, Kind, text};
+use super::values;
+use crate::regex::Tree;
+use crate::{Context, Diagnostic, Kind};
 
 /// The steps that inlining one rule may add. Readings that lie in one rule know what each other expects.
 const INLINING: usize = 200;
 /// The work that may go into joining readings, before the grammar is narrowed instead.
 const JOINING_WORK: u64 = 20_000_000;
 
-/// Lowers the grammar inside a `%lark`.
-pub(super) type Nested<'a> = dyn Fn(&str, &mut Context<'_>) -> Result<RuleId, Diagnostic> + 'a;
+const TOO_MANY_VALUES: &str = "each value of a parameter is a rule of its own, and those of 12 bits fit at the default \
+    limits; docs/llguidance.md shows how to write up to 64 items in any order";
 
-/// What `%llguidance` sets.
-#[derive(Default)]
-struct Settings {
-    allow_initial_skip: bool,
-    ignore_once: bool,
+/// Lowers the grammar in `source`.
+pub(super) fn lower(source: &str, options: &LarkOptions, context: &mut Context<'_>) -> Result<RuleId, Diagnostic> {
+    let (mut definitions, earlier) = (gather::load(source, 0, context)?, context.warnings.len());
+    let loops = flags::rewrite(&mut definitions);
+    if !loops.is_empty() {
+        if let Ok(rule) = lower_loaded(&definitions, &loops, options, 0, context) {
+            return Ok(rule);
+        }
+        context.warnings.truncate(earlier);
+        definitions = gather::load(source, 0, context)?;
+    }
+    let has_parameters = definitions.names.values().any(|rule| rule.is_parametric);
+    lower_loaded(&definitions, &[], options, 0, context).map_err(|error| match error.kind {
+        Kind::Limit(Exceeded::Work(_) | Exceeded::States(_)) if has_parameters => error.with_help(TOO_MANY_VALUES),
+        _ => error,
+    })
 }
 
-/// The network of the grammar, and the scanner of its terminals.
-pub(super) fn prepare<'a, 'b: 'a>(
-    symbols: &mut Symbols<'_>,
-    tree: &'a mut Tree,
+/// Lowers a grammar that lies inside `depth` others. It fails if flags cannot serve its `loops`.
+fn lower_loaded(
+    definitions: &Definitions,
+    loops: &[Loop],
     options: &LarkOptions,
-    nested: &Nested<'_>,
-    context: &mut Context<'b>,
-) -> Result<(Network, Scanner<'a>), Diagnostic> {
-    let (definitions, budget) = (symbols.definitions, context.budget);
-    let settings = settings(definitions, context)?;
-    let mut network = network::build::build(symbols, &options.start)?;
-    let mut terminals = terminals::blank(symbols);
-    let mut languages = Languages::new(definitions, budget);
-    let mut roots = Vec::new();
-    for index in network.terminals() {
-        let (terminal, syntax) = (&mut terminals[index], &definitions.syntax);
-        if let Some(texts) = opaque(syntax, terminal.origin, options, nested, context)? {
-            terminal.texts = texts;
-            continue;
-        }
-        let root = languages.of(terminal.origin, tree)?;
-        let is_lazy = matches!(syntax[syntax.bare(terminal.origin)], Expression::Lexeme { is_lazy: true, .. });
-        let is_plain = !tree.has_assertions(root);
-        terminal.width = if is_plain { tree.width(root) } else { Width { min: 0, max: u64::MAX } };
-        let mut counted = None;
-        if is_plain && !is_lazy && is_long(terminal.width) {
-            let (unbounded, length) = regex::extract_length(tree, root);
-            if length != Bounds::ANY {
-                let language = text::Language::of_tree(tree, unbounded, budget)?.with_length(length);
-                counted = Some(language.with_length(Bounds { min: 1, ..Bounds::ANY }).utf8(budget)?);
-            }
-        }
-        roots.push((index, root, is_lazy, counted));
-    }
-    // All that is ignored is one terminal, which comes last.
-    let skip = definitions.ignored.first().map(|_| terminals.len());
-    if let Some(skip) = skip {
-        let parts = definitions.ignored.iter().map(|&body| languages.of(body, tree)).collect::<Result<_, _>>()?;
-        roots.push((skip, tree.push(Node::Alternate(parts)), false, None));
-        terminals.push(terminals::ignored(definitions.ignored[0]));
+    depth: usize,
+    context: &mut Context<'_>,
+) -> Result<RuleId, Diagnostic> {
+    let (syntax, budget, mut tree) = (&definitions.syntax, context.budget, Tree::default());
+    let Gathered { mut network, terminals, written, scopes, allow_initial_skip } =
+        gather::gather(definitions, options, depth, &mut tree, context)?;
+    let mut scanner = Scanner::new(&tree, terminals, false, budget)?;
+    let mut lexemes = lexemes(written, scopes, &mut network, &mut scanner, context)?;
+    lexemes.allow_initial_skip = allow_initial_skip && depth == 0;
+    let origin = |(index, it): (usize, &Terminal)| (!lexemes.is_skip(index)).then_some(it.origin);
+    let origins: Vec<_> = scanner.terminals.iter().enumerate().map(origin).collect();
+
+    network.apart = loops.iter().flat_map(Loop::names).cloned().collect();
+    network.apart.sort_unstable();
+    network.merge(budget)?;
+    network.inline(INLINING, budget)?;
+    lexemes.compare(&network.terminals(), budget)?;
+    let mut lexed = modes::assign(&network, None, &mut lexemes, &mut scanner)?;
+    flags::check_lexer(loops, &network, &lexed, &mut lexemes, &mut scanner)?;
+    if lexed.narrowed.is_some() {
+        let join = || {
+            let (joined, beside) = kinds::join_readings(network, &mut lexemes, &mut scanner)?;
+            modes::assign(&joined, beside.as_deref(), &mut lexemes, &mut scanner)
+        };
+        lexed = budget.attempt(JOINING_WORK, join)?.unwrap_or(lexed);
     }
 
-    let mut scanner = Scanner::new(tree, terminals, false, budget)?;
-    let mut terms = Terms::new(scanner.tree, scanner.alphabet().clone(), budget)?;
-    let mut lexemes = Lexemes::new(scanner.terminals.len(), skip);
-    let mut can_be_empty = vec![false; scanner.terminals.len()];
-    for (terminal, root, is_lazy, counted) in roots {
-        can_be_empty[terminal] = terms.can_be_empty(root);
-        let alone = lexemes.add(terminal, Language { states: terms.automaton(root)?, is_lazy }, &mut scanner)?;
-        scanner.counted.extend(alone.zip(counted));
+    let Lexed { mut network, narrowed, refused, .. } = lexed;
+    if let Some((terminal, cause)) = refused {
+        let Terminal { name, origin, .. } = &scanner.terminals[terminal];
+        let error = syntax.unsupported(format!("`stop` is not supported in `{name}`: {cause}"), syntax.span(*origin));
+        return Err(error.with_help("write `suffix`, and take that text out of what follows"));
     }
-    // A lexer reads no empty text, so the parser passes such a terminal by.
-    let can_be_empty = |step: &Step| matches!(step.input, Input::Terminal(terminal, _) if can_be_empty[terminal]);
-    let is_void =
-        |step: &Step| matches!(step.input, Input::Terminal(it, _) if scanner.terminals[it].texts == Texts::Nothing);
-    for steps in &mut network.graph.steps {
-        let bypasses: Vec<Step> =
-            steps.iter().filter(|it| can_be_empty(it)).map(|it| Step { input: Input::Nothing, ..*it }).collect();
-        steps.retain(|step| !(can_be_empty(step) && is_void(step)));
-        steps.extend(bypasses);
-    }
-
-    let Lexed { mut network, narrowed } = with_modes(network, &mut lexemes, &settings, &mut scanner)?;
     if let Some(Terminal { name, origin, .. }) = narrowed.map(|terminal| &scanner.terminals[terminal]) {
         let message = format!(
             "where a text has several readings, `{name}` is left out wherever one of the others could change how it is read"
         );
         let help = "let the next terminal tell which recursive rule goes on, as a keyword that no name matches does";
         let warning = Diagnostic::new(Kind::Narrowed, message).with_help(help);
-        context.warnings.push(definitions.syntax.place(warning, definitions.syntax.span(*origin)));
+        context.warnings.push(syntax.place(warning, syntax.span(*origin)));
     }
     network.merge(budget)?;
-    network.place_terminals(|terminal| symbols.terminals.get(terminal).map(|written| written.id));
-    if let Some(skip) = skip {
-        network.allow_gaps(skip, budget)?;
-    }
-    Ok((network, scanner))
+    network.place_terminals(|terminal| origins.get(terminal).copied().flatten());
+    let rule = super::join(&network, None, scanner, definitions, options, context)?;
+    flags::attach(loops, rule, context)?;
+    Ok(rule)
 }
 
-/// `network` with the modes of the lexer. Where that would narrow it, its readings are first joined as far as they can be.
-fn with_modes(
-    mut network: Network,
-    lexemes: &mut Lexemes,
-    settings: &Settings,
+/// Gives the `written` terminals their texts, and the `scopes` their classes.
+fn lexemes(
+    written: Vec<Written>,
+    mut scopes: Vec<Scope>,
+    network: &mut Network,
     scanner: &mut Scanner<'_>,
-) -> Result<Lexed, Exceeded> {
-    let budget = scanner.budget;
-    network.merge(budget)?;
-    network.inline(INLINING, budget)?;
-    lexemes.compare(&network.terminals(), budget)?;
-    let apart = modes::assign(&network, None, lexemes, settings, scanner)?;
-    if apart.narrowed.is_none() {
-        return Ok(apart);
-    }
-    let join = || {
-        let (joined, beside) = kinds::join_readings(network, lexemes, scanner)?;
-        modes::assign(&joined, beside.as_deref(), lexemes, settings, scanner)
-    };
-    Ok(budget.attempt(JOINING_WORK, join)?.unwrap_or(apart))
-}
-
-/// The texts of a terminal that no lexer reads, if `id` is one.
-fn opaque(
-    syntax: &Syntax,
-    id: Id,
-    options: &LarkOptions,
-    nested: &Nested<'_>,
-    context: &mut Context<'_>,
-) -> Result<Option<Texts>, Diagnostic> {
-    let id = syntax.bare(id);
-    let rule = match &syntax[id] {
-        Expression::Declared => return Ok(Some(Texts::Declared)),
-        Expression::Nested(source) => {
-            Some(terminals::embedded(syntax, id, context, |context| nested(source, context))?)
-        }
-        &Expression::Lexeme { body, is_lazy: false, max_tokens: Some(1..), .. } => {
-            return opaque(syntax, body, options, nested, context);
-        }
-        _ => terminals::opaque(syntax, id, options, context)?,
-    };
-    Ok(rule.map(Texts::Opaque))
-}
-
-fn settings(definitions: &Definitions, context: &mut Context<'_>) -> Result<Settings, Diagnostic> {
-    let (syntax, mut settings) = (&definitions.syntax, Settings::default());
-    for (json, span) in &definitions.settings {
-        let object: Map<String, Value> = serde_json::from_str(json)
-            .map_err(|cause| syntax.invalid(format!("`%llguidance` needs a JSON object: {cause}"), span))?;
-        for (name, value) in object {
-            let is_on =
-                || value.as_bool().ok_or_else(|| syntax.invalid(format!("`{name}` is `true` or `false`"), span));
-            match name.as_str() {
-                "allow_initial_skip" => settings.allow_initial_skip = is_on()?,
-                "ignore_once" => settings.ignore_once = is_on()?,
-                "allow_invalid_utf8" if is_on()? => {
-                    return Err(syntax.unsupported("`allow_invalid_utf8` is not supported: every text is UTF-8", span));
+    context: &Context<'_>,
+) -> Result<Lexemes, Exceeded> {
+    let mut terms = Terms::new(scanner.tree, scanner.alphabet().clone(), scanner.budget)?;
+    let (mut lexemes, mut stops) = (Lexemes::default(), stops::Stops::find(&written, &mut terms, scanner)?);
+    lexemes.languages.resize(scanner.terminals.len(), Language::default());
+    let has_limits = scanner.terminals.iter().any(|it| it.max_tokens.is_some());
+    let (mut classes, mut skip_of_class) = (Interner::default(), Vec::new());
+    // What a step that reads each terminal becomes.
+    let mut inputs = vec![Vec::new(); scanner.terminals.len()];
+    for Written { terminal, scope, root, source } in written {
+        let mut language = Language { scope, beginning: stops.beginning(root), ..Language::default() };
+        let read = |terminal| Input::Terminal(terminal, Some(0));
+        match source {
+            Source::Ignored => {
+                let own = &mut scopes[scope];
+                own.class = classes.intern((terms.of(root), own.ignore_once, has_limits.then_some(scope))) as usize;
+                if own.class == skip_of_class.len() {
+                    language.states = terms.automaton(terms.of(root), false)?;
+                    skip_of_class.push(lexemes.add(terminal, language, scanner)?.map(|_| terminal));
+                    lexemes.skips.extend(skip_of_class[own.class]);
                 }
-                // Forcing chooses among the tokens of a text, and changes no text.
-                "allow_invalid_utf8" | "no_forcing" => _ = is_on()?,
-                _ => {
-                    let warning =
-                        Diagnostic::new(Kind::Annotation, format!("`{name:.40}` is no setting of llguidance"));
-                    context.warnings.push(syntax.place(warning, span));
+                own.skip = skip_of_class[own.class];
+            }
+            Source::Opaque | Source::Json(_) => {
+                if let Source::Json(rule) = source {
+                    scanner.terminals[terminal].texts = values::texts(rule, &context.module, scanner)?;
+                }
+                lexemes.languages[terminal] = language;
+                inputs[terminal].push(read(terminal));
+            }
+            Source::Regex { is_lazy, mut counted, .. } => {
+                for (term, stop) in stops.take(terminal).unwrap_or(vec![(terms.of(root), Vec::new())]) {
+                    let mut piece = terminal;
+                    if !stop.is_empty() {
+                        piece = scanner.terminals.len();
+                        scanner.terminals.push(scanner.terminals[terminal].clone());
+                    }
+                    let states = terms.automaton(term, is_lazy)?;
+                    let alone = lexemes.add(piece, Language { states, is_lazy, stop, ..language.clone() }, scanner)?;
+                    scanner.counted.extend(alone.zip(counted.take()));
+                    inputs[terminal].extend(alone.map(|_| read(piece)));
+                }
+                // A lexer reads no empty text, so the parser passes such a terminal by.
+                inputs[terminal].extend(terms.can_be_empty(root).then_some(Input::Nothing));
+                if inputs[terminal].is_empty() {
+                    inputs[terminal].push(read(terminal));
                 }
             }
         }
     }
-    Ok(settings)
+    for steps in &mut network.graph.steps {
+        for step in std::mem::take(steps) {
+            let own = if let Input::Terminal(terminal, _) = step.input { &inputs[terminal][..] } else { &[step.input] };
+            scanner.budget.spend(10 * own.len())?;
+            steps.extend(own.iter().map(|&input| Step { input, ..step }));
+        }
+    }
+    lexemes.scopes = scopes;
+    Ok(lexemes)
 }

@@ -7,36 +7,25 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use maskwright_ir::{Exceeded, Interner};
 
-use super::Settings;
-use super::lexemes::Lexemes;
+use super::lexemes::{Language, Lexemes};
 use super::readings::{Doubts, Readings};
+use super::sequels::{Lexed, Lexer, SOME};
 use crate::lark::lex::scanner::Scanner;
-use crate::lark::lex::terminal::Texts;
-use crate::lark::network::{Input, Mode, Network, Rule, State};
-
-/// Stands for any terminal, in a set that otherwise lists only those with rivals.
-const SOME: usize = usize::MAX;
-
-/// A network with modes.
-pub(super) struct Lexed {
-    pub network: Network,
-    /// A terminal that may have lost texts to a reading that is not sure to be under way.
-    pub narrowed: Option<usize>,
-}
+use crate::lark::network::{Input, Network, Rule, State};
 
 /// `plain` with modes. Unless what is expected `beside` each state is known, it is as [`Network::inline`] leaves it.
 pub(super) fn assign(
     plain: &Network,
     beside: Option<&[BTreeSet<usize>]>,
     lexemes: &mut Lexemes,
-    settings: &Settings,
     scanner: &mut Scanner<'_>,
 ) -> Result<Lexed, Exceeded> {
     let budget = scanner.budget;
     let readings = Readings::new(plain, budget)?;
     let doubts = if beside.is_none() { readings.doubts(&lexemes.twins)? } else { Doubts::default() };
+    let can_change = |it: usize| !lexemes.rivals[it].is_empty() || !lexemes.languages[it].beginning.is_empty();
     let listed: Vec<usize> =
-        (0..lexemes.twins.len()).map(|it| if lexemes.has_rivals(it) { it } else { SOME }).collect();
+        (0..lexemes.twins.len()).map(|it| if can_change(it) { it } else { SOME - lexemes.class_of(it) }).collect();
     let (mut sets, mut known) = (Interner::default(), HashMap::default());
     let nothing = sets.intern(BTreeSet::new());
     let mut expected = |state: State, outside: u32, sets: &mut Interner<BTreeSet<usize>>| -> Result<u32, Exceeded> {
@@ -50,19 +39,19 @@ pub(super) fn assign(
         Ok(*known.entry((state, outside)).or_insert(sets.intern(BTreeSet::from_iter(all))))
     };
 
-    let mut lexer = Lexer { lexemes, scanner, settings, lexed: Lexed { network: Network::default(), narrowed: None } };
-    let (mut rules, mut states, mut modes) = (Interner::default(), Interner::default(), HashMap::default());
+    let mut lexer = Lexer { lexemes, scanner, lexed: Lexed::default(), detours: HashMap::default() };
+    let (mut rules, mut states, mut sequels) = (Interner::default(), Interner::default(), HashMap::default());
     let first = expected(plain.rules[plain.root].start, nothing, &mut sets)?;
-    lexer.lexed.network.first_mode =
-        lexer.mode(&sets.values()[first as usize], &BTreeSet::new(), settings.allow_initial_skip)?;
+    let first = lexer.sequel(None, [0; 2], &sets.values()[first as usize], &BTreeSet::new())?;
     lexer.lexed.network.root = rules.intern((plain.root, nothing)) as usize;
+    let mut detoured = Vec::new();
     loop {
         let network = &mut lexer.lexed.network;
         for &(rule, outside) in &rules.values()[network.rules.len()..] {
             let Rule { name, start } = &plain.rules[rule];
             network.rules.push(Rule { name: name.clone(), start: states.intern((*start, outside)) as State });
         }
-        let Some(&(state, outside)) = states.values().get(network.graph.steps.len()) else { return Ok(lexer.lexed) };
+        let Some(&(state, outside)) = states.values().get(network.graph.steps.len()) else { break };
         let from = network.graph.state(budget)?;
         network.graph.accepts[from] = plain.graph.accepts[state];
         for (index, step) in plain.graph.steps[state].iter().enumerate() {
@@ -73,48 +62,28 @@ pub(super) fn assign(
                 Input::Rule(rule) => Input::Rule(rules.intern((rule, next)) as usize),
                 Input::Terminal(terminal, _) => {
                     let beside = sets.intern(doubts.into_iter().flatten().map(|&it| listed[it]).collect());
-                    let make = || lexer.mode(&sets.values()[next as usize], &sets.values()[beside as usize], true);
-                    let mode = modes.get(&(next, beside)).copied().map_or_else(make, Ok)?;
-                    Input::Terminal(terminal, Some(*modes.entry((next, beside)).or_insert(mode)))
+                    budget.spend(doubts.map_or(0, |_| lexer.lexemes.twins[terminal].len()))?;
+                    let Language { scope, stop, .. } = &lexer.lexemes.languages[terminal];
+                    let scopes = [*scope, doubts.and_then(|_| lexer.scope_of_inner_twin(terminal)).unwrap_or(*scope)];
+                    let (key, sets) = ((scopes, stop.clone(), next, beside), sets.values());
+                    let make = || lexer.sequel(Some(terminal), scopes, &sets[next as usize], &sets[beside as usize]);
+                    let sequel = sequels.get(&key).copied().map_or_else(make, Ok)?;
+                    detoured.push((from, index, *sequels.entry(key).or_insert(sequel)));
+                    Input::Terminal(terminal, Some(sequel.mode))
                 }
                 other => other,
             };
             lexer.lexed.network.graph.step(from, input, states.intern((step.target, outside)) as State);
         }
     }
-}
 
-struct Lexer<'a, 'b> {
-    lexemes: &'a mut Lexemes,
-    scanner: &'a mut Scanner<'b>,
-    settings: &'a Settings,
-    lexed: Lexed,
-}
-
-impl Lexer<'_, '_> {
-    /// The mode where `expected` are, and `beside` may be. Ignored text needs a terminal that is sure to be able to follow.
-    fn mode(&mut self, expected: &BTreeSet<usize>, beside: &BTreeSet<usize>, skips: bool) -> Result<Mode, Exceeded> {
-        let Self { lexemes, scanner, lexed, .. } = self;
-        let skip = lexemes.skip.filter(|_| skips && !expected.is_empty());
-        let sure: BTreeSet<usize> = expected.iter().copied().filter(|&it| it != SOME).chain(skip).collect();
-        let (all, mut found) = (&sure | beside, Vec::new());
-        for &terminal in &sure {
-            let mut lexeme = lexemes.among(terminal, &all, scanner)?;
-            if (lexed.narrowed.is_none() || lexed.narrowed == lexemes.skip)
-                && all.len() > sure.len()
-                && lexeme != lexemes.among(terminal, &sure, scanner)?
-            {
-                lexed.narrowed = Some(terminal);
-            }
-            if Some(terminal) == skip && !self.settings.ignore_once {
-                lexeme = scanner.terminal(Texts::Gap(vec![lexeme]), terminal);
-            }
-            found.push((terminal, lexeme));
-        }
-        if let Some(unexpected) = lexemes.skip.filter(|_| skip.is_none()) {
-            lexed.narrowed = lexed.narrowed.or((!beside.is_empty()).then_some(unexpected));
-            found.push((unexpected, scanner.terminal(Texts::Nothing, unexpected)));
-        }
-        lexed.network.mode(&found, scanner.budget)
+    for (from, index, sequel) in detoured {
+        let target = lexer.lexed.network.graph.steps[from][index].target;
+        lexer.lexed.network.graph.steps[from][index].target = lexer.detour(sequel, target)?;
     }
+    lexer.begin_with(first)?;
+    let is_last = |&&(_, after): &&(usize, u32)| lexer.skipping(0, &sets.values()[after as usize]).is_none();
+    lexer.lexed.may_be_last = rules.values().iter().filter(is_last).map(|call| call.0).collect();
+    lexer.lexed.network.apart.clone_from(&plain.apart);
+    Ok(lexer.lexed)
 }

@@ -18,6 +18,7 @@ use crate::lark::network::{Input, Network, State};
 const MOST_READS: usize = 2_048;
 
 /// By a state and the place of a step among its steps, the terminals that other readings may expect after that step.
+/// A step whose text no other reading takes has no entry.
 pub(super) type Doubts = HashMap<(State, usize), BTreeSet<usize>>;
 
 /// Sets of *reads*, each of which is a terminal with the state that it leads to.
@@ -105,6 +106,20 @@ impl<'a> Readings<'a> {
         self.terminals(&self.first[state])
     }
 
+    /// The terminals that can follow `rule` somewhere.
+    pub fn after_rule(&self, rule: usize) -> impl Iterator<Item = usize> {
+        self.terminals(&self.after_rule[rule])
+    }
+
+    /// The terminals that can follow `terminal` somewhere.
+    pub fn after_terminal(&self, terminal: usize) -> Result<BTreeSet<usize>, Exceeded> {
+        self.budget.spend(20 * self.after_read.len())?;
+        let mut after = FixedBitSet::new();
+        let own = self.reads.values().iter().zip(&self.after_read).filter(|(read, _)| read.0 == terminal);
+        own.for_each(|(_, reads)| after.union_with(reads));
+        Ok(self.terminals(&after).collect())
+    }
+
     fn terminals(&self, reads: &FixedBitSet) -> impl Iterator<Item = usize> {
         reads.ones().map(|read| self.reads.values()[read].0)
     }
@@ -183,16 +198,16 @@ impl<'a> Readings<'a> {
                     others.join(rules[callee].start, &beside);
                 }
                 Input::Terminal(terminal, _) => {
-                    let (own, mut after) = (self.read_of[&(terminal, step.target)], FixedBitSet::new());
+                    let (own, mut after) = (self.read_of[&(terminal, step.target)], None);
                     let alike = twins[terminal].iter().chain([&terminal]);
                     for reads in alike.filter_map(|it| others.reads_of_terminal.get(it)) {
                         self.budget.spend(5 + reads.len())?;
                         for &read in reads.iter().filter(|&&read| anyway[read] || by_steps[read] && read != own) {
                             self.budget.spend(work_of_set)?;
-                            after.union_with(&self.after_read[read]);
+                            after.get_or_insert_with(FixedBitSet::new).union_with(&self.after_read[read]);
                         }
                     }
-                    if !after.is_clear() {
+                    if let Some(after) = after {
                         self.budget.spend(20 * after.count_ones(..))?;
                         others.doubts.insert((state, index), self.terminals(&after).collect());
                         others.join(step.target, &after);

@@ -3,16 +3,18 @@
 //! A state is a term: what is left to match. `ab* & ~a` after `a` is `b* & ~""`. Lists are sorted sets, which keeps the
 //! number of terms finite.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use maskwright_ir::{Budget, Exceeded, Interner};
 
+use super::stops::Text;
 use crate::lark::lex::scan::{self, Boundary, ScanState};
 use crate::regex::{Node, NodeId, SetId, Tree};
 use crate::text::Alphabet;
 
-type TermId = u32;
+pub(super) type TermId = u32;
 
 const NOTHING: TermId = 0;
 const EMPTY: TermId = 1;
@@ -22,6 +24,8 @@ enum Term {
     Nothing,
     Empty,
     Class(SetId),
+    /// One class of the alphabet.
+    Letter(u32),
     Then(TermId, TermId),
     Repeat(TermId, u32, Option<u32>),
     Any(Vec<TermId>),
@@ -65,17 +69,42 @@ impl<'a> Terms<'a> {
         Ok(this)
     }
 
-    pub fn can_be_empty(&self, node: NodeId) -> bool {
-        self.is_nullable(self.term_of_node[node.index()])
+    pub fn of(&self, node: NodeId) -> TermId {
+        self.term_of_node[node.index()]
     }
 
-    /// The minimal automaton of the texts of `node` but the empty one. All end in [`Boundary::START`].
-    pub fn automaton(&mut self, node: NodeId) -> Result<Vec<ScanState>, Exceeded> {
-        scan::explore((self.term_of_node[node.index()], false), self.budget, |(term, has_read), number| {
-            let moves = self.moves(term)?.iter().map(|&(class, rest)| (class, number((rest, true)))).collect();
+    pub fn can_be_empty(&self, node: NodeId) -> bool {
+        self.is_nullable(self.of(node))
+    }
+
+    /// The minimal automaton of the texts of `term` but the empty one. All end in [`Boundary::START`].
+    pub fn automaton(&mut self, term: TermId, is_lazy: bool) -> Result<Vec<ScanState>, Exceeded> {
+        scan::explore((term, false), self.budget, |(term, has_read), number| {
             let end = (has_read && self.is_nullable(term)).then_some(Boundary::START);
+            let moves = self.moves(if is_lazy && end.is_some() { NOTHING } else { term })?;
+            let moves = moves.iter().map(|&(class, rest)| (class, number((rest, true)))).collect();
             Ok(ScanState { moves, end, restarts: Vec::new() })
         })
+    }
+
+    /// `body` before each of these `texts` of `ending`, and last, with the empty text, before its others.
+    pub fn by_ending(
+        &mut self,
+        body: NodeId,
+        ending: NodeId,
+        texts: BTreeSet<Text>,
+    ) -> Result<Vec<(TermId, Text)>, Exceeded> {
+        let (mut pieces, mut others) = (Vec::new(), vec![self.of(ending)]);
+        for text in texts {
+            let spelled = text.iter().rev().try_fold(EMPTY, |rest, &class| {
+                self.intern(Term::Letter(class)).and_then(|letter| self.then(letter, rest))
+            })?;
+            others.push(self.intern(Term::Not(spelled))?);
+            pieces.push((self.then(self.of(body), spelled)?, text));
+        }
+        let others = self.all(others)?;
+        pieces.push((self.then(self.of(body), others)?, Text::new()));
+        Ok(pieces)
     }
 
     fn is_nullable(&self, term: TermId) -> bool {
@@ -86,7 +115,7 @@ impl<'a> Terms<'a> {
         let of = |term: &TermId| self.facts[*term as usize];
         let deepest = |parts: &[TermId]| 1 + parts.iter().map(|part| of(part).1).max().unwrap_or(0);
         let (facts, size) = match &term {
-            Term::Nothing | Term::Class(_) => ((false, 0), 0),
+            Term::Nothing | Term::Class(_) | Term::Letter(_) => ((false, 0), 0),
             Term::Empty => ((true, 0), 0),
             Term::Then(first, rest) if of(first).0 => ((of(rest).0, of(rest).1.max(1 + of(first).1)), 0),
             Term::Then(first, _) => ((false, 1 + of(first).1), 0),
@@ -151,6 +180,7 @@ impl<'a> Terms<'a> {
                 self.budget.spend(self.alphabet.runs().len())?;
                 found.extend(self.alphabet.runs().filter(|run| holds(run.0)).map(|run| (run.2, EMPTY)));
             }
+            &Term::Letter(class) => found.push((class, EMPTY)),
             Term::Then(..) => self.moves_of_sequence(id, &mut found)?,
             &Term::Repeat(body, min, max) => {
                 let rest = self.repeat(body, min.saturating_sub(1), max.map(|max| max - 1))?;

@@ -3,6 +3,7 @@
 //! Two calls are alike if their rules turn out to be equal, as the copies of a recursive rule that LALR makes are. So the
 //! IR's minimizer sees a call as a state of its own, with one edge into the callee and one to where it returns.
 
+use foldhash::HashMap;
 use maskwright_ir::normal::{Minimizer, letter};
 use maskwright_ir::{Accept, Automaton, Budget, Edge, Exceeded, Interner, StateId};
 
@@ -58,7 +59,10 @@ impl Network {
         let edge = |number, target| Edge { label: letter(number), target: StateId::new(target) };
         let (mut inputs, mut calls, mut edges) = (Interner::default(), Interner::default(), Vec::new());
         let mut automaton = Automaton::with_capacity(steps.len(), steps.iter().map(Vec::len).sum());
-        for (own, &accepts) in steps.iter().zip(accepts) {
+        let mark = |rule: &Rule| Some((rule.start, self.apart.binary_search(&rule.name).ok()?));
+        let marks: HashMap<State, usize> = self.rules.iter().filter_map(mark).collect();
+        for (state, (own, &accepts)) in steps.iter().zip(accepts).enumerate() {
+            edges.extend(marks.get(&state).map(|&mark| edge(RETURNS + 1 + inputs.intern(Input::Rule(mark)), state)));
             budget.spend(20 + 20 * own.len())?;
             edges.extend(own.iter().map(|&Step { input, target, .. }| match input {
                 Input::Rule(rule) => edge(CALLS, steps.len() + calls.intern((rule, target)) as usize),

@@ -123,6 +123,8 @@ pub(super) struct Network {
     /// The lexemes of each mode. A terminal that is not listed stands for itself.
     pub modes: Vec<HashMap<usize, usize>>,
     pub first_mode: Mode,
+    /// The sorted names of the rules that are neither inlined nor merged with others.
+    pub apart: Vec<String>,
 }
 
 impl Network {

@@ -69,7 +69,8 @@ impl Network {
                 }
             }
             let is_recursive = calls[rule].iter().any(|call| call.0 == rule);
-            sizes[rule] = (!is_recursive).then(|| bodies[rule].all_edges().len());
+            let stays = is_recursive || self.apart.binary_search(&self.rules[rule].name).is_ok();
+            sizes[rule] = (!stays).then(|| bodies[rule].all_edges().len());
         }
 
         self.graph = Graph::default();

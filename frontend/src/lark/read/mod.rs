@@ -6,7 +6,7 @@ pub(super) mod dialect;
 pub(super) mod irregular;
 pub(super) mod literal;
 pub(super) mod outline;
-mod parameter;
+pub(super) mod parameter;
 pub(super) mod pattern;
 mod reader;
 pub(super) mod symbols;

@@ -130,6 +130,24 @@ impl Guard {
             Self::Not(part) => !part.holds(parameter),
         }
     }
+
+    /// Whether it says just that the one bit of `mask` is clear.
+    pub fn is_clear(&self, mask: u64) -> bool {
+        matches!(self, Self::Compare { field, .. } if field.0 == mask) && self.holds(0) && !self.holds(mask)
+    }
+
+    /// The bits that must be set, if it says no more than that of a parameter whose bits are all `settable`.
+    pub fn needed_bits(&self, settable: u64) -> Option<u64> {
+        match self {
+            // A comparison that fails for the least value and for the greatest but one fails for all between.
+            Self::Compare { field, .. } => {
+                let bits = field.0 & settable;
+                (self.holds(bits) && !self.holds(bits & bits.wrapping_sub(1)) && !self.holds(0)).then_some(bits)
+            }
+            Self::All(parts) => parts.iter().try_fold(0, |bits, part| Some(bits | part.needed_bits(settable)?)),
+            _ => None,
+        }
+    }
 }
 
 fn number(text: &str) -> Option<u64> {

@@ -179,14 +179,15 @@ impl Reader<'_> {
             return Err(self.syntax.invalid(message, &definition.span));
         }
         if let Some(attributes) = attributes {
-            definition.parts.end = self.with_attributes(definition.body(), attributes)? + 1;
+            definition.parts.end = self.with_attributes(name, definition.body(), attributes)? + 1;
         }
         Ok(Statement::Definition { action, name: (self.rename)(name), definition })
     }
 
-    /// The body of a rule that has these attributes.
-    fn with_attributes(&mut self, body: Id, attributes: Pair<'_, Rule>) -> Result<Id, Diagnostic> {
+    /// The body of a `rule` that has these attributes.
+    fn with_attributes(&mut self, rule: &str, body: Id, attributes: Pair<'_, Rule>) -> Result<Id, Diagnostic> {
         let (mut suffix, mut is_lazy, mut is_lexeme, mut max_tokens) = (None, false, false, None);
+        let mut is_stop = false;
         for attribute in attributes.into_inner() {
             let (span, mut parts) = (self.span(&attribute), attribute.into_inner());
             let (name, value) = (parts.next().map_or("", |name| name.as_str()), parts.next());
@@ -194,10 +195,10 @@ impl Reader<'_> {
             match (name, value) {
                 ("capture" | "stop_capture", _) => {}
                 ("lazy", None) => is_lazy = true,
-                // An empty `stop` only says that the end of the output may end the rule.
-                ("stop", Some(value)) if value.as_str() == "\"\"" => is_lexeme = true,
+                // An empty one only says that the end of the output may end the rule.
+                ("stop" | "suffix", Some(value)) if value.as_str() == "\"\"" => is_lexeme = true,
                 ("stop" | "suffix", Some(value)) if suffix.is_none() && value.as_rule() != Rule::decimal => {
-                    (suffix, is_lazy) = (Some(self.atom(value)?), true);
+                    (suffix, is_lazy, is_stop) = (Some(self.atom(value)?), true, name == "stop");
                 }
                 ("max_tokens", Some(value)) => {
                     max_tokens = Some(value.as_str().parse().map_err(|_| malformed(self.syntax))?);
@@ -218,7 +219,8 @@ impl Reader<'_> {
             return Ok(body);
         }
         let span = self.syntax.span(body).clone();
-        let lexeme = self.push(Expression::Lexeme { body, suffix, is_lazy, max_tokens }, span.clone());
+        let lexeme = self
+            .push(Expression::Lexeme { name: rule.into(), body, suffix, is_stop, is_lazy, max_tokens }, span.clone());
         Ok(self.push(Expression::Choice(vec![lexeme]), span))
     }
 

@@ -51,8 +51,11 @@ pub(in crate::lark) enum Expression {
     Guarded(Id, Guard),
     /// A rule with attributes, which is read as one terminal.
     Lexeme {
+        name: String,
         body: Id,
         suffix: Option<Id>,
+        /// Whether the suffix is written as a `stop`.
+        is_stop: bool,
         is_lazy: bool,
         max_tokens: Option<u32>,
     },

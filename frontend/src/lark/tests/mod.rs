@@ -71,6 +71,14 @@ fn alternatives_of_a_terminal_go_widest_first_and_those_of_a_regex_in_order() {
 }
 
 #[test]
+fn a_recursion_costs_only_the_texts_that_reach_it() {
+    let source = r#"start: "x" | /a(?!(?>(?<r>\((?&r)*\))))/ | /(<(?:>|(?1)>))/"#;
+    let (module, warnings) = compile(source, &LarkOptions::new()).unwrap();
+    check_module(&module, &["x", "<>"], &["a", "<<>>", "<<>"]);
+    assert!(warnings[0].kind == Kind::Narrowed && warnings[0].message.contains("recursion"), "{warnings:?}");
+}
+
+#[test]
 fn the_parts_of_a_terminal_are_joined_as_text() {
     check("start: A\nA: /a|b/ \"c\"", &["a", "bc"], &["ac"]);
     check(r#"start: /[^\\"]/ "\x41\n\d\\\"" /\x2e/"#, &["\\A\n\\d\\\"z"], &["\"A\n\\d\\\"z"]);
