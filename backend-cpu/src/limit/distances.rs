@@ -33,7 +33,7 @@ const LARGEST_UNFOLDING: u64 = 2 << 20;
 
 /// Planning a counted body takes its words times its rows times the bytes that a search reads. While that passes this, its
 /// plans take shorter tokens: of these many ticks.
-const LARGEST_PLANNING: u64 = 16 << 20;
+const LARGEST_PLANNING: u64 = 40 << 20;
 const SHORT_REACHES: [u32; 2] = [8, 1];
 const WORK_PER_COUNTED_WAY: usize = 6;
 

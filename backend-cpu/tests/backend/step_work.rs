@@ -107,6 +107,6 @@ fn a_usual_limit_takes_no_work_until_it_is_near() {
     };
     // The first text makes the splits.
     work(None);
-    assert_eq!(work(Some(256)), work(None));
+    assert_eq!(work(Some(512)), work(None));
     assert_ne!(work(Some(80)), work(None));
 }
