@@ -73,6 +73,12 @@ fn hostile(size: usize) -> Vec<Constraint> {
     ];
     let excludes = json!({"type": "structural_tag", "format": {"type": "any_text", "excludes": words(size / 10)}});
     all.push(Constraint::structural_tag(excludes.to_string()));
+    let summary = Constraint::text_with(TextOptions::new().ban(words(size / 1_000)).max_words(200));
+    for schema in [json!({"items": {"maxLength": 2000}}), json!({"items": {"maxLength": 2000}, "uniqueItems": true})] {
+        for content in [summary.clone(), summary.clone().repeat(1..=2), all[1].clone()] {
+            all.push(Constraint::json_schema(schema.to_string()).strings([("/items", content)]));
+        }
+    }
     all.extend(schemas(size).iter().map(|schema| Constraint::json_schema(schema.to_string())));
     all.extend(regexes(size).into_iter().map(Constraint::regex));
     all.extend(gbnf_bodies(size).iter().map(|body| Constraint::gbnf(format!("root ::= {body}"))));

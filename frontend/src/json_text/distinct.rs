@@ -9,85 +9,78 @@ use maskwright_ir::{
     Symbol, walk,
 };
 
+use super::unrolling::{Thread, Unroller};
+
 /// More values than any list can hold.
 const ENDLESS: u32 = u32::MAX;
-
-/// A maximum length is unrolled, since the counter of the rule belongs to the list. Past this many such states only
-/// plain ASCII goes on, which takes one state a character in place of fourteen, and past twice as many nothing does.
-const MOST_UNROLLED: usize = 12_000;
 
 /// A set of values, as a deterministic automaton over their spellings.
 #[derive(Clone, Debug)]
 pub struct Distinct {
     states: Vec<Prefix>,
-    is_narrowed: bool,
+    narrowing: Option<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Prefix {
     /// The position of the first rule whose value ends here.
     whole: Option<usize>,
+    /// What that value still reads. All its texts count as one.
+    rest: Option<Box<Rule>>,
     /// `(low, high, target)`.
     edges: Vec<(u8, u8, usize)>,
     /// How many values begin with any one text that leads here.
     values: u32,
 }
 
-/// A thread in one of the rules: its position among them, its state, and what is left of its bounds.
-type Thread = (usize, StateId, Bounds);
-
 impl Distinct {
     /// The values that any of `items` spells. They have no calls and no effects, and spell a string in one way only.
     /// Of a number's spellings only the shortest without an exponent is kept.
     ///
     /// The IR's determinizer would need every counter unrolled first. Here a subset holds what is left of each, so a
-    /// long string is unrolled only as far as `MOST_UNROLLED` allows.
+    /// long string is unrolled only as far as the [`Unroller`] allows.
     pub fn new(items: &[Rule], budget: &Budget) -> Result<Self, Exceeded> {
         let starts =
             items.iter().enumerate().map(|(at, item)| (at, StateId::START, item.bounds.unwrap_or(Bounds::ANY)));
-        let mut subsets = Interner::default();
-        subsets.intern((Numeral::Start, closure(items, starts.collect(), budget)?));
-        let (mut states, mut unrolled, mut is_narrowed) = (Vec::new(), 0, false);
+        let (mut subsets, mut reached) = (Interner::default(), Vec::from_iter(starts));
+        subsets.intern((Numeral::Start, closure(items, &mut reached, budget)?));
+        let (mut states, mut unroller) = (Vec::new(), Unroller::new(items, budget)?);
         while let Some((numeral, threads)) = subsets.values().get(states.len()).cloned() {
             budget.check_states(states.len())?;
-            let mut moves = moves(items, &threads);
-            if threads.iter().all(|(_, _, left)| left.max != Bounds::UNLIMITED) {
-                unrolled += 1;
-                let offered = moves.len();
-                moves.retain(|&(low, _, (at, _, left))| {
-                    let is_plain = low.is_ascii() && low != b'\\';
-                    let is_as_before = |thread: &Thread| (thread.0, thread.2) == (at, left);
-                    let ticks = left != Bounds::ANY && !threads.iter().any(is_as_before);
-                    !ticks || unrolled <= MOST_UNROLLED * if is_plain { 2 } else { 1 }
-                });
-                is_narrowed |= moves.len() < offered;
+            if let [(at, _, left)] = threads[..]
+                && let Some(rest) = unroller.rest(threads[0])
+            {
+                let has_text = rest.lengths(budget)?.of_state(StateId::START).least_within(left).is_some();
+                states.push(Prefix { whole: has_text.then_some(at), rest: Some(Box::new(rest)), ..Prefix::default() });
+                continue;
             }
+            let mut moves = moves(items, &threads);
+            unroller.narrow(&threads, &mut moves);
             let cuts = moves.iter().flat_map(|&(low, high, _)| [u16::from(low), u16::from(high) + 1]);
             let mut cuts: Vec<u16> = cuts.chain(numeral.cuts().iter().map(|&byte| byte.into())).collect();
             cuts.sort_unstable();
             cuts.dedup();
-            budget.spend(64 + cuts.len() * (16 + moves.len()))?;
+            budget.spend(64 + cuts.len() * (16 + moves.len() / 4))?;
             let mut edges = Vec::new();
             for (low, high) in cuts.windows(2).map(|cut| (cut[0] as u8, (cut[1] - 1) as u8)) {
-                let reached: Vec<Thread> = moves.iter().filter(|m| m.0 <= low && low <= m.1).map(|m| m.2).collect();
+                reached.clear();
+                reached.extend(moves.iter().filter(|m| m.0 <= low && low <= m.1).map(|m| m.2));
                 if let Some(numeral) = numeral.step(low).filter(|_| !reached.is_empty()) {
-                    edges.push((low, high, subsets.intern((numeral, closure(items, reached, budget)?)) as usize));
+                    edges.push((low, high, subsets.intern((numeral, closure(items, &mut reached, budget)?)) as usize));
                 }
             }
             let finishes =
                 |&&(at, state, left): &&Thread| items[at].automaton().accept(state) == Accept::Yes && left.min == 0;
             let whole = threads.iter().find(finishes).filter(|_| numeral.is_shortest()).map(|thread| thread.0);
-            states.push(Prefix { whole, edges, values: 0 });
+            states.push(Prefix { whole, edges, ..Prefix::default() });
         }
         count_values(&mut states);
-        Ok(Self { states, is_narrowed })
+        Ok(Self { states, narrowing: unroller.narrowing() })
     }
 
     /// Why some values were left out, if any were.
-    pub fn narrowing(&self) -> Option<&'static str> {
-        self.is_narrowed.then_some(
-            "strings that must differ have a large maximum length here, so their far end is plain ASCII or is cut short",
-        )
+    pub fn narrowing(&self) -> Option<&str> {
+        self.narrowing.as_deref()
     }
 
     /// An estimate of its memory.
@@ -150,9 +143,9 @@ impl Distinct {
             }
             if let Some(rule) = state.whole {
                 let effect = (state.values > 1).then(|| module.effect(vec![Op::RecordEnd, Op::Claim(1)]));
-                followers(rule)
-                    .iter()
-                    .for_each(|next| builder.edge(places[index], Label { effect, ..next.label }, next.target));
+                let rest = state.rest.as_deref().map(|rest| Label::call(module.add(rest.clone())));
+                let end = rest.map_or(places[index], |call| builder.then(places[index], call));
+                followers(rule).iter().for_each(|next| builder.edge(end, Label { effect, ..next.label }, next.target));
             }
         }
         first
@@ -176,7 +169,7 @@ fn moves(items: &[Rule], threads: &[Thread]) -> Vec<(u8, u8, Thread)> {
 }
 
 /// `pending` and what its empty edges reach, sorted.
-fn closure(items: &[Rule], mut pending: Vec<Thread>, budget: &Budget) -> Result<Vec<Thread>, Exceeded> {
+fn closure(items: &[Rule], pending: &mut Vec<Thread>, budget: &Budget) -> Result<Vec<Thread>, Exceeded> {
     let mut threads = Vec::new();
     while let Some(thread @ (at, state, left)) = pending.pop() {
         if let Err(position) = threads.binary_search(&thread) {

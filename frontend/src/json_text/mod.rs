@@ -6,6 +6,7 @@ mod key_rest;
 mod string;
 #[cfg(test)]
 mod tests;
+mod unrolling;
 mod whitespace;
 
 pub mod content;

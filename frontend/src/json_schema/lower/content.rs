@@ -6,6 +6,7 @@ use super::Lowerer;
 use crate::json::NodeId;
 use crate::json_schema::algebra::Union;
 use crate::json_text::content;
+use crate::text::{Language, WORK_PER_SPELLED_EDGE};
 use crate::{Diagnostic, Kind};
 
 impl Lowerer<'_, '_, '_> {
@@ -13,13 +14,26 @@ impl Lowerer<'_, '_, '_> {
         let mut rules = Vec::new();
         for key @ (schema, within) in &union.strings.contents {
             if !self.contents.contains_key(key) {
-                let rule = content::string_of(self.algebra.contents.module(*schema), within, self.context);
+                let rule = self.content_rule(*schema, within);
                 let rule = self.placed(rule, *schema)?;
                 self.contents.insert(key.clone(), rule);
             }
             rules.extend(self.contents[key]);
         }
         Ok(rules)
+    }
+
+    fn content_rule(&mut self, schema: NodeId, within: &Language) -> Result<Option<RuleId>, Diagnostic> {
+        let module = self.algebra.contents.module(schema);
+        if !self.algebra.options.exact
+            && let Some(rule) = content::tallied(module.rule(module.start), within, self.context)?
+        {
+            let message = "this string has two large counts, so no white space or other separator follows the last word or \
+                           round that its grammar allows";
+            self.algebra.warn(Kind::Narrowed, schema, message);
+            return Ok(Some(rule));
+        }
+        content::string_of(module, within, self.context)
     }
 
     /// The same strings as leaves, for items that must differ.
@@ -33,8 +47,12 @@ impl Lowerer<'_, '_, '_> {
     }
 
     fn placed<T>(&mut self, lowered: Result<Option<T>, Diagnostic>, schema: NodeId) -> Result<Option<T>, Diagnostic> {
-        self.used_contents.insert(schema);
-        let lowered = lowered.map_err(|error| self.algebra.documents.place(error, schema))?;
+        // Making the content has paid for one use of it.
+        let rules = self.algebra.contents.module(schema).rules.iter();
+        let copied =
+            if self.used_contents.insert(schema) { 0 } else { rules.map(|it| it.automaton().all_edges().len()).sum() };
+        let paid = self.context.budget.spend(WORK_PER_SPELLED_EDGE * copied).map_err(Diagnostic::from);
+        let lowered = paid.and(lowered).map_err(|error| self.algebra.documents.place(error, schema))?;
         if lowered.is_none() {
             self.algebra.warn(
                 Kind::Unsatisfiable,

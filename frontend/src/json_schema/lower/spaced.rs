@@ -1,5 +1,6 @@
 //! Writes [canonical](super::canonical) items as JSON, with whitespace that the comparison does not see.
 
+use foldhash::HashMap;
 use maskwright_ir::{AutomatonBuilder, Edge, Effect, Label, ModuleBuilder, Op, StateId};
 
 use super::canonical::{ARRAY, COLON, COMMA, END, OBJECT};
@@ -44,7 +45,15 @@ pub fn splice(items: &Distinct, from: StateId, followers: &[Edge], writer: &mut 
         edge(Label { effect: (!effect.is_empty()).then(|| module.effect(effect)), ..label }, target)
     };
 
+    let mut copies = HashMap::default();
     for (state, next) in plain.states().flat_map(|state| plain.edges(state).iter().map(move |next| (state, next))) {
+        if mark_of(next.label).is_none() {
+            // Most edges read a plain byte, and share a few effects.
+            let copied = || with(effect_of(next.label), *next).label.effect;
+            let effect = *copies.entry(next.label.effect).or_insert_with(copied);
+            writer.automaton.edge(states[state.index()], Label { effect, ..next.label }, states[next.target.index()]);
+            continue;
+        }
         let (effect, mut edges) = (effect_of(next.label), Vec::new());
         match mark_of(next.label) {
             Some(FOLLOWER) => edges.extend(followers.iter().map(|&follower| with(effect.clone(), follower))),

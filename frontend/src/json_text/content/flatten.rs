@@ -4,9 +4,11 @@
 //! counters become states, and the result has the ticks of the leaf.
 
 use maskwright_ir::{
-    Accept, Automaton, Bounds, Budget, ByteSet, Edge, FilterId, Interner, Label, Module, RuleId, StateId, Symbol,
+    Accept, Automaton, Bounds, Budget, ByteSet, Edge, EffectId, FilterId, Interner, Label, Module, RuleId, StateId,
+    Symbol,
 };
 
+use crate::text::WORK_PER_SPELLED_EDGE;
 use crate::{Diagnostic, Kind};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -20,8 +22,14 @@ struct Frame {
     caller: Option<u32>,
 }
 
-/// The texts of both. `module` is in final form, and `leaf` has no empty edges.
-pub fn intersect(module: &Module, leaf: &Automaton, budget: &Budget) -> Result<Automaton, Diagnostic> {
+/// The texts of both. `module` is in final form, and `leaf` has no empty edges. A byte that ticks in `module` gets the
+/// effect `on_tick`.
+pub fn intersect(
+    module: &Module,
+    leaf: &Automaton,
+    on_tick: Option<EffectId>,
+    budget: &Budget,
+) -> Result<Automaton, Diagnostic> {
     let called = |rule, filter, caller| Frame {
         rule,
         state: StateId::START,
@@ -32,6 +40,8 @@ pub fn intersect(module: &Module, leaf: &Automaton, budget: &Budget) -> Result<A
     let (mut pairs, mut callers) = (Interner::<(Frame, StateId)>::default(), Interner::<Frame>::default());
     pairs.intern((called(module.start, None, None), StateId::START));
     let (mut both, mut edges) = (Automaton::with_capacity(0, 0), Vec::new());
+    // Whoever made the module has paid for one copy of its edges.
+    let mut paid: usize = module.rules.iter().map(|rule| rule.automaton().all_edges().len()).sum();
     while let Some(&(frame, other)) = pairs.values().get(both.state_count()) {
         let automaton = module.rule(frame.rule).automaton();
         let mut add = |label, frame, other| edges.push(Edge { label, target: StateId(pairs.intern((frame, other))) });
@@ -44,12 +54,17 @@ pub fn intersect(module: &Module, leaf: &Automaton, budget: &Budget) -> Result<A
             match label.symbol {
                 Symbol::Bytes { low, high } => {
                     budget.spend(leaf.edges(other).len() / 4)?;
+                    let effect = on_tick.filter(|_| label.ticks);
                     for rival in leaf.edges(other) {
                         let Symbol::Bytes { low: first, high: last } = rival.label.symbol else { continue };
                         let (low, high) = (low.max(first), high.min(last));
                         let shared = (low <= high).then(|| ByteSet::range(low, high) & module.filter(frame.filter));
                         for (low, high) in shared.iter().flat_map(|set| set.ranges()) {
-                            add(Label { symbol: Symbol::Bytes { low, high }, ..rival.label }, next, rival.target);
+                            add(
+                                Label { symbol: Symbol::Bytes { low, high }, effect, ..rival.label },
+                                next,
+                                rival.target,
+                            );
                         }
                     }
                 }
@@ -76,7 +91,8 @@ pub fn intersect(module: &Module, leaf: &Automaton, budget: &Budget) -> Result<A
         if let Some(caller) = frame.caller.filter(|_| finishes) {
             add(Label::EMPTY, callers.values()[caller as usize], other);
         }
-        budget.spend(6 + 6 * edges.len())?;
+        budget.spend(6 + 6 * edges.len() + WORK_PER_SPELLED_EDGE * edges.len().saturating_sub(paid))?;
+        paid = paid.saturating_sub(edges.len());
         budget.check_states(pairs.values().len())?;
         both.push_state(
             if finishes && frame.caller.is_none() { leaf.accept(other) } else { Accept::No },

@@ -1,10 +1,13 @@
 //! A grammar of any kind as the content of a JSON string.
 //!
 //! The **content** is a module in final form. Escaping changes each byte on its own, so it is done edge by edge and keeps
-//! calls, counters and effects. Only where the schema has a say in the string too is the content flattened to one leaf.
+//! calls, counters and effects. Only where the schema has a say in the string too is the content flattened to one rule.
 
 mod escape;
 mod flatten;
+mod tally;
+#[cfg(test)]
+mod tests;
 
 use foldhash::HashMap;
 use maskwright_ir::{
@@ -13,6 +16,7 @@ use maskwright_ir::{
 };
 
 use self::escape::{Entry, Escaper, escaped_bytes};
+pub use self::tally::tallied;
 use crate::text::Language;
 use crate::{Context, Diagnostic, Kind};
 
@@ -47,7 +51,7 @@ pub fn leaf_of(content: &Module, within: &Language, budget: &Budget) -> Result<O
         return Ok(Some(rule.counted(start.bounds.unwrap_or(Bounds::ANY))));
     }
     let length = within.length();
-    let both = quoted(&flatten::intersect(content, within.utf8(budget)?.automaton(), budget)?)?;
+    let both = quoted(&flatten::intersect(content, within.utf8(budget)?.automaton(), None, budget)?)?;
     let leaf = Leaf::with_minimum(both, length.min);
     let has_text = leaf.lengths(budget)?.of_state(StateId::START).least_within(length).is_some();
     Ok(has_text.then(|| Rule::shared("content", leaf).counted(length)))
