@@ -29,4 +29,4 @@ pub use apart::Parts;
 pub use context::Context;
 pub use diagnostic::{Diagnostic, Kind, Location};
 pub use library::{Library, Resolver, Texts};
-pub use lists::Lists;
+pub use lists::{Change, Lists};

@@ -20,7 +20,7 @@ const LARGE: usize = 4096;
 const ENUM: &str = r#""enum""#;
 const SOCKET: &str = "socket";
 
-/// Each `"enum": [...]` of two or more strings, and perhaps `null`, in one source. One string is a tag, which the passes must see.
+/// Each `"enum": [...]` of strings, and perhaps `null`, in one source.
 #[derive(Debug, Default)]
 pub struct Lists {
     source: Arc<str>,
@@ -31,42 +31,63 @@ pub struct Lists {
 struct List {
     span: Range<usize>,
     has_null: bool,
+    is_single: bool,
     /// The first list with the same text. Equal schemas share their rules, so it stands for this one from `is_pinned` on.
     first: usize,
     /// Whether it is the `enum` of a schema that says no more, or lies in a copy of another schema.
     is_vouched_for: bool,
     /// Whether more than its own rule depends on its strings.
     is_pinned: bool,
+    /// Whether a single string in it would tell some objects apart. The passes must see such a tag, to make one trie of them.
+    may_be_tag: bool,
     /// Its socket, and after [`Lists::fill`] the rule that took its place.
     rule: Option<RuleId>,
     strings: Option<Automaton>,
 }
 
+/// What it takes to follow a change of one list.
+#[derive(Clone, Copy, Debug)]
+pub enum Change<'a> {
+    /// A new automaton for this rule, from this text.
+    Replaces(RuleId, &'a str),
+    /// A new compile, which holds only for this text.
+    Decisive(&'a str),
+    /// A new compile, which holds for any list of several strings.
+    NoLongerTag,
+}
+
 impl Lists {
-    /// The lists in `source`, if it is large and has any.
+    /// The lists in `source`, if it is large and has any. One without strings is part of the frame, since it takes its key away.
     pub fn find(source: &Arc<str>) -> Option<Self> {
         let (mut lists, mut firsts) = (Vec::<List>::new(), HashMap::default());
+        let mut has_empty_list = false;
         let searched = if source.len() >= LARGE { source.as_bytes() } else { &[] };
         for at in memchr::memmem::find_iter(searched, ENUM) {
             let Some(value) = source[at + ENUM.len()..].trim_ascii_start().strip_prefix(':') else { continue };
             let start = source.len() - value.trim_ascii_start().len();
             if lists.last().is_none_or(|last| last.span.end <= at)
-                && let Some((rest, has_null)) = after_list(&source.as_bytes()[start..])
+                && let Some((rest, strings, has_null)) = after_list(&source.as_bytes()[start..])
             {
+                if strings == 0 {
+                    has_empty_list = true;
+                    continue;
+                }
                 let span = start..source.len() - rest.len();
                 let first = *firsts.entry(&source[span.clone()]).or_insert(lists.len());
                 lists.push(List {
                     span,
                     has_null,
+                    is_single: strings == 1,
                     first,
                     is_vouched_for: false,
                     is_pinned: false,
+                    may_be_tag: false,
                     rule: None,
                     strings: None,
                 });
             }
         }
-        (!lists.is_empty()).then(|| Self { source: source.clone(), lists })
+        (has_empty_list || !lists.is_empty()).then(|| Self { source: source.clone(), lists })
     }
 
     /// The source without the lists. It still shows which of them are equal, and which hold `null`.
@@ -81,13 +102,17 @@ impl Lists {
         frame + &self.source[done..]
     }
 
-    /// The text of each list that differs from that in `earlier`, which has the same frame and has been compiled. With it
-    /// comes the rule that it replaces, or `None` if that change needs a new compile.
-    pub fn changes_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = (&'a str, Option<RuleId>)> {
+    /// Each list that differs from that in `earlier`, which has the same frame and has been compiled.
+    pub fn changes_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = Change<'a>> {
         let pairs = self.lists.iter().zip(&earlier.lists).enumerate().filter(|(index, (now, _))| now.first == *index);
         pairs.filter_map(|(_, (now, before))| {
             let text = &self.source[now.span.clone()];
-            (*text != earlier.source[before.span.clone()]).then_some((text, before.rule.filter(|_| !before.is_pinned)))
+            (*text != earlier.source[before.span.clone()]).then_some(match before.rule {
+                _ if before.is_pinned || before.may_be_tag && now.is_single => Change::Decisive(text),
+                _ if before.may_be_tag && before.is_single => Change::NoLongerTag,
+                Some(rule) => Change::Replaces(rule, text),
+                None => Change::Decisive(text),
+            })
         })
     }
 
@@ -137,14 +162,19 @@ impl Lists {
         self.lists[list].is_pinned = true;
     }
 
-    /// The socket of `list`, unless that is pinned. `strings` gives its real automaton.
+    /// The socket of `list`, unless that is pinned, or is a tag here. `strings` gives its real automaton.
     pub(crate) fn socket<E>(
         &mut self,
         list: usize,
+        may_be_tag: bool,
         module: &mut ModuleBuilder,
         strings: impl FnOnce() -> Result<Automaton, E>,
     ) -> Result<Option<RuleId>, E> {
         let entry = &mut self.lists[list];
+        entry.may_be_tag |= may_be_tag;
+        if may_be_tag && entry.is_single {
+            return Ok(None);
+        }
         if entry.rule.is_none() && !entry.is_pinned {
             // It begins as the strings do. No pass inlines a rule with an effect, and this one differs for each list.
             let (mut socket, effect) = (AutomatonBuilder::default(), module.effect(vec![Op::Set(list as u32)]));
@@ -156,14 +186,14 @@ impl Lists {
     }
 }
 
-/// What follows the list that `text` begins with, and whether that holds `null`.
-fn after_list(text: &[u8]) -> Option<(&[u8], bool)> {
+/// What follows the list that `text` begins with, how many strings that holds, and whether it holds `null`.
+fn after_list(text: &[u8]) -> Option<(&[u8], usize, bool)> {
     let (mut text, mut strings, mut has_null) = (text.strip_prefix(b"[")?, 0, false);
     loop {
         text = text.trim_ascii_start();
         if let Some(rest) = text.strip_prefix(b"null") {
             (text, has_null) = (rest, true);
-        } else {
+        } else if !text.starts_with(b"]") {
             text = text.strip_prefix(b"\"")?;
             while *text.first()? != b'"' {
                 text = text.get(if text[0] == b'\\' { 2 } else { 1 }..)?;
@@ -172,7 +202,7 @@ fn after_list(text: &[u8]) -> Option<(&[u8], bool)> {
         }
         match text.trim_ascii_start().split_first()? {
             (b',', rest) => text = rest,
-            (b']', rest) if strings > 1 => return Some((rest, has_null)),
+            (b']', rest) => return Some((rest, strings, has_null)),
             _ => return None,
         }
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use maskwright_backend_cpu::{Relinkable, Tables};
-use maskwright_frontend::{Lists, json_schema};
+use maskwright_frontend::{Change, Lists, json_schema};
 use maskwright_ir::{Budget, Exceeded};
 
 use super::{Analysis, Compiler, refusal};
@@ -50,11 +50,15 @@ impl Compiler {
             let budget = self.budget();
             let template = self.template((frame.clone(), pinned.clone()), constraint, &budget)?;
             let changes: Vec<_> = now.changes_since(&template.lists).collect();
-            if changes.iter().all(|change| change.1.is_some()) {
+            if changes.iter().all(|change| matches!(change, Change::Replaces(..))) {
                 return Ok(template.filled(&now, constraint, &budget));
             }
-            let text_if_pinned = |&(text, rule): &(&str, Option<_>)| rule.is_none().then(|| text.to_owned());
-            pinned = changes.iter().filter_map(text_if_pinned).collect();
+            let key = |change| match change {
+                Change::Replaces(..) => None,
+                Change::Decisive(text) => Some(text.to_owned()),
+                Change::NoLongerTag => Some(String::new()),
+            };
+            pinned = changes.into_iter().filter_map(key).collect();
         }
         Ok(None)
     }
@@ -80,7 +84,10 @@ impl Compiler {
 impl Template {
     /// `None` if a list is malformed, or a limit is near. A plain compile then has the last word, and names the place.
     fn filled(&self, now: &Lists, constraint: &Constraint, budget: &Budget) -> Option<(Tables, Vec<Warning>)> {
-        let replacement = |(text, rule): (&str, Option<_>)| Some((rule?, json_schema::list(text, budget).ok()?));
+        let replacement = |change| {
+            let Change::Replaces(rule, text) = change else { return None };
+            Some((rule, json_schema::list(text, budget).ok()?))
+        };
         let replacements: Vec<_> = now.changes_since(&self.lists).map(replacement).collect::<Option<_>>()?;
         let (is_changed, limits) = (!replacements.is_empty(), budget.limits());
         let tables = self.tables.with(replacements);

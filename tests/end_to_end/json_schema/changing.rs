@@ -61,6 +61,25 @@ fn a_list_may_be_optional() {
 }
 
 #[test]
+fn a_list_may_have_one_string_or_none() {
+    let action =
+        |tag: Value, item: Value| json!({"type": "object", "properties": {"do": tag, "it": item}, "required": ["do"]});
+    let list = json!({"enum": "LIST"});
+    let as_item =
+        json!({"anyOf": [action(json!({"const": "go"}), list.clone()), action(json!({"const": "x"}), json!({}))]});
+    let as_tag = json!({"anyOf": [action(list.clone(), json!({})), action(json!({"const": "x"}), json!({}))]});
+    for (before, now) in
+        [(json!(["a", "b"]), json!(["c"])), (json!(["a"]), json!(["c"])), (json!(["a"]), json!(["c", "d"]))]
+    {
+        let with = |part: &Value| changed(part.clone(), before.clone(), now.clone());
+        judge(&with(&list), &["{'x':'c'}"], &["{'x':'a…"]);
+        judge(&with(&as_item), &["{'x':{'do':'go','it':'c'}}"], &["{'x':{'do':'go','it':'a…"]);
+        judge(&with(&as_tag), &["{'x':{'do':'c'}}"], &["{'x':{'do':'a…"]);
+    }
+    judge(&changed(list, json!(["a"]), json!([])), &["{}"], &["{'x':…"]);
+}
+
+#[test]
 fn a_list_that_decides_something_is_not_just_replaced() {
     let with = |part| changed(part, json!(["key", "rope"]), json!(["key", "sword"]));
     let beside_plain = |other| with(json!({"prefixItems": [{"enum": "LIST"}, other]}));
@@ -91,10 +110,10 @@ fn the_rest_of_the_schema_is_not_compiled_again() {
     let counter = looks.clone();
     let compiler = compiler().cancel_when(move || counter.fetch_add(1, Ordering::Relaxed) == usize::MAX);
     for part in [json!({"enum": "LIST"}), json!({"anyOf": [{"type": "null"}, {"enum": "LIST"}]})] {
-        let [first, second] = [json!(["key", "rope"]), json!(["lamp", "key"])].map(|list| {
+        let [first, second, single] = [json!(["key", "rope"]), json!(["lamp", "key"]), json!(["lamp"])].map(|list| {
             compiler.compile(&schema(&part, &list, 1_000)).unwrap();
             looks.swap(0, Ordering::Relaxed)
         });
-        assert!(first >= 10 * second.max(1), "{first} and {second} for {part}");
+        assert!(first >= 10 * second.max(single).max(1), "{first}, {second} and {single} for {part}");
     }
 }

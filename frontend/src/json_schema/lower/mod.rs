@@ -54,6 +54,8 @@ struct Job<'a> {
     parent: Option<usize>,
     /// How many arrays and objects are open inside it. It stays 0 unless depth is capped.
     depth: u32,
+    /// Whether other shapes of its union may begin alike, and has had no listed value yet that may tell it from them.
+    awaits_tag: bool,
 }
 
 struct Lowerer<'l, 'a, 'c> {
@@ -115,6 +117,11 @@ pub fn lower<'a>(
         context.module.define(built.id, built.rule);
     }
     Ok(start.unwrap_or_else(|| context.module.declare()))
+}
+
+fn share_a_key(objects: &[Rc<Object<'_>>]) -> bool {
+    let mut names = HashSet::default();
+    objects.len() > 1 && objects.iter().flat_map(|object| &object.properties).any(|it| !names.insert(it.name))
 }
 
 impl<'a> Lowerer<'_, 'a, '_> {
@@ -194,15 +201,19 @@ impl<'a> Lowerer<'_, 'a, '_> {
     /// The rule for a value inside the current container, unless it is known that there is no such value.
     fn value(&mut self, term: TermId) -> Result<Option<RuleId>, Diagnostic> {
         if let Some((list, union)) = self.algebra.as_list(term)? {
+            let may_be_tag = self.take_tag();
             let strings = || {
                 let strings = Union { words: Types::NONE, ..Union::clone(&union) };
                 scalar::literals(&strings, self.context.budget).map(AutomatonBuilder::finish)
             };
-            if let Some(socket) = self.algebra.lists.socket(list, &mut self.context.module, strings)? {
+            if let Some(socket) = self.algebra.lists.socket(list, may_be_tag, &mut self.context.module, strings)? {
                 return self.literals_or(&Union::of(union.words), vec![socket]);
             }
         }
         let union = self.algebra.values(term)?;
+        if union.types() == Types::STRING && union.strings.is_listed() {
+            self.take_tag();
+        }
         let depth = self.current.map_or(0, |job| self.jobs[job].depth);
         let is_cut = self.algebra.options.max_depth.is_some_and(|cap| depth >= cap) && self.is_endless(term)?;
         let key = (Rc::as_ptr(&union).addr(), if is_cut { u32::MAX } else { depth }, self.position());
@@ -215,6 +226,11 @@ impl<'a> Lowerer<'_, 'a, '_> {
             }
         };
         Ok(rule.filter(|rule| !self.barren.contains(rule)))
+    }
+
+    /// Whether the current container still awaited a tag.
+    fn take_tag(&mut self) -> bool {
+        self.current.is_some_and(|job| std::mem::take(&mut self.jobs[job].awaits_tag))
     }
 
     /// Whether the schema lets `term` nest without end: it takes any value, or it lies inside itself.
@@ -234,10 +250,12 @@ impl<'a> Lowerer<'_, 'a, '_> {
         let place = self.algebra.place_of(term);
         let mut callees = self.scalar_rules(union, place)?;
         if let Some(depth) = depth {
-            let arrays = union.arrays.iter().cloned().map(Container::Array);
+            let (arrays, first_job) = (union.arrays.iter().cloned().map(Container::Array), self.jobs.len());
             for container in arrays.chain(union.objects.iter().cloned().map(Container::Object)) {
                 callees.push(self.container(container, term, depth));
             }
+            let has_rivals = union.arrays.len() > 1 || share_a_key(&union.objects);
+            self.jobs[first_job..].iter_mut().for_each(|job| job.awaits_tag = has_rivals);
         }
         let is_exact = union.notes.iter().all(|note| note.message.is_empty());
         let rule = self.literals_or(union, callees)?;
@@ -278,7 +296,14 @@ impl<'a> Lowerer<'_, 'a, '_> {
         let depth = outer_depth + u32::from(self.algebra.options.max_depth.is_some());
         *self.containers.entry((container, depth)).or_insert_with_key(|(container, _)| {
             let rule = self.context.module.declare();
-            self.jobs.push(Job { rule, container: container.clone(), term, parent: self.current, depth });
+            self.jobs.push(Job {
+                rule,
+                container: container.clone(),
+                term,
+                parent: self.current,
+                depth,
+                awaits_tag: false,
+            });
             rule
         })
     }
