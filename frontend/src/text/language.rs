@@ -8,8 +8,8 @@ use maskwright_ir::{Bounds, Budget, Exceeded, Label, Leaf, Lengths, Rule, RuleId
 
 use super::determinize::Origin;
 use super::graph::{Graph, Operation};
-use super::lookaround;
 use super::spell::{PlainUtf8, Spelling};
+use super::{gaps, lookaround};
 use crate::pattern::{self, Dialect, Flags, Nfa, NodeId, Tree};
 use crate::{Context, Diagnostic};
 
@@ -60,6 +60,7 @@ impl Language {
             let root = tree.parse(pattern, dialect, Flags::default(), budget)?;
             let mut root = pattern::simplify(&mut tree, root, budget)?;
             if dialect == Dialect::Search {
+                root = gaps::tighten(&mut tree, root);
                 root = pattern::anywhere(&mut tree, root);
             }
             let (root, length) = pattern::extract_length(&mut tree, root);

@@ -3,6 +3,7 @@
 //! | Step | File | Done by |
 //! |---|---|---|
 //! | A pattern's sets of characters become a few classes | `alphabet` | us: regex-automata's classes are of bytes |
+//! | A search drops the matches that others imply | `gaps` | us |
 //! | Its NFA loses its empty edges and its lookaround | `lookaround` | us: regex-automata has no lookaround |
 //! | Determinize | `determinize` | regex-automata, or the IR where counts need more |
 //! | Minimize | `minimize` | the IR |
@@ -15,6 +16,7 @@
 
 mod alphabet;
 mod determinize;
+mod gaps;
 mod graph;
 mod language;
 mod lookaround;

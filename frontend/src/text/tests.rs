@@ -104,6 +104,20 @@ fn random_patterns_mean_what_their_constructs_define() {
 }
 
 #[test]
+fn a_search_with_gaps_at_its_ends_finds_the_same_texts() {
+    let (mut rng, texts) = (Rng::with_seed(3), short_texts());
+    for _ in 0..200 {
+        let mut end = || rng.choice(["a", "[ab]", r"\w+", "b{1,2}", "a{2}", "(ab)+", "^", "$", "(?<=a)b"]).unwrap();
+        let ends = [end(), end(), end()];
+        let pattern = ends[..rng.usize(2..=3)].join(rng.choice([".{0,1}", ".{0,2}", "[ab]?", ".{1,2}"]).unwrap());
+        let language = Language::pattern(&pattern, Dialect::Search, &Budget::default()).unwrap();
+        for text in &texts {
+            assert_eq!(language.contains(text), by_definition(&pattern, Dialect::Search, text), "{pattern} {text:?}");
+        }
+    }
+}
+
+#[test]
 fn operations_agree_with_membership() {
     let (mut rng, texts, budget) = (Rng::with_seed(2), short_texts(), &Budget::default());
     let mut random = || {
