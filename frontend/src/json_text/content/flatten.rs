@@ -94,6 +94,8 @@ pub fn intersect(
         budget.spend(6 + 6 * edges.len() + WORK_PER_SPELLED_EDGE * edges.len().saturating_sub(paid))?;
         paid = paid.saturating_sub(edges.len());
         budget.check_states(pairs.values().len())?;
+        // The lengths of a state take about a third of the memory of an edge.
+        budget.check_automaton(pairs.values().len(), both.all_edges().len() + 3 * both.state_count() / 10)?;
         both.push_state(
             if finishes && frame.caller.is_none() { leaf.accept(other) } else { Accept::No },
             edges.drain(..),
