@@ -163,6 +163,13 @@ impl<'a> Body<'a> {
         self.field(body::LENGTH) >= VAST_WORDS && self.fingerprint().is_some()
     }
 
+    /// Whether it is such a leaf, or as large and one item from its first byte on, as text with a second count is.
+    #[inline]
+    pub(crate) fn is_vast_text(self) -> bool {
+        let begins_item = |edge: Edge<'_>| edge.operations().any(|operation| operation == Operation::BeginItem);
+        self.is_vast_leaf() || self.field(body::LENGTH) >= VAST_WORDS && self.start().edges().any(begins_item)
+    }
+
     /// Its position among the bodies.
     pub fn number(self) -> usize {
         self.field(body::NUMBER) as usize

@@ -16,7 +16,7 @@ pub(crate) fn cache_of(tables: &Tables, vocabulary: &Vocabulary) -> Result<Arc<C
         slot.derived.get_or_make(|| {
             tables
                 .bodies()
-                .filter(|body| body.is_vast_leaf())
+                .filter(|body| body.is_vast_text())
                 .for_each(|leaf| _ = precedents_of(leaf, vocabulary, &cache));
             VastLeavesMet
         });

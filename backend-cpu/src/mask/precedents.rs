@@ -47,7 +47,11 @@ fn pass(start: State<'_>, follow: ByteSet, root: Node<'_>) -> Precedent {
             continue;
         };
         let edge = from.edge_for(byte);
-        if from.forks() || from.accepts() && follow.contains(byte) || edge.is_some_and(|edge| edge.tests()) {
+        if from.forks()
+            || from.call_count() > 0
+            || from.accepts() && follow.contains(byte)
+            || edge.is_some_and(|edge| edge.tests())
+        {
             notable.push(parent);
         }
         if let Some(edge) = edge {

@@ -94,7 +94,7 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
         };
         if !(walk.is_in_item && walk.skips_item(from, false)) {
             if !from.has_few_tokens() {
-                walk.find_short_cut(from, first, matches!(part, Part::All | Part::Called(_)));
+                walk.find_short_cut(from, first, matches!(part, Part::All | Part::Called(_) | Part::InItem));
             }
             match first {
                 // The callee of a filtered call is a leaf that does not accept at its start.
@@ -121,7 +121,7 @@ impl<'a, 'w, S: Splits<'a>> Walk<'a, 'w, S> {
 
     fn find_short_cut(&mut self, from: Position<'a>, first: Option<ByteSet>, is_plain: bool) {
         let (splitter, body, vocabulary) = (self.splitter, from.state.body(), self.splitter.vocabulary());
-        if is_plain && body.is_vast_leaf() && vocabulary.holds(from.node) && precedents::hold_under(from.bounds, body) {
+        if is_plain && body.is_vast_text() && vocabulary.holds(from.node) && precedents::hold_under(from.bounds, body) {
             self.precedents = Some(splitter.precedents(body)).filter(|passes| !passes.is_empty());
         }
         if self.precedents.is_some() {
