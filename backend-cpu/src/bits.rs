@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// Sets the bit of `token`.
-#[inline]
+#[inline(always)]
 pub fn insert(mask: &mut [u32], token: u32) {
     mask[token as usize / 32] |= 1 << (token % 32);
 }
@@ -32,7 +32,7 @@ pub(crate) fn fill(mask: &mut [u32], range: Range<u32>, value: bool) {
 }
 
 /// Whether the bit of `token` is set.
-#[inline]
+#[inline(always)]
 pub fn contains(mask: &[u32], token: u32) -> bool {
     mask[token as usize / 32] >> (token % 32) & 1 != 0
 }

@@ -148,7 +148,7 @@ pub struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    #[inline]
+    #[inline(always)]
     fn field(self, field: u32) -> u32 {
         self.words[(self.address + field) as usize]
     }
@@ -268,7 +268,7 @@ impl<'a> State<'a> {
         Self::at(self.words, address)
     }
 
-    #[inline]
+    #[inline(always)]
     fn field(self, field: u32) -> u32 {
         self.words[(self.address + field) as usize]
     }
@@ -349,13 +349,13 @@ impl<'a> State<'a> {
         self.field(state::CALLS)
     }
 
-    #[inline]
+    #[inline(always)]
     fn edge_records(self) -> &'a [[u32; edge::WORDS as usize]] {
         self.words[(self.address + state::WORDS) as usize..self.calls_address() as usize].as_chunks().0
     }
 
     /// Its byte edges, in rising order.
-    #[inline]
+    #[inline(always)]
     pub fn edges(self) -> impl Iterator<Item = Edge<'a>> + Clone {
         self.edge_records().iter().map(move |record| Edge { from: self, record })
     }
@@ -445,13 +445,13 @@ impl<'a> Edge<'a> {
     }
 
     /// The lowest byte that it reads.
-    #[inline]
+    #[inline(always)]
     pub fn low(self) -> u8 {
         self.record[edge::FLAGS as usize] as u8
     }
 
     /// The highest byte that it reads.
-    #[inline]
+    #[inline(always)]
     pub fn high(self) -> u8 {
         (self.record[edge::FLAGS as usize] >> 8) as u8
     }

@@ -175,13 +175,13 @@ impl<'a> Node<'a> {
         if self.record().height == u16::MAX { u32::MAX } else { self.record().height.into() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn child_count(self) -> u32 {
         self.record().children.into()
     }
 
     /// How many tokens of the trie sort before those here and below.
-    #[inline]
+    #[inline(always)]
     pub fn rank(self) -> u32 {
         self.record().first_token
     }
@@ -199,7 +199,7 @@ impl<'a> Node<'a> {
     }
 
     /// The tokens that end here.
-    #[inline]
+    #[inline(always)]
     pub fn tokens_here(self) -> &'a [u32] {
         &self.trie.tokens[self.record().first_token as usize..self.record().first_token_below as usize]
     }
@@ -223,7 +223,7 @@ impl<'a> Node<'a> {
         entries.map(move |entry| Suffix { token: trie.tokens[entry], length: trie.lengths[entry] - depth })
     }
 
-    #[inline]
+    #[inline(always)]
     fn labels(self) -> &'a [u8] {
         &self.trie.bytes[self.trie.children_of(self.index as usize)]
     }

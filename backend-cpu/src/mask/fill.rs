@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use bytemuck::fill_zeroes;
 use maskwright_ir::{Bounds, ByteSet};
 use smallvec::SmallVec;
 
@@ -189,7 +190,7 @@ impl<'a, 'f, 'h> Filler<'a, 'f, 'h> {
     #[inline]
     fn start_empty(&mut self) {
         if !std::mem::replace(&mut self.is_written, true) {
-            self.mask.fill(0);
+            fill_zeroes(self.mask);
         }
     }
 
@@ -236,7 +237,7 @@ fn add(mask: &mut [u32], is_written: &mut bool, set: &TokenSet) {
         (Some(bitmap), true) => bits::unite(mask, &bitmap.words),
         (Some(bitmap), false) => mask.copy_from_slice(&bitmap.words),
         (None, false) if set.list.is_empty() => return,
-        (None, false) => mask.fill(0),
+        (None, false) => fill_zeroes(mask),
         (None, true) => {}
     }
     *is_written = true;
