@@ -25,6 +25,8 @@ pub(super) const UNSPELLED: u32 = 1 << 14;
 /// item equal to an earlier one with a chance of at most one in [`WIDE_ITEMS`].
 pub(super) const DETOUR: u32 = 24;
 const WIDE_ITEMS: u32 = 8;
+/// So many items are each given the longest detour. Over more of them, chance evens out.
+const UNLUCKY_ITEMS: u32 = 8;
 /// The bytes by which reaching a flag between members may be longer than reaching it from the start, as `, ` is.
 const SEPARATOR: u32 = 2;
 const SHORT_RULE: u32 = 128;
@@ -64,6 +66,17 @@ pub(super) struct Rule {
 impl Rule {
     pub fn is_folded(&self) -> bool {
         self.debt.is_some_and(|debt| debt >= self.rows)
+    }
+
+    /// The bytes by which tests can make so many `items` longer.
+    ///
+    /// Where a taken item can always add a byte of a class, each such byte divides the items that it is like. A quarter of
+    /// the class is counted on, since some of its bytes end the item or begin a longer character.
+    fn excess_of(&self, items: u32) -> u32 {
+        let class = self.demands.narrowest_detour.filter(|&width| width >= WIDE_ITEMS && !self.has_narrow_items());
+        let usual = class.zip(self.debt).map_or(self.excess, |(width, debt)| 2 + debt.max(1).ilog(width / 4));
+        let unlucky = items.min(UNLUCKY_ITEMS);
+        unlucky.saturating_mul(self.excess).saturating_add((items - unlucky).saturating_mul(usual))
     }
 
     /// Whether its items are so narrow that making one differ may take any length.
@@ -154,6 +167,13 @@ impl Distances {
                 has_changed &= distances.groups[group].is_recursive;
             }
         }
+        // Past its rows, a listed floor rises by the dearest stride, which may be more than its bytes.
+        let has_strides = |(body, rule): (usize, &Rule)| {
+            let is_listed =
+                |state| distances.is_listed(state, rule.rows) && distances.rough(state, rule.rows) != ENDLESS;
+            rule.is_folded() && distances.states(body, tables).any(is_listed)
+        };
+        distances.are_bounds &= !distances.rules.iter().enumerate().any(has_strides);
         Ok(distances)
     }
 
@@ -215,7 +235,7 @@ impl Distances {
             }
             // What an item may take counts the rule's own length there, which is then found from itself.
             let is_circular = self.groups[rule.group].is_recursive && body.register_words() > 0 && whole > 1;
-            self.are_bounds &= !rule.is_folded() && !is_circular;
+            self.are_bounds &= !is_circular;
             budget.spend(rule.states.len().saturating_mul(rule.rows as usize))?;
             for &address in &self.states[rule.states.clone()] {
                 self.columns[(address / state::WORDS) as usize] = nodes as u32;
@@ -478,7 +498,7 @@ impl Distances {
             return self.filtered_moves(start, owed, call.first()).map(|(length, _)| length).min().unwrap_or(ENDLESS);
         }
         let rule = self.rule(start);
-        let tests = || rule.flag_bytes.saturating_add(owed.saturating_mul(rule.excess)).saturating_add(DETOUR);
+        let tests = || rule.flag_bytes.saturating_add(rule.excess_of(owed)).saturating_add(DETOUR);
         self.rough(start, owed).saturating_add(if self.is_listed(start, owed) { 0 } else { tests() })
     }
 
@@ -512,7 +532,7 @@ impl Distances {
         let mut bytes = self.rough(state, owed);
         if !self.is_listed(state, owed) {
             let rule = self.rule(state);
-            let items = owed.saturating_add(1).saturating_mul(rule.excess);
+            let items = rule.excess_of(owed.saturating_add(1));
             let rest = match owed {
                 _ if self.awaits_only_flags(state, owed) => DETOUR,
                 0 => bytes.max(items),

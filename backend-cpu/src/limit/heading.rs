@@ -226,12 +226,11 @@ fn in_wide_items<'a>(body: Body<'a>, distances: &Distances) -> impl Iterator<Ite
         let bytes = state.edges().filter(is_free).fold(ByteSet::EMPTY, |all, edge| all | edge.bytes());
         (bytes & distances.spelled).len() >= WIDE_ITEMS as usize
     };
-    let is_wide = distances.rules[body.number()].demands.widest_item_edge >= Some(WIDE_ITEMS);
-    let recording = || body.states().flat_map(State::edges).filter(move |&edge| is_wide && only_records(edge));
-    let may_be_dear =
-        |state: State<'_>| state.first_bytes().len() < WIDE_ITEMS as usize && state.edges().any(|edge| edge.tests());
-    let is_plain = !recording().any(|edge| may_be_dear(edge.target()));
-    recording().map(|edge| edge.target()).filter(move |&state| is_plain || takes_letter(state))
+    let demands = &distances.rules[body.number()].demands;
+    let is_wide = demands.widest_item_edge >= Some(WIDE_ITEMS);
+    let is_plain = demands.narrowest_detour.is_none_or(|width| width >= WIDE_ITEMS);
+    let recording = body.states().flat_map(State::edges).filter(move |&edge| is_wide && only_records(edge));
+    recording.map(|edge| edge.target()).filter(move |&state| is_plain || takes_letter(state))
 }
 
 fn signpost(position: usize, way: Way<'_>, distances: &Distances) -> Signpost {

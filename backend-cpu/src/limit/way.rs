@@ -67,16 +67,24 @@ pub(super) struct Demands {
     pub modulus: u32,
     /// The widest edge that [`only_records`], if there is any.
     pub widest_item_edge: Option<u32>,
+    /// The fewest bytes that an item can go on with, where such an edge has led it to a test.
+    pub narrowest_detour: Option<u32>,
 }
 
 impl Demands {
     pub fn of(body: Body<'_>, tables: &Tables) -> Self {
         let mut demands = Self::default();
         let mut effects: Vec<u32> = body.states().filter_map(State::guard).collect();
+        let mut latest = None;
         for way in body.states().flat_map(Way::all) {
             effects.extend(way.edge.effect().filter(|effect| effects.last() != Some(effect)));
             if only_records(way.edge) {
                 demands.widest_item_edge = demands.widest_item_edge.max(Some(way.width()));
+                let target = way.edge.target();
+                if latest.replace(target.address) != Some(target.address) && target.edges().any(|edge| edge.tests()) {
+                    let width = target.first_bytes().len() as u32;
+                    demands.narrowest_detour = Some(demands.narrowest_detour.map_or(width, |it| it.min(width)));
+                }
             }
         }
         effects.sort_unstable();

@@ -15,7 +15,7 @@ const MEMO_BYTES: usize = 1 << 24;
 const DISTINCT_OBJECTS: &str = r#"{"type": "array", "uniqueItems": true, "items": {"type": "object", "required": ["e"],
     "properties": {"e": {"enum": [0, 1]}, "name": {"type": "string", "minLength": 9}}, "additionalProperties": false}}"#;
 
-fn from_schema(schema: &str, key_order: KeyOrder) -> Arc<Tables> {
+pub fn from_schema(schema: &str, key_order: KeyOrder) -> Arc<Tables> {
     let budget = Budget::default();
     let mut context = Context::new(&budget);
     let start = json_schema::lower(schema, &JsonSchemaOptions::new().key_order(key_order), &mut context).unwrap();

@@ -3,12 +3,13 @@
 use std::sync::{Arc, LazyLock};
 
 use maskwright_backend_cpu::{Matcher, Vocabulary, bits};
-use maskwright_frontend::{Context, Diagnostic, gbnf, json_schema, lark, regex, words};
+use maskwright_frontend::{Context, Diagnostic, gbnf, lark, regex, words};
 use maskwright_ir::{Budget, RuleId};
-use maskwright_options::{JsonSchemaOptions, LarkOptions, TextOptions, Unit};
+use maskwright_options::{KeyOrder, LarkOptions, TextOptions, Unit};
 use serde_json::Value;
 use tiktoken_rs::o200k_base_singleton as tokenizer;
 
+use crate::limit::from_schema;
 use crate::{emit, vocabulary};
 
 /// Two scans of the whole vocabulary. A cliff takes hundreds.
@@ -85,28 +86,37 @@ fn quotes_of_a_long_document() {
     check("quotes", PROSE, MOST_WORK, |context| words::substring(&(document + PROSE), Unit::Character, context));
 }
 
-#[test]
-fn a_usual_limit_takes_no_work_until_it_is_near() {
-    let schema =
-        r#"{"required": ["note", "then"], "properties": {"note": {"type": "string"}, "then": {"enum": [1, 22]}}}"#;
-    let budget = Budget::default();
-    let mut context = Context::new(&budget);
-    let start = json_schema::lower(schema, &JsonSchemaOptions::new(), &mut context).unwrap();
-    let tables = emit(context.module.finish(start));
-    let tokens = tokenizer().encode_ordinary(&format!(r#"{{"note": "{PROSE}", "then": 22, "more": [{{"a": [1]}}]}}"#));
+/// The work of each step along `text`, under each of `limits`, once the splits are made.
+fn work_under<const N: usize>(schema: &str, text: &str, limits: [Option<usize>; N]) -> [Vec<u64>; N] {
+    let tables = from_schema(schema, KeyOrder::Schema);
     let work = |max_tokens| -> Vec<u64> {
-        let (mut matcher, mut mask) =
-            (Matcher::new(tables.clone(), O200K.clone()).unwrap(), vec![0; O200K.mask_words()]);
-        matcher.limit_tokens(max_tokens, &budget).unwrap();
-        let step = |&token| {
+        let mut matcher = Matcher::new(tables.clone(), O200K.clone()).unwrap();
+        matcher.limit_tokens(max_tokens, &Budget::default()).unwrap();
+        let mut mask = vec![0; O200K.mask_words()];
+        let step = |token| {
             matcher.fill_mask(&mut mask);
             assert!(matcher.accept_token(token));
             matcher.step_work()
         };
-        tokens.iter().map(step).collect()
+        tokenizer().encode_ordinary(text).into_iter().map(step).collect()
     };
-    // The first text makes the splits.
     work(None);
-    assert_eq!(work(Some(512)), work(None));
-    assert_ne!(work(Some(80)), work(None));
+    limits.map(work)
+}
+
+#[test]
+fn a_usual_limit_takes_no_work_until_it_is_near() {
+    let schema =
+        r#"{"required": ["note", "then"], "properties": {"note": {"type": "string"}, "then": {"enum": [1, 22]}}}"#;
+    let text = format!(r#"{{"note": "{PROSE}", "then": 22, "more": [{{"a": [1]}}]}}"#);
+    let [free, usual, near] = work_under(schema, &text, [None, Some(512), Some(80)]);
+    assert_eq!(usual, free);
+    assert_ne!(near, free);
+}
+
+#[test]
+fn hundreds_of_distinct_items_that_are_owed_leave_a_wide_limit_far() {
+    let schema = r#"{"type": "array", "uniqueItems": true, "minItems": 300, "items": {"type": "string"}}"#;
+    let [free, wide] = work_under(schema, r#"["fog", "ferry", "crew""#, [None, Some(8192)]);
+    assert_eq!(wide, free);
 }

@@ -64,7 +64,7 @@ impl Capacity {
 impl Default for Capacity {
     /// The most with which 256 rows can all pick at once, within the default limits of WebGPU.
     fn default() -> Self {
-        Self { threads: 96, arena: 10_660, step: 2340 }
+        Self { threads: 96, arena: 9840, step: 2340 }
     }
 }
 
