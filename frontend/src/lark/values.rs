@@ -7,7 +7,8 @@
 use std::collections::BTreeSet;
 
 use maskwright_ir::{
-    Accept, Automaton, Body, ByteSet, Edge, Exceeded, Label, Leaf, ModuleBuilder, Rule, RuleId, StateId, Symbol, walk,
+    Accept, Automaton, Body, ByteSet, Edge, Exceeded, Label, Leaf, ModuleBuilder, Op, Rule, RuleId, StateId, Symbol,
+    walk,
 };
 
 use super::lex::scan::{self, Boundary, Scan, ScanId, ScanState};
@@ -18,6 +19,39 @@ use crate::regex::{Flags, NodeId, Tree};
 
 /// All that can begin a value or go on with one.
 const AT_EDGES: &str = "{[\"tfn-+.eE0123456789";
+const DELETE: u8 = 0x7F;
+
+/// Takes U+007F out of the classes of characters in the value at `root`, since llguidance refuses it unescaped.
+///
+/// Each edge keeps its other bytes, so the value can finish as before. One with a test is left, since that counts its texts.
+pub(super) fn forbid_delete(root: RuleId, context: &mut Context<'_>) -> Result<(), Exceeded> {
+    let module = &mut context.module;
+    let edges = |id| module.rule(RuleId(id)).into_iter().flat_map(|rule| rule.automaton().all_edges());
+    let reached = walk::sparse_post_order(root.0, |id| edges(id).filter_map(|edge| Some(edge.label.callee()?.0)));
+    let only_records = module.effect(vec![Op::RecordByte]);
+    let is_class = |edge: &Edge| {
+        matches!(edge.label.symbol, Symbol::Bytes { low: ..DELETE, high: DELETE })
+            && edge.label.effect.is_none_or(|effect| effect == only_records)
+    };
+    for id in reached.into_iter().map(RuleId) {
+        let Some(rule) = module.rule(id).filter(|rule| rule.automaton().all_edges().iter().any(is_class)) else {
+            continue;
+        };
+        let mut automaton = rule.automaton().clone();
+        context.budget.spend(8 * automaton.all_edges().len())?;
+        for edge in automaton.all_edges_mut().iter_mut().filter(|edge| is_class(edge)) {
+            if let Symbol::Bytes { high, .. } = &mut edge.label.symbol {
+                *high = DELETE - 1;
+            }
+        }
+        let body = match &rule.body {
+            Body::Shared(leaf) => Body::Shared(leaf.rewritten(automaton)),
+            Body::Own(_) => Body::Own(automaton),
+        };
+        module.define(id, Rule { body, name: rule.name.clone(), ..*rule });
+    }
+    Ok(())
+}
 
 /// The character that all texts of `rule` begin with, or the empty text. The scanner of `tree` can then take the rule.
 pub(super) fn beginning(rule: RuleId, module: &ModuleBuilder, tree: &mut Tree) -> NodeId {

@@ -161,6 +161,7 @@ impl Gatherer<'_> {
             }
             expression => match (terminals::opaque(syntax, id, &self.options, context)?, expression) {
                 (Some(rule), Expression::Json(schema)) => {
+                    values::forbid_delete(rule, context)?;
                     let blanks = whitespace(schema, self.tree, context).map_err(|it| syntax.place(it, syntax.span(id)));
                     scope = self.scope(Some(scope), blanks?, true, id);
                     (root, source) = (values::beginning(rule, &context.module, self.tree), Source::Json(rule));

@@ -81,6 +81,13 @@ fn a_stop_is_read_again_where_all_that_follows_begins_with_it() {
 }
 
 #[test]
+fn a_json_string_holds_no_raw_delete() {
+    let value = |text: &str| [format!("\"{text}\""), format!("{{\"{text}\":1}}"), format!("{{\"a\":1,\"b{text}\":1}}")];
+    let [taken, refused] = ["~", "~\u{7F}"].map(value);
+    check("start: %json {}", &taken.each_ref().map(String::as_str), &refused.each_ref().map(String::as_str));
+}
+
+#[test]
 fn ignored_text_is_that_of_the_innermost_grammar_that_goes_on() {
     let list = "start: \"[\" j (\",\" j)* \"]\"\nj: %json {\"type\": \"integer\"}\n%ignore \" \"";
     check(list, &["[1 ,2 ]"], &["[1, 2]", "[ 1]"]);
