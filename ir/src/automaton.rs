@@ -115,8 +115,8 @@ pub enum Accept {
     No,
     /// It may.
     Yes,
-    /// It may when this effect, which holds only tests, passes. An automaton with such a state is deterministic, has
-    /// byte edges alone, and does not start in it.
+    /// It may when this effect, which holds only tests, passes. The empty text does not lead to such a state. An automaton
+    /// whose states do not all accept alike is deterministic, and has byte edges alone.
     If(EffectId),
 }
 

@@ -125,10 +125,11 @@ impl Random<'_> {
         Label { ticks: self.one_in(2), ..label }
     }
 
-    /// Each of the keys `0`, `1` and `2` at most once and some of them at least once, then `3`.
+    /// Each of the keys `0`, `1` and `2` at most once and some of them at least once, then `3` or the end.
     fn keys_in_any_order(&mut self) -> Rule {
         let mut builder = AutomatonBuilder::default();
         let flags = [0, 1 + self.below(31), 32 + self.below(40)];
+        let after_key = if flags[1] % 3 == 0 { builder.state() } else { StateId::START };
         for (key, flag) in (b'0'..).zip(flags) {
             let mut label = Label::byte(key);
             if self.one_in(3) {
@@ -138,11 +139,16 @@ impl Random<'_> {
                 label = Label::call(self.module.add(Rule::own("key", callee.finish())));
             }
             let unseen = self.module.effect(vec![Op::AnyClear([flag].into_iter().collect()), Op::Set(flag)]);
-            builder.edge(StateId::START, label.with(unseen), StateId::START);
+            (0..=after_key.0).for_each(|from| builder.edge(StateId(from), label.with(unseen), after_key));
         }
         let required = flags.into_iter().filter(|_| self.one_in(2)).collect();
-        let end = builder.then(StateId::START, Label::byte(b'3').with(self.module.effect(vec![Op::AllSet(required)])));
-        builder.set_accept(end, Accept::Yes);
+        let has_required = self.module.effect(vec![Op::AllSet(required)]);
+        if after_key == StateId::START {
+            let end = builder.then(after_key, Label::byte(b'3').with(has_required));
+            builder.set_accept(end, Accept::Yes);
+        } else {
+            builder.set_accept(after_key, Accept::If(has_required));
+        }
         Rule::own("keys", builder.finish())
     }
 

@@ -6,7 +6,8 @@
 //! - a filtered call goes to an uncounted leaf;
 //! - a call that ticks, filters or has an effect goes to a rule that does not match the empty text;
 //! - a left-recursive call has no effect;
-//! - a conditional accept holds only tests, is not the start, and lies in an automaton of byte edges alone.
+//! - a conditional accept holds only tests, and is not reached without reading a byte;
+//! - all states that accept do so on the same condition or on none, unless the rule has byte edges alone.
 //!
 //! [`verify_final`], for what back ends take, adds:
 //! - no edge is empty, and no called rule matches the empty text;
@@ -56,10 +57,11 @@ pub fn verify(module: &Module) -> Result<(), Violation> {
         let automaton = rule.automaton();
         require(automaton.state_count() > 0, "it has no state")?;
         let reads_only_bytes = automaton.all_edges().iter().all(|e| matches!(e.label.symbol, Symbol::Bytes { .. }));
+        let mut accepts = automaton.states().map(|state| automaton.accept(state)).filter(|&it| it != Accept::No);
+        let are_alike = accepts.next().is_none_or(|first| accepts.all(|other| other == first));
+        require(are_alike || reads_only_bytes, "it accepts in two ways, among edges that are not bytes")?;
         each_state(automaton, |state| {
             if let Accept::If(effect) = automaton.accept(state) {
-                require(state != StateId::START, "the start accepts on a condition")?;
-                require(reads_only_bytes, "a conditional accept lies among edges that are not bytes")?;
                 let is_test = |op: &Op| matches!(op, Op::AnyClear(_) | Op::AllSet(_) | Op::Reaches { .. });
                 require(operations(module, effect)?.iter().all(is_test), "a conditional accept updates a register")?;
             }
@@ -87,6 +89,9 @@ fn check_calls(module: &Module) -> Result<(), Violation> {
             };
             require(label.callee().is_none_or(is_plain), "a call that is not plain may match the empty text")?;
         }
+        let is_conditional = |&state: &StateId| matches!(rule.automaton().accept(state), Accept::If(_));
+        let leading = leading_states(rule.automaton(), &nullable);
+        require(!leading.iter().any(is_conditional), "the empty text is accepted on a condition")?;
         let left_callees = |rule| left_calls(RuleId(rule)).map(|(callee, _)| callee.0);
         let leads_back = |callee: RuleId| walk::breadth_first(nullable.len(), callee.0, left_callees).contains(&id.0);
         let mut with_effects = left_calls(id).filter_map(|(callee, effect)| effect.map(|_| callee));

@@ -145,7 +145,7 @@ impl Determinizer {
             if std::mem::replace(&mut self.visited_by[state.index()], new_state) == new_state {
                 continue;
             }
-            // An automaton that accepts on a condition is deterministic, so no condition meets another state's.
+            // An automaton that accepts in two ways is deterministic, so those never meet.
             accept = accept.max(automaton.accept(state));
             self.work += 1 + automaton.edges(state).len();
             for edge in automaton.edges(state) {
