@@ -129,7 +129,7 @@ impl Random<'_> {
     fn keys_in_any_order(&mut self) -> Rule {
         let mut builder = AutomatonBuilder::default();
         let flags = [0, 1 + self.below(31), 32 + self.below(40)];
-        let after_key = if flags[1] % 3 == 0 { builder.state() } else { StateId::START };
+        let after_key = if flags[1].is_multiple_of(3) { builder.state() } else { StateId::START };
         for (key, flag) in (b'0'..).zip(flags) {
             let mut label = Label::byte(key);
             if self.one_in(3) {
